@@ -1,0 +1,50 @@
+"""CART in exact arithmetic, and a verifier for everyone else's CART."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "1.0.0"
+
+# Names are loaded on first use, so that the command line and the pytest plugin start quickly.
+_HOMES = {
+    "Column": "cart.table",
+    "Fit": "cart.fitting",
+    "InputError": "errors",
+    "LimitError": "errors",
+    "LogSum": "exact",
+    "Node": "cart.tree",
+    "RefcartError": "errors",
+    "Settings": "cart.settings",
+    "Split": "cart.splits",
+    "Tree": "cart.tree",
+    "UndecidedError": "errors",
+    "VerdictError": "errors",
+    "fit": "cart.fitting",
+}
+
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from refcart.cart.fitting import Fit as Fit
+    from refcart.cart.fitting import fit as fit
+    from refcart.cart.settings import Settings as Settings
+    from refcart.cart.splits import Split as Split
+    from refcart.cart.table import Column as Column
+    from refcart.cart.tree import Node as Node
+    from refcart.cart.tree import Tree as Tree
+    from refcart.errors import InputError as InputError
+    from refcart.errors import LimitError as LimitError
+    from refcart.errors import RefcartError as RefcartError
+    from refcart.errors import UndecidedError as UndecidedError
+    from refcart.errors import VerdictError as VerdictError
+    from refcart.exact import LogSum as LogSum
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'refcart' has no attribute {name!r}")
+    return getattr(import_module(f"refcart.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

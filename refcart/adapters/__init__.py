@@ -1,0 +1,1 @@
+"""Stand-alone scripts that speak the adapter protocol; they import nothing of refcart."""

@@ -1,0 +1,1 @@
+"""Judging a foreign tree against its data (spec/audit.md)."""

@@ -1,0 +1,1 @@
+"""CART as spec/cart.md defines it."""

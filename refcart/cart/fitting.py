@@ -1,0 +1,177 @@
+"""`refcart.fit`: grow, prune and choose."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Literal
+
+from refcart.cart.engines import Engine, engine_named
+from refcart.cart.folds import Folds, held_out_rows
+from refcart.cart.importance import as_shares, decrease_importance, surrogate_importance
+from refcart.cart.inputs import ColumnTypes, build_table, table_like
+from refcart.cart.pruning import Path
+from refcart.cart.sample import Sample
+from refcart.cart.search import best_splits
+from refcart.cart.selection import Selection, cross_validate, path_of, validate
+from refcart.cart.settings import Settings, default_criterion, task_of
+from refcart.cart.splits import Split
+from refcart.cart.surrogates import with_surrogates
+from refcart.cart.table import Rows, Table
+from refcart.cart.tree import Tree
+from refcart.errors import InputError, unknown_name
+from refcart.exact import Exact, Number
+from refcart.parallel import SERIAL, Progress, Workers
+
+
+class Fit:
+    """A grown tree. Its path and its selection table are computed when first asked for."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        engine: Engine,
+        held_out: list[Rows] | Sample | None = None,
+        workers: Workers = SERIAL,
+    ) -> None:
+        self.sample = sample
+        self.held_out = held_out
+        """The rows of each fold, or a validation set."""
+        self._engine = engine
+        self._workers = workers
+        self.unpruned: Tree = engine.grow(sample)
+        """T_max"""
+
+    @property
+    def table(self) -> Table:
+        return self.sample.table
+
+    @property
+    def settings(self) -> Settings:
+        return self.sample.settings
+
+    @cached_property
+    def tree(self) -> Tree:
+        """T_max, or T(α) if `ccp_alpha` or `cp` is set."""
+        alpha = pruning_alpha(self.sample)
+        return self.unpruned if alpha is None else self.prune(alpha)
+
+    @cached_property
+    def path(self) -> Path:
+        return path_of(self.unpruned)
+
+    @cached_property
+    def selection(self) -> Selection | None:
+        """None unless folds or a validation set were given."""
+        if self.held_out is None:
+            return None
+        if isinstance(self.held_out, Sample):
+            return validate(self.sample, self.unpruned, self.path, self.held_out)
+        grow = self._engine.grow
+        return cross_validate(self.sample, self.path, self.held_out, grow, self._workers)
+
+    @property
+    def chosen_tree(self) -> Tree:
+        """The tree that the k-SE rule chooses; `tree` where there is no selection."""
+        return self.tree if self.selection is None else self.subtree(self.selection.chosen)
+
+    def subtree(self, k: int) -> Tree:
+        """T_k"""
+        return self.unpruned.cut(self.path[k].keeps_split)
+
+    def prune(self, alpha: Any) -> Tree:
+        """T(α), for a number, its text, or an α of the path."""
+        exact = replace(self.settings, ccp_alpha=alpha, cp=None).ccp_alpha
+        return self.unpruned if exact is None else self.subtree(self.path.at(exact).index)
+
+    def optimal_splits(self, node: int = 0) -> list[Split]:
+        """Every split that ties for the best at this node of T_max [split.ties]."""
+        rows = self.unpruned.nodes[node].measured.rows
+        best = best_splits(self.sample, rows, self._engine.best_in_column)
+        return [candidate.split for candidate in best.candidates] if best else []
+
+    def importances(
+        self, kind: Literal["share", "decrease", "surrogate"] = "share"
+    ) -> list[Number]:
+        """For each column of `tree`: scikit-learn's `share`, that unscaled, or rpart's."""
+        if kind not in ("share", "decrease", "surrogate"):
+            raise unknown_name("importance", kind, ("share", "decrease", "surrogate"))
+        sample = self.sample
+        splits = [(node.measured.rows, node.split) for node in self.tree.nodes if node.split]
+        if kind != "surrogate":
+            totals = decrease_importance(sample, splits)
+            return as_shares(totals) if kind == "share" else list(totals)
+        if self.settings.missing == "best_side":
+            splits = [
+                (rows, replace(split, surrogates=with_surrogates(sample, rows, split).surrogates))
+                for rows, split in splits
+            ]
+        return list(surrogate_importance(sample, splits))
+
+    def __repr__(self) -> str:
+        return f"<Fit by {self.settings.criterion}, {self.unpruned.n_leaves} leaves grown>"
+
+
+def pruning_alpha(sample: Sample) -> Exact | None:
+    """The α that the settings prune at, if any [prune.cp]."""
+    cp = sample.settings.cp
+    return sample.settings.ccp_alpha if cp is None else sample.pruning.risk(sample.rows) * cp
+
+
+def fit(
+    X: Any,
+    y: Any,
+    criterion: str | None = None,
+    weights: Any = None,
+    *,
+    columns: ColumnTypes | None = None,
+    drop_missing_target: bool = False,
+    folds: Folds | None = None,
+    seed: int = 0,
+    stratify: bool = False,
+    validation: tuple[Any, ...] | None = None,
+    search: Literal["fast", "plain"] = "fast",
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Fit:
+    """Grow the exact tree of lists, arrays or data frames.
+
+    `settings` are the fields of `Settings`. With no criterion, a numeric target means
+    `squared_error` and any other `gini`. `validation` is `(X, y)` or `(X, y, weights)`.
+    """
+    task = None if criterion is None else task_of(criterion)
+    table, kept = build_table(X, y, weights, task, columns, drop_missing_target)
+    if kept is not None and not isinstance(folds, int | str | None):
+        folds = [fold for fold, keep in zip(folds, kept, strict=False) if keep]
+    return fit_table(
+        table,
+        Settings.of({"criterion": criterion or default_criterion(table.task), **settings}),
+        folds=folds,
+        seed=seed,
+        stratify=stratify,
+        validation=None if validation is None else table_like(table, *validation),
+        search=search,
+        workers=Workers(jobs, scheduler, progress),
+    )
+
+
+def fit_table(
+    table: Table,
+    settings: Settings,
+    *,
+    folds: Folds | None = None,
+    seed: int = 0,
+    stratify: bool = False,
+    validation: Table | None = None,
+    search: str = "fast",
+    workers: Workers = SERIAL,
+) -> Fit:
+    if folds is not None and validation is not None:
+        raise InputError("Give folds or a validation set, not both.")
+    sample = Sample(table, settings)
+    held_out: list[Rows] | Sample | None = None
+    if folds is not None:
+        held_out = held_out_rows(sample, folds, seed, stratify)
+    elif validation is not None:
+        held_out = sample.validation(validation)
+    return Fit(sample, engine_named(search), held_out, workers)

@@ -1,0 +1,220 @@
+"""A table under its settings: the rows that count, and the exact measure of any set of them."""
+
+import copy
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from refcart.cart.criteria import CRITERIA, ClassCriterion, Criterion, NumberCriterion, Tally
+from refcart.cart.outputs import MeanOverOutputs
+from refcart.cart.priors import Costs, costs_for
+from refcart.cart.settings import PerClass, Settings, default_criterion
+from refcart.cart.table import Column, Rows, Table, as_integers, over_common_denominator
+from refcart.errors import InputError, unknown_name
+from refcart.exact import Exact, simplify
+
+
+class Sample:
+    """Weights are Python integers times `weight_unit`, and numeric targets likewise."""
+
+    def __init__(self, table: Table, settings: Settings) -> None:
+        _check(table, settings)
+        self.table = table
+        self.settings = settings
+        self.weights, self.weight_unit = _weights(table, settings)
+        self.rows: Rows = np.flatnonzero(self.weights)
+        """The root: every row but those of weight zero [data.zero-weight]."""
+        if not len(self.rows):
+            raise InputError("Every row has weight 0.")
+        self.total_weight: int = self.weights.sum()
+        if table.task == "classification":
+            outputs = [cells.astype(np.intp) for cells in table.y]
+            self._units = []
+            self._costs = [
+                self._class_costs(*pair) for pair in zip(table.targets, outputs, strict=True)
+            ]
+        else:
+            scaled = [as_integers(cells, "targets") for cells in table.y]
+            outputs = [integers for integers, _ in scaled]  # type: ignore[misc]
+            self._units = [unit for _, unit in scaled]
+        self.y: NDArray[Any] = outputs[0] if len(outputs) == 1 else np.stack(outputs, axis=1)
+        self.criterion = self._criterion(settings.criterion)
+
+    def _class_costs(self, target: Column, y: Rows) -> Costs:
+        settings, classes = self.settings, range(len(target.levels))
+        if settings.priors is None and settings.loss is None:
+            return Costs.plain(len(classes))
+        priors = None if settings.priors is None else _by_class("priors", settings.priors, target)
+        return costs_for([self.weights[y == k].sum() for k in classes], priors, settings.loss)
+
+    def _criterion(self, name: str) -> Criterion:
+        kind = CRITERIA[name]
+        parts: list[Criterion]
+        if issubclass(kind, NumberCriterion):
+            parts = [kind(unit) for unit in self._units]
+        else:
+            parts = [kind(costs, self.settings.log_base) for costs in self._costs]
+        return parts[0] if len(parts) == 1 else MeanOverOutputs(parts)
+
+    def part(self, rows: Rows) -> "Sample":
+        """A training part: its own total weight, the whole table's costs [select.fold-trees]."""
+        part = self._copy()
+        part.rows, part.total_weight = rows, self.weights[rows].sum()
+        return part
+
+    def validation(self, table: Table) -> "Sample":
+        """Other rows, weighted by this sample's class weights; its costs are applied as losses."""
+        factors = _class_factors(self.table, self.settings)
+        criterion = default_criterion(table.task)
+        return Sample(table, Settings(criterion=criterion, class_weight=factors))
+
+    def under(self, criterion: str) -> "Sample":
+        """The same rows, measured by another criterion."""
+        other = self._copy()
+        other.criterion = self._criterion(criterion)
+        return other
+
+    def _copy(self) -> "Sample":
+        other = copy.copy(self)
+        for name, member in vars(Sample).items():
+            if isinstance(member, cached_property):
+                vars(other).pop(name, None)
+        return other
+
+    @cached_property
+    def pruning(self) -> "Sample":
+        """The sample as pruning measures it [prune.risk]."""
+        name = self.settings.pruning_criterion
+        return self if name == self.settings.criterion else self.under(name)
+
+    @cached_property
+    def scale(self) -> Fraction:
+        """Turns a criterion's score into a risk."""
+        return self.criterion.unit / self.total_weight
+
+    @cached_property
+    def least_child(self) -> tuple[int, Fraction]:
+        """The fewest rows and the least weight (in `weight_unit`s) that a child may have."""
+        settings = self.settings
+        size = settings.min_samples_leaf or Fraction(0)
+        weight = (settings.min_weight_fraction_leaf or Fraction(0)) * self.total_weight
+        if settings.limits == "weight":
+            return 1, max(weight, size / self.weight_unit)
+        return max(1, int(size)), weight
+
+    def tally(self, rows: Rows) -> Tally:
+        weights = self.weights[rows].tolist()
+        return Tally(
+            len(weights), sum(weights), self.criterion.sums(self.y[rows].tolist(), weights)
+        )
+
+    def outputs(self, tally: Tally) -> list[tuple[Any, Tally]]:
+        """Each output's own criterion, with its share of `tally`."""
+        if isinstance(self.criterion, MeanOverOutputs):
+            return list(self.criterion.each(tally))
+        return [(self.criterion, tally)]
+
+    def is_pure(self, rows: Rows) -> bool:
+        y = self.y[rows]
+        return bool((y == y[0]).all())
+
+    def risk(self, rows: Rows, tally: Tally | None = None) -> Exact:
+        """R(t) [node.risk]"""
+        own = self.criterion.own(self.y[rows].tolist(), self.weights[rows].tolist())
+        return simplify((own - self.criterion.score(tally or self.tally(rows))) * self.scale)
+
+    def probability(self, tally: Tally) -> Fraction:
+        """p(t)"""
+        return Fraction(self.criterion.mass(tally), self.total_weight)
+
+    def size(self, tally: Tally) -> Fraction | int:
+        """What the min_samples limits count [stop.limits]."""
+        return tally.n if self.settings.limits == "rows" else tally.weight * self.weight_unit
+
+    def decrease(self, left: Tally, right: Tally) -> Exact:
+        """ΔR of dividing some rows into `left` and `right`."""
+        score = self.criterion.score
+        return simplify((score(left) + score(right) - score(left + right)) * self.scale)
+
+    def merit(self, left: Tally, right: Tally) -> Exact:
+        """What the best split maximises: ΔR, but for twoing [split.optimal]."""
+        criterion = self.criterion
+        return simplify(
+            (criterion.merit(left, right) - criterion.baseline(left + right)) * self.scale
+        )
+
+    def value(self, tally: Tally) -> Any:
+        """The prediction, as a number or a label; a tuple of them for several outputs."""
+        values = [
+            target.levels[part.value(own)] if target.levels else part.value(own)
+            for target, (part, own) in zip(self.table.targets, self.outputs(tally), strict=True)
+        ]
+        return values[0] if len(values) == 1 else tuple(values)
+
+    def shares(self, tally: Tally) -> Any:
+        """The class shares; a tuple of them for several outputs; None for regression."""
+        outputs = self.outputs(tally)
+        shares = [part.shares(own) for part, own in outputs if isinstance(part, ClassCriterion)]
+        return tuple(shares) if len(shares) > 1 else shares[0] if shares else None
+
+
+def _check(table: Table, settings: Settings) -> None:
+    if table.task != settings.task:
+        raise InputError(f"The criterion {settings.criterion} does not suit {table.task}.")
+    if len(table.targets) > 1:
+        for name in ("class_weight", "priors", "loss"):
+            if getattr(settings, name) is not None:
+                raise InputError(f"{name} needs a single output.")
+    if table.weights is not None and (negative := np.flatnonzero(table.weights < 0)).size:
+        raise InputError(f"weights must be 0 or more, and row {negative[0] + 1}'s is negative.")
+    if "poisson" in (settings.criterion, settings.prune_risk):
+        for cells in table.y:
+            if (negative := np.flatnonzero(cells < 0)).size:
+                raise InputError(
+                    f"poisson needs targets of 0 or more, and row {negative[0] + 1}'s is negative."
+                )
+
+
+def _weights(table: Table, settings: Settings) -> tuple[NDArray[np.object_], Fraction]:
+    """Each row's weight, times its class's [data.weights] [data.class-weights]."""
+    if table.weights is None:
+        weights, unit = np.ones(table.n_rows, dtype=object), Fraction(1)
+    else:
+        weights, unit = as_integers(table.weights, "weights")
+    if (factors := _class_factors(table, settings)) is None:
+        return weights, unit
+    integers, class_unit = over_common_denominator(factors, "class weights")
+    return weights * integers[table.y[0].astype(np.intp)], unit * class_unit
+
+
+def _class_factors(table: Table, settings: Settings) -> tuple[Fraction, ...] | None:
+    target = table.targets[0]
+    if settings.class_weight is None:
+        return None
+    if settings.class_weight != "balanced":
+        return _by_class("class_weight", settings.class_weight, target, Fraction(1))
+    counts = np.bincount(table.y[0].astype(np.intp), minlength=len(target.levels)).tolist()
+    present = sum(map(bool, counts))
+    return tuple(Fraction(table.n_rows, present * max(count, 1)) for count in counts)
+
+
+def _by_class(
+    name: str, given: PerClass, target: Column, default: Fraction = Fraction(0)
+) -> tuple[Fraction, ...]:
+    """A setting's numbers in the order of the classes. Labels may be given as text."""
+    if not isinstance(given, Mapping):
+        if len(given) != len(target.levels):
+            classes = ", ".join(map(str, target.levels))
+            raise InputError(f"{name} must have one number for each class: {classes}.")
+        return given
+    numbers = [default] * len(target.levels)
+    for label, number in given.items():
+        place = target.place_of(label)
+        if place is None:
+            raise unknown_name(f"class in {name}:", label, target.levels)
+        numbers[place] = number
+    return tuple(numbers)

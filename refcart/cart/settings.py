@@ -1,0 +1,229 @@
+"""The settings of spec/cart.md, checked once and held exactly."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from fractions import Fraction
+from typing import Any, Literal, TypeAlias
+
+from refcart.cart.criteria import CRITERIA
+from refcart.cart.table import Task
+from refcart.errors import InputError, LimitError, unknown_name
+from refcart.exact import Exact, LogBase, LogSum, parse_exact, rational_text, to_rational
+
+PerClass: TypeAlias = tuple[Fraction, ...] | Mapping[Any, Fraction]
+"""A number for each class: in the order of the classes, or by label."""
+
+_Reader: TypeAlias = Callable[[str, Any], Any]
+
+
+def _one_of(*choices: object) -> _Reader:
+    def read(name: str, value: Any) -> object:
+        for choice in choices:
+            if str(choice) == str(value):
+                return choice
+        raise unknown_name(name, value, choices)
+
+    return read
+
+
+def _number(least: int, most: Fraction | None = None, *, whole: bool = False) -> _Reader:
+    kind = "a whole number" if whole else "a number"
+    allowed = f"{kind} of at least {least}" if most is None else f"{kind} from {least} to {most}"
+
+    def read(name: str, value: Any) -> Fraction | int:
+        try:
+            number = to_rational(value)
+        except LimitError as error:
+            raise LimitError(f"{name}: {error}") from None
+        except InputError:
+            raise InputError(f"{name} must be {allowed}, not {value!r}.") from None
+        too_large = most is not None and number > most
+        if number < least or too_large or (whole and number.denominator != 1):
+            raise InputError(f"{name} must be {allowed}, not {rational_text(number)}.")
+        return int(number) if whole else number
+
+    return read
+
+
+def _risk(name: str, value: Any) -> Exact | int:
+    """A limit on a risk may be a risk that refcart gave, so a sum of logarithms too."""
+    if isinstance(value, str) and "(" in value:
+        value = parse_exact(value)
+    if isinstance(value, LogSum) and value.sign() >= 0:
+        return value
+    return _number(0)(name, value)  # type: ignore[no-any-return]
+
+
+def _per_class(name: str, value: Any) -> PerClass:
+    read = _number(0)
+    if hasattr(value, "items"):
+        return {label: read(name, number) for label, number in value.items()}
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        raise InputError(f"{name} must give a number for each class, not {value!r}.")
+    return tuple(read(name, number) for number in value)
+
+
+def _class_weight(name: str, value: Any) -> PerClass | str:
+    return "balanced" if isinstance(value, str) and value == "balanced" else _per_class(name, value)
+
+
+def _priors(name: str, value: Any) -> PerClass:
+    priors = _per_class(name, value)
+    total = sum(priors.values() if isinstance(priors, Mapping) else priors)
+    if total != 1:
+        hint = " A float is not the decimal that it prints as: write '0.1' or Fraction(1, 10)."
+        raise InputError(
+            f"priors must sum to exactly 1, not {rational_text(total)}."
+            + (hint if abs(total - 1) < Fraction(1, 10**12) else "")
+        )
+    return priors
+
+
+def _loss(name: str, value: Any) -> tuple[tuple[Fraction, ...], ...]:
+    rows = list(value) if isinstance(value, Iterable) else [value]
+    rows = [list(r) if isinstance(r, Iterable) and not isinstance(r, str) else [] for r in rows]
+    if not rows or any(len(row) != len(rows) for row in rows):
+        raise InputError("loss must be a square matrix: a row and a column for each class.")
+    matrix = tuple(tuple(_number(0)(name, entry) for entry in row) for row in rows)
+    if any(row[k] or not any(row) for k, row in enumerate(matrix)):
+        raise InputError("loss must have 0 on its diagonal, and a number above 0 in every row.")
+    return matrix
+
+
+def _setting(default: Any, read: _Reader, help: str, task: Task | None = None) -> Any:
+    return field(default=default, metadata={"read": read, "help": help, "task": task})
+
+
+_RISKS = [name for name in CRITERIA if name != "twoing"]
+_LOSSES: dict[str, Task] = {
+    "squared": "regression",
+    "absolute": "regression",
+    "zero_one": "classification",
+    "class_probability": "classification",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """None stands for the default. Numbers may be given as text, which keeps decimals exact."""
+
+    criterion: str = _setting("gini", _one_of(*CRITERIA), "The impurity that splits decrease.")
+    log_base: LogBase = _setting(2, _one_of(2, "e", 10), "The base of entropy: 2, e or 10.")
+    categorical: Literal["subset", "one_vs_rest"] = _setting(
+        "subset", _one_of("subset", "one_vs_rest"), "How levels are split: subset or one_vs_rest."
+    )
+    missing: Literal["best_side", "surrogate"] = _setting(
+        "best_side", _one_of("best_side", "surrogate"), "Missing values: best_side or surrogate."
+    )
+    max_surrogates: int | None = _setting(
+        None, _number(0, whole=True), "The most surrogates kept at a node."
+    )
+    min_samples_surrogate: int = _setting(
+        1, _number(1, whole=True), "The fewest rows that a surrogate sends each way."
+    )
+    class_weight: PerClass | Literal["balanced"] | None = _setting(
+        None, _class_weight, "A factor on the weights of each class, or balanced.", "classification"
+    )
+    priors: PerClass | None = _setting(
+        None, _priors, "The prior of each class; they sum to 1.", "classification"
+    )
+    loss: tuple[tuple[Fraction, ...], ...] | None = _setting(
+        None, _loss, "The loss matrix; its rows are the true classes.", "classification"
+    )
+    limits: Literal["rows", "weight"] = _setting(
+        "rows", _one_of("rows", "weight"), "What the min_samples limits count: rows or weight."
+    )
+    min_samples_split: Fraction | None = _setting(None, _number(0), "The least node to split.")
+    min_samples_leaf: Fraction | None = _setting(None, _number(0), "The least child of a split.")
+    min_weight_fraction_leaf: Fraction | None = _setting(
+        None, _number(0, Fraction(1, 2)), "The least share of the root's weight in a child."
+    )
+    max_depth: int | None = _setting(None, _number(0, whole=True), "The root has depth 0.")
+    min_risk: Exact | None = _setting(None, _risk, "A node whose R(t) is below this is a leaf.")
+    min_impurity_decrease: Exact | None = _setting(None, _risk, "The least ΔR of a split.")
+    max_leaf_nodes: int | None = _setting(
+        None, _number(1, whole=True), "Grow best first, up to this many leaves."
+    )
+    zero_gain: Literal["split", "stop"] = _setting(
+        "split", _one_of("split", "stop"), "What a node does when its best ΔR is 0: split or stop."
+    )
+    prune_risk: str | None = _setting(
+        None, _one_of(*_RISKS), "The risk that pruning weighs; the criterion by default."
+    )
+    ccp_alpha: Exact | None = _setting(None, _risk, "Prune to T(α) at this α.")
+    cp: Fraction | None = _setting(None, _number(0), "Prune to T(α) at α = cp · R(root).")
+    cv_loss: str | None = _setting(
+        None,
+        _one_of(*_LOSSES),
+        "The held-out loss: squared, absolute, zero_one or class_probability.",
+    )
+    se_rule: Fraction = _setting(Fraction(1), _number(0), "The k of the k-SE rule.")
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if value is setting.default:
+                continue
+            read = setting.metadata["read"]
+            value = setting.default if value is None else read(setting.name, value)
+            object.__setattr__(self, setting.name, value)
+            if value is not None and setting.metadata["task"] not in (None, self.task):
+                raise InputError(f"{setting.name} needs classes, and so another criterion.")
+        self._check_together()
+
+    def _check_together(self) -> None:
+        if CRITERIA[self.pruning_criterion].task != self.task:
+            allowed = ", ".join(name for name in _RISKS if CRITERIA[name].task == self.task)
+            raise InputError(f"prune_risk for {self.task} must be one of: {allowed}.")
+        if _LOSSES[self.held_out_loss] != self.task:
+            allowed = ", ".join(name for name, task in _LOSSES.items() if task == self.task)
+            raise InputError(f"cv_loss for {self.task} must be one of: {allowed}.")
+        if self.ccp_alpha is not None and self.cp is not None:
+            raise InputError("Give ccp_alpha or cp, not both.")
+        for name in ("min_samples_split", "min_samples_leaf"):
+            limit = getattr(self, name)
+            if self.limits == "rows" and limit is not None and limit.denominator != 1:
+                raise InputError(f"{name} counts rows, so it must be a whole number.")
+        for name in ("min_risk", "min_impurity_decrease", "ccp_alpha"):
+            limit = getattr(self, name)
+            base = "e" if self.task == "regression" else self.log_base
+            if isinstance(limit, LogSum) and limit.base != base:
+                raise InputError(f"{name} must be rational, or have logarithms in base {base}.")
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Settings":
+        """Settings by name, with a clear error for a name that does not exist."""
+        known = [setting.name for setting in fields(cls)]
+        for name in given:
+            if name not in known:
+                raise unknown_name("setting", name, known)
+        return cls(**given)
+
+    def given(self) -> dict[str, Any]:
+        """The criterion, and every setting that differs from its default."""
+        values = ((setting, getattr(self, setting.name)) for setting in fields(self))
+        return {s.name: value for s, value in values if value != s.default or s.name == "criterion"}
+
+    @property
+    def task(self) -> Task:
+        return CRITERIA[self.criterion].task
+
+    @property
+    def pruning_criterion(self) -> str:
+        """[prune.risk]"""
+        return self.prune_risk or self.criterion
+
+    @property
+    def held_out_loss(self) -> str:
+        """[select.loss]"""
+        return self.cv_loss or ("squared" if self.task == "regression" else "zero_one")
+
+
+def task_of(criterion: str) -> Task:
+    if not isinstance(criterion, str) or criterion not in CRITERIA:
+        raise unknown_name("criterion", criterion, CRITERIA)
+    return CRITERIA[criterion].task
+
+
+def default_criterion(task: Task) -> str:
+    return "squared_error" if task == "regression" else "gini"

@@ -1,0 +1,119 @@
+"""A split, and where it sends rows [predict.route]."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from refcart.cart.table import Cells, Column, Label, Rows, is_missing
+from refcart.exact import brief_text
+from refcart.exact.floats import double_at_least, double_at_most
+
+Side: TypeAlias = Literal["left", "right"]
+Sides: TypeAlias = NDArray[np.int8]
+
+LEFT, RIGHT, UNKNOWN = 0, 1, 2
+
+_TESTS: dict[str, Callable[[Any, Any], NDArray[np.bool_]]]
+_TESTS = {"<=": operator.le, "<": operator.lt, ">=": operator.ge, ">": operator.gt}
+_OPPOSITES = {"<=": ">", "<": ">=", ">=": "<", ">": "<="}
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """A question about one column; "yes" goes left. Levels are given by their places."""
+
+    column: int
+    op: Literal["<=", "<", ">=", ">", "in"] = "<="
+    threshold: Fraction | float | None = None
+    """Infinite where present goes left and missing right. On an ordered column, a place."""
+    levels: frozenset[int] | None = None
+    right_levels: frozenset[int] | None = None
+    """A level in neither set counts as missing. None means every level not in `levels`."""
+    missing: Side | Literal["stay"] | None = None
+    """Where rows go that neither it nor a surrogate can place; None if the node had none."""
+    surrogates: tuple["Surrogate", ...] = ()
+
+    def answers(self, cells: Cells) -> Sides:
+        """LEFT, RIGHT or UNKNOWN for each cell, by the question alone."""
+        if self.levels is None:
+            sides = (~self._test(cells)).astype(np.int8)
+            sides[is_missing(cells)] = UNKNOWN
+            return sides
+        known = ~is_missing(cells)
+        if self.right_levels is not None:
+            known = np.isin(cells, list(self.right_levels))
+        sides = np.where(known, RIGHT, UNKNOWN).astype(np.int8)
+        sides[np.isin(cells, list(self.levels))] = LEFT
+        return sides
+
+    def _test(self, cells: Cells) -> NDArray[np.bool_]:
+        threshold = self.threshold
+        if cells.dtype == object:
+            with np.errstate(invalid="ignore"):
+                return _TESTS[self.op](cells, threshold)
+        if isinstance(threshold, Fraction):
+            # No double lies between the threshold and this one, so the answers are the same.
+            nearest = double_at_most if self.op in ("<=", ">") else double_at_least
+            threshold = nearest(threshold)
+        return _TESTS[self.op](cells, threshold)
+
+    def sides(self, X: Sequence[Cells], rows: Rows, otherwise: Side | None = None) -> Sides:
+        """Each row's side by the question, then the surrogates, then `missing` or `otherwise`."""
+        sides = self.answers(X[self.column][rows])
+        for surrogate in self.surrogates:
+            unknown = sides == UNKNOWN
+            if not unknown.any():
+                return sides
+            sides[unknown] = surrogate.split.answers(X[surrogate.split.column][rows[unknown]])
+        last_resort = self.missing or otherwise
+        if last_resort in ("left", "right"):
+            sides[sides == UNKNOWN] = LEFT if last_resort == "left" else RIGHT
+        return sides
+
+    def divide(
+        self, X: Sequence[Cells], rows: Rows, otherwise: Side | None = None
+    ) -> tuple[Rows, Rows]:
+        sides = self.sides(X, rows, otherwise)
+        return rows[sides == LEFT], rows[sides == RIGHT]
+
+    def level_sides(self, column: Column) -> tuple[list[Label], list[Label]]:
+        """The levels that go left, and those that go right."""
+        sides = list(
+            zip(
+                column.levels, self.answers(np.arange(len(column.levels), dtype=float)), strict=True
+            )
+        )
+        return [a for a, side in sides if side == LEFT], [a for a, side in sides if side == RIGHT]
+
+    def condition(self, columns: Sequence[Column], side: Side = "left") -> str:
+        """What holds on one side, in words: `age <= 61/2`, `colour in {red, blue} or missing`."""
+        column, yes = columns[self.column], side == "left"
+        if self.threshold == math.inf or self.right_levels == frozenset():
+            return f"{column.name} is {'present' if yes else 'missing'}"
+        if column.kind == "numeric":
+            text = f"{self.op if yes else _OPPOSITES[self.op]} {brief_text(self.threshold or 0)}"
+        else:
+            levels = [str(level) for level in self.level_sides(column)[0 if yes else 1]]
+            text = f"= {levels[0]}" if len(levels) == 1 else f"in {{{', '.join(levels)}}}"
+        takes_missing = self.missing == side and not self.surrogates
+        return f"{column.name} {text}{' or missing' if takes_missing else ''}"
+
+
+@dataclass(frozen=True, slots=True)
+class Surrogate:
+    """A split that stands in where the node's own column is missing [missing.surrogate]."""
+
+    split: Split
+    agreement: Fraction
+    adjusted: Fraction
+
+
+def midpoint(lower: Fraction | float, upper: Fraction | float) -> Fraction:
+    """[split.threshold]"""
+    return (Fraction(lower) + Fraction(upper)) / 2

@@ -1,0 +1,250 @@
+"""A tree: a flat sequence of nodes, each followed by its left branch and then its right."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from refcart.cart.criteria import Tally
+from refcart.cart.inputs import cells_for
+from refcart.cart.sample import Sample
+from refcart.cart.splits import Side, Split
+from refcart.cart.table import Cells, Column, Rows
+from refcart.errors import InputError
+from refcart.exact import Exact
+
+Stop: TypeAlias = Literal[
+    "pure",
+    "max_depth",
+    "min_samples_split",
+    "min_risk",
+    "no_split",
+    "zero_gain",
+    "min_impurity_decrease",
+    "max_leaf_nodes",
+    "pruned",
+]
+
+
+class Summary:
+    """A node's numbers, each worked out from its rows when first asked for."""
+
+    def __init__(self, sample: Sample, rows: Rows) -> None:
+        self.sample = sample
+        self.rows = rows
+
+    @cached_property
+    def tally(self) -> Tally:
+        return self.sample.tally(self.rows)
+
+    @property
+    def n(self) -> int:
+        """[node.rows]"""
+        return len(self.rows)
+
+    @property
+    def weight(self) -> Fraction:
+        """[node.weight]"""
+        return self.tally.weight * self.sample.weight_unit
+
+    @cached_property
+    def value(self) -> Any:
+        return self.sample.value(self.tally)
+
+    @cached_property
+    def shares(self) -> Any:
+        return self.sample.shares(self.tally)
+
+    @cached_property
+    def risk(self) -> Exact:
+        return self.sample.risk(self.rows, self.tally)
+
+    @property
+    def impurity(self) -> Exact:
+        return self.risk / self.sample.probability(self.tally)
+
+    @property
+    def prune_risk(self) -> Exact:
+        pruning = self.sample.pruning
+        return self.risk if pruning is self.sample else pruning.risk(self.rows)
+
+
+@dataclass(frozen=True)
+class StoredSummary:
+    """The numbers of a node that was loaded, and so has no rows."""
+
+    n: int
+    weight: Fraction
+    value: Any
+    shares: Any
+    impurity: Exact
+    risk: Exact
+
+
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
+class Node:
+    """`left` and `right` are places in the tree's nodes. A leaf has its reason in `stop`."""
+
+    summary: Summary | StoredSummary
+    depth: int
+    split: Split | None = None
+    left: int | None = None
+    right: int | None = None
+    stop: Stop | None = None
+
+    @property
+    def is_leaf(self) -> bool:
+        return self.split is None
+
+    @property
+    def children(self) -> tuple[int, int] | None:
+        return None if self.left is None or self.right is None else (self.left, self.right)
+
+    @property
+    def n(self) -> int:
+        return self.summary.n
+
+    @property
+    def weight(self) -> Fraction:
+        return self.summary.weight
+
+    @property
+    def value(self) -> Any:
+        return self.summary.value
+
+    @property
+    def shares(self) -> Any:
+        return self.summary.shares
+
+    @property
+    def impurity(self) -> Exact:
+        return self.summary.impurity
+
+    @property
+    def risk(self) -> Exact:
+        return self.summary.risk
+
+    @property
+    def measured(self) -> Summary:
+        """The summary with its rows, which only a tree that was grown here has."""
+        if not isinstance(self.summary, Summary):
+            raise InputError("A loaded tree does not hold its rows.")
+        return self.summary
+
+    def _fields(self) -> tuple[Any, ...]:
+        numbers = self.n, self.weight, self.value, self.shares, self.impurity, self.risk
+        return self.split, self.left, self.right, self.stop, *numbers
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self._fields() == other._fields()
+
+    def __hash__(self) -> int:
+        return hash(self._fields())
+
+    def __repr__(self) -> str:
+        return f"Node(n={self.n}, value={self.value!r}, {self.split or f'stop={self.stop!r}'})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree:
+    nodes: Sequence[Node]
+    columns: tuple[Column, ...]
+    targets: tuple[Column, ...]
+    criterion: str
+
+    @classmethod
+    def of(cls, sample: Sample, nodes: Sequence[Node]) -> "Tree":
+        return cls(nodes, sample.table.columns, sample.table.targets, sample.settings.criterion)
+
+    @property
+    def root(self) -> Node:
+        return self.nodes[0]
+
+    @property
+    def n_leaves(self) -> int:
+        return (len(self.nodes) + 1) // 2
+
+    @property
+    def depth(self) -> int:
+        return max(node.depth for node in self.nodes)
+
+    @property
+    def classes(self) -> Any:
+        """The labels in the order of `shares`; a tuple of them for several outputs."""
+        levels = tuple(target.levels for target in self.targets)
+        return levels[0] if len(levels) == 1 else levels
+
+    def apply(self, X: Any) -> list[int]:
+        """The place of the leaf that each row of `X` reaches."""
+        cells, n_rows = cells_for(self.columns, X)
+        leaves = np.zeros(n_rows, dtype=np.intp)
+        for place, rows in self.route(cells, np.arange(n_rows)):
+            if self.nodes[place].is_leaf:
+                leaves[rows] = place
+        return leaves.tolist()
+
+    def predict(self, X: Any) -> list[Any]:
+        """Each row's label, or its value as a Fraction [predict.value]."""
+        return [self.nodes[leaf].value for leaf in self.apply(X)]
+
+    def predict_shares(self, X: Any) -> list[Any]:
+        """Each row's class shares, in the order of `classes`."""
+        if not self.targets[0].levels:
+            raise InputError("A regression tree has no class shares.")
+        return [self.nodes[leaf].shares for leaf in self.apply(X)]
+
+    def route(self, X: Sequence[Cells], rows: Rows) -> Iterator[tuple[int, Rows]]:
+        """Each node that some of `rows` reach, with those rows; a parent before its children."""
+        waiting = [(0, rows)]
+        while waiting:
+            place, rows = waiting.pop()
+            if not len(rows):
+                continue
+            yield place, rows
+            node = self.nodes[place]
+            if node.split and node.children:
+                parts = node.split.divide(X, rows)
+                if len(parts[0]) + len(parts[1]) < len(rows):
+                    parts = node.split.divide(X, rows, self._heavier(*node.children))
+                waiting += zip(node.children, parts, strict=True)
+
+    def _heavier(self, left: int, right: int) -> Side:
+        """[predict.unseen]"""
+        return "left" if self.nodes[left].weight >= self.nodes[right].weight else "right"
+
+    def cut(self, keeps_split: Callable[[int], bool]) -> "Tree":
+        """The subtree in which an inner node stays split only if `keeps_split(place)`."""
+        return replace(self, nodes=in_preorder(self.nodes, keeps_split))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tree):
+            return NotImplemented
+        mine = self.columns, self.targets, self.criterion, list(self.nodes)
+        return mine == (other.columns, other.targets, other.criterion, list(other.nodes))
+
+    def __repr__(self) -> str:
+        return f"<Tree by {self.criterion}, {self.n_leaves} leaves>"
+
+
+def in_preorder(
+    nodes: Sequence[Node], keeps_split: Callable[[int], bool] = lambda place: True
+) -> list[Node]:
+    """The nodes numbered anew, without those below a split that is not kept."""
+    visited: dict[int, Node] = {}
+    waiting = [0]
+    while waiting:
+        node = nodes[place := waiting.pop()]
+        if node.children and not keeps_split(place):
+            node = Node(node.summary, node.depth, stop="pruned")
+        visited[place] = node
+        waiting += reversed(node.children or ())
+    new = {old: place for place, old in enumerate(visited)}
+    return [
+        replace(node, left=new[node.children[0]], right=new[node.children[1]])
+        if node.children
+        else node
+        for node in visited.values()
+    ]

@@ -1,0 +1,1 @@
+"""Verifying a whole implementation: golden files, the protocol and the search."""

@@ -1,0 +1,47 @@
+"""Exact numbers as the strings that documents hold [number.text]."""
+
+import re
+from decimal import Decimal
+from fractions import Fraction
+
+from refcart.errors import InputError
+from refcart.exact.logs import LOG_NAMES, Exact, log, simplify
+from refcart.exact.rational import parse_rational, rational_text
+from refcart.exact.real import Number, Real, decimal_text
+
+_BASES = {name: base for base, name in LOG_NAMES.items()}
+_TERM = re.compile(r"(-?)(?:(\d+(?:/\d+)?)\*)?(log2|log10|ln)\(0*([1-9]\d*)\)", re.ASCII)
+
+
+def exact_text(value: Number | int) -> str:
+    """`3/7`, or a closed form such as `1 - 12/5*log10(2)`."""
+    return str(value) if isinstance(value, Real) else rational_text(value)
+
+
+def brief_text(value: Number | float, width: int = 24) -> str:
+    """For a sentence: the exact form if it is short, else a decimal that says it is rounded."""
+    if isinstance(value, float):
+        return repr(value)
+    if len(text := exact_text(value)) <= width:
+        return text
+    text = decimal_text(value, 17)
+    return text if Fraction(Decimal(text)) == value else f"≈{text}"
+
+
+def parse_exact(text: str) -> Exact:
+    """A rational or a sum of logarithms, as `exact_text` writes them."""
+    if "(" not in text:
+        return parse_rational(text)
+    total: Exact = Fraction(0)
+    bases = set()
+    for term in text.strip().replace(" - ", " + -").split(" + "):
+        if match := _TERM.fullmatch(term):
+            sign, coefficient, name, argument = match.groups()
+            bases.add(name)
+            if len(bases) > 1:
+                raise InputError(f"{text[:40]!r} mixes logarithms in different bases.")
+            factor = parse_rational(sign + (coefficient or "1"))
+            total += log(parse_rational(argument), _BASES[name]) * factor
+        else:
+            total += parse_rational(term)
+    return simplify(total)

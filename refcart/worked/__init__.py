@@ -1,0 +1,1 @@
+"""Worked solutions, and printed claims held against them."""
