@@ -1,0 +1,5 @@
+"""`python -m refcart`"""
+
+from refcart.cli import main
+
+raise SystemExit(main())

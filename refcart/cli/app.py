@@ -1,0 +1,136 @@
+"""From the arguments to a command, and from its outcome to an exit status."""
+
+import inspect
+import io
+import os
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from refcart import __version__
+from refcart.cli.groups import with_groups_expanded
+from refcart.errors import RefcartError
+
+COMMANDS = {
+    "fit": "Grow, prune and choose the exact tree of a table.",
+    "explain": "Fit a table, and show all the working.",
+    "predict": "Apply a saved tree to new rows.",
+    "check": "Check printed numbers against exact ones.",
+    "audit": "Judge another program's tree against its data.",
+    "verify": "Test a CART implementation on golden and generated cases.",
+    "conformance": "Verify several implementations, and tabulate the results.",
+    "golden": "Write the golden files again, or compare them.",
+}
+
+FAILED = 2
+PIPE_CLOSED = 141
+"""What a shell reports for a program that SIGPIPE ended."""
+
+_CONTEXT = {"help_option_names": ["--help", "-h"]}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line, and return its exit status."""
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(given)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        return _pipe_closed()
+    except RefcartError as error:
+        return _failed(str(error))
+    except MemoryError:
+        return _failed("There is not enough memory for this job.")
+    except Exception:
+        traceback.print_exc()
+        return _failed("This is a bug in refcart. Please report it, with the traceback above.")
+    return status
+
+
+def command_line(name: str) -> typer.Typer:
+    """The one command of `refcart/cli/NAME.py`."""
+    command = with_groups_expanded(import_module(f"refcart.cli.{name}").command)
+    app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
+    app.command(name, context_settings=_CONTEXT)(_exiting(command))
+    return app
+
+
+def _run(given: list[str]) -> int:
+    if given and given[0] in COMMANDS:
+        app, name, given = command_line(given[0]), f"refcart {given[0]}", given[1:]
+    else:
+        app, name = _overview(), "refcart"
+    try:
+        typer.main.get_command(app).main(given, name)
+    except SystemExit as end:
+        # Typer and Rich answer a closed pipe with status 1, which here means "found something".
+        if isinstance(end.__context__, BrokenPipeError):
+            return _pipe_closed()
+        return int(end.code or 0)
+    return 0
+
+
+def _exiting(command: Callable[..., int | None]) -> Callable[..., None]:
+    def run(**options: Any) -> None:
+        raise typer.Exit(command(**options) or 0)
+
+    run.__signature__ = inspect.signature(command)  # type: ignore[attr-defined]
+    run.__doc__ = command.__doc__
+    return run
+
+
+def _overview() -> typer.Typer:
+    """`refcart --help` and `--version`. It knows the commands by name, and imports none."""
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=_CONTEXT)
+
+    @app.callback(no_args_is_help=True)
+    def refcart(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_version, help="Show the version and exit.")
+        ] = False,
+    ) -> None:
+        """CART in exact arithmetic, and a verifier for everyone else's CART.
+
+        \b
+        Examples:
+          refcart verify sklearn
+          refcart fit data.csv --target y --folds 10
+          refcart audit tree.json data.csv --target y
+
+        `refcart COMMAND --help` has each command's options. The exit status is 0 if it passed,
+        1 if it found something, and 2 if it could not do the job.
+        """
+
+    for name, summary in COMMANDS.items():
+        app.command(name, help=summary)(_misplaced)
+    return app
+
+
+def _misplaced() -> None:
+    raise RefcartError("The command's name must come first.")
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"refcart {__version__}")
+        raise typer.Exit
+
+
+def _failed(message: str) -> int:
+    from refcart.render.text import safe
+
+    print("Error:", "\n".join(map(safe, message.split("\n"))), file=sys.stderr)
+    return FAILED
+
+
+def _pipe_closed() -> int:
+    # Python flushes standard output once more as it exits.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return PIPE_CLOSED

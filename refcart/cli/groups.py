@@ -1,0 +1,37 @@
+"""Options that several commands share, declared once."""
+
+import inspect
+from collections.abc import Callable
+from inspect import Parameter
+from typing import Any
+
+
+class OptionGroup:
+    """A dataclass whose fields are Typer options."""
+
+    @classmethod
+    def parameters(cls) -> list[Parameter]:
+        return list(inspect.signature(cls).parameters.values())
+
+
+def with_groups_expanded(command: Callable[..., Any]) -> Callable[..., Any]:
+    """`command` as Typer should see it: with each group's options in place of the group."""
+    groups: dict[str, tuple[type[OptionGroup], list[Parameter]]] = {}
+    flat: list[Parameter] = []
+    for name, parameter in inspect.signature(command, eval_str=True).parameters.items():
+        kind = parameter.annotation
+        if type(kind) is type and issubclass(kind, OptionGroup):
+            groups[name] = kind, kind.parameters()
+            flat += groups[name][1]
+        else:
+            flat.append(parameter)
+
+    def expanded(**options: Any) -> Any:
+        for name, (kind, members) in groups.items():
+            options[name] = kind(**{member.name: options.pop(member.name) for member in members})
+        return command(**options)
+
+    keywords = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in flat]
+    expanded.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    expanded.__doc__ = command.__doc__
+    return expanded

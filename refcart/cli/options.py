@@ -1,0 +1,258 @@
+"""The options that commands share.
+
+A command names a group as a parameter's type, and gets all its options:
+
+    def command(data: DataFile, table: TableOptions, settings: SettingOptions,
+                selection: SelectionOptions, work: WorkOptions, json: Json = False) -> None:
+        read, fit = fit_file(data, table, settings, selection, work)
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from inspect import Parameter
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+from refcart.cart.criteria import CRITERIA
+from refcart.cart.fitting import Fit, fit_table
+from refcart.cart.folds import Folds
+from refcart.cart.settings import Settings, default_criterion, task_of
+from refcart.cli.groups import OptionGroup
+from refcart.cli.output import progress_bar, warn
+from refcart.errors import InputError
+from refcart.formats.tables import Data, Form, Layout, read_like, read_table
+from refcart.parallel import Workers
+
+DataFile: TypeAlias = Annotated[
+    Path,
+    typer.Argument(
+        metavar="DATA", help="A table: CSV, tab-separated or .xlsx, or - for standard input."
+    ),
+]
+Json: TypeAlias = Annotated[
+    bool, typer.Option("--json", help="Print one JSON document, and nothing else.")
+]
+
+
+def _option(panel: str, metavar: str | None, help: str, *flags: str) -> Any:
+    return typer.Option(
+        *flags, metavar=metavar, help=help, rich_help_panel=panel, show_default=False
+    )
+
+
+def _file(metavar: str, help: str) -> Any:
+    return _option("Reading the file", metavar, help)
+
+
+def _columns(metavar: str | None, help: str, *flags: str) -> Any:
+    return _option("Columns", metavar, help, *flags)
+
+
+@dataclass(frozen=True)
+class FileOptions(OptionGroup):
+    """How a table was saved, where the file itself does not say."""
+
+    encoding: Annotated[
+        str | None, _file("NAME", "Such as shift_jis, cp949 or cp1252, for text that is not UTF.")
+    ] = None
+    delimiter: Annotated[str | None, _file("CHAR", "Between cells: a character, or tab.")] = None
+    decimal: Annotated[str | None, _file("CHAR", "The decimal mark: a point or a comma.")] = None
+    header_line: Annotated[int | None, _file("N", "The line that names the columns.")] = None
+    sheet: Annotated[str | None, _file("NAME", "The sheet of a workbook.")] = None
+    na: Annotated[
+        list[str] | None, _file("TEXT", "What means missing, in place of the usual spellings.")
+    ] = None
+
+    def form(self) -> Form:
+        missing = None if self.na is None else tuple(self.na)
+        return Form(
+            self.encoding, self.delimiter, self.decimal, self.header_line, self.sheet, missing
+        )
+
+
+@dataclass(frozen=True)
+class TableOptions(FileOptions):
+    """Which columns play which part, and how they are read."""
+
+    target: Annotated[
+        list[str] | None, _columns("COL", "The column to predict. Repeat it for several outputs.")
+    ] = None
+    weights: Annotated[str | None, _columns("COL", "The column of row weights.")] = None
+    columns: Annotated[
+        list[str] | None, _columns("COL,...", "Split on only these columns, in this order.")
+    ] = None
+    drop: Annotated[list[str] | None, _columns("COL,...", "Leave these columns out.")] = None
+    as_numeric: Annotated[list[str] | None, _columns("COL,...", "Read these as numbers.")] = None
+    as_categorical: Annotated[
+        list[str] | None, _columns("COL,...", "Read these as levels without an order.")
+    ] = None
+    order: Annotated[
+        list[str] | None,
+        _columns("COL=A,B,...", "An ordered column and its levels, lowest first. Repeatable."),
+    ] = None
+    drop_missing_target: Annotated[
+        bool, _columns(None, "Drop the rows that have no target.", "--drop-missing-target")
+    ] = False
+
+    def layout(self, fold_column: str | None = None) -> Layout:
+        return Layout(
+            targets=self.target or (),
+            weights=self.weights,
+            folds=fold_column,
+            columns=self.columns,
+            drop=self.drop or (),
+            numeric=self.as_numeric or (),
+            categorical=self.as_categorical or (),
+            ordered=dict(map(_order, self.order or ())),
+            drop_missing_target=self.drop_missing_target,
+        )
+
+
+def _order(text: str) -> tuple[str, list[str]]:
+    name, equals, levels = text.partition("=")
+    if not equals:
+        raise InputError(f"--order takes COL=A,B,... such as size=small,large, not {text!r}.")
+    return name.strip(), _items(levels)
+
+
+class SettingOptions(OptionGroup):
+    """An option for each field of `Settings`. `given` holds those that were used."""
+
+    def __init__(self, **texts: str | None) -> None:
+        self.given: dict[str, Any] = {
+            name: _SHAPES[name][1](text) if name in _SHAPES else text
+            for name, text in texts.items()
+            if text is not None
+        }
+
+    @classmethod
+    def parameters(cls) -> list[Parameter]:
+        made = []
+        for setting in fields(Settings):
+            name, help = setting.name, setting.metadata["help"]
+            if name == "criterion":
+                help += f" One of {', '.join(CRITERIA)}. By default, the target's kind decides."
+            elif setting.default is not None:
+                help += f" The default is {setting.default}."
+            metavar = _SHAPES[name][0] if name in _SHAPES else "VALUE"
+            kind = Annotated[str | None, _option("Settings", metavar, help)]  # type: ignore[valid-type]
+            made.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind))
+        return made
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]
+
+
+def _per_class(text: str) -> Any:
+    """`1/4,3/4` in the order of the classes, or `no=1/4,yes=3/4`."""
+    if text == "balanced":
+        return text
+    if "=" not in text:
+        return _items(text)
+    return {label.strip(): n for label, _, n in (item.rpartition("=") for item in _items(text))}
+
+
+def _matrix(text: str) -> list[list[str]]:
+    return [_items(row) for row in text.split(";")]
+
+
+_SHAPES = {
+    "class_weight": ("CLASS=W,...", _per_class),
+    "priors": ("CLASS=P,...", _per_class),
+    "loss": ("'0,1;5,0'", _matrix),
+}
+
+
+def _choosing(metavar: str | None, help: str, *flags: str) -> Any:
+    return _option("Choosing the tree", metavar, help, *flags)
+
+
+@dataclass(frozen=True)
+class FoldOptions(OptionGroup):
+    folds: Annotated[
+        str | None, _choosing("V", "Cross-validate on V folds; loo leaves one row out at a time.")
+    ] = None
+    fold_column: Annotated[str | None, _choosing("COL", "The column of each row's fold.")] = None
+    seed: Annotated[int, _choosing("S", "The seed of the folds. The default is 0.")] = 0
+    stratify: Annotated[
+        bool, _choosing(None, "Keep the class shares alike in every fold.", "--stratify")
+    ] = False
+
+    def folds_of(self, data: Data) -> Folds | None:
+        if self.folds is not None and self.fold_column is not None:
+            raise InputError("Give --folds or --fold-column, not both.")
+        if self.stratify and self.folds is None:
+            raise InputError("--stratify needs --folds.")
+        if self.folds is None:
+            return data.folds
+        whole = self.folds.isdecimal() and len(self.folds) < 20
+        return int(self.folds) if whole else self.folds
+
+
+@dataclass(frozen=True)
+class SelectionOptions(FoldOptions):
+    validation: Annotated[
+        Path | None, _choosing("FILE", "Choose on this table, which has the same columns.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class ParallelOptions(OptionGroup):
+    jobs: Annotated[int, _option("Work", "N", "Use N processes, or -1 for every core.")] = 1
+    scheduler: Annotated[
+        str | None, _option("Work", "ADDRESS", "Run on the cluster of this Dask scheduler.")
+    ] = None
+
+    @contextmanager
+    def workers(self) -> Iterator[Workers]:
+        """Workers that show their progress on a terminal. Print after leaving the block."""
+        with progress_bar() as progress:
+            yield Workers(self.jobs, self.scheduler, progress)
+
+
+@dataclass(frozen=True)
+class WorkOptions(ParallelOptions):
+    search: Annotated[
+        str, _option("Work", "NAME", "fast, the default, or plain. They give the same answer.")
+    ] = "fast"
+
+
+def fit_file(
+    path: Path,
+    table: TableOptions,
+    settings: SettingOptions,
+    selection: SelectionOptions,
+    work: WorkOptions,
+) -> tuple[Data, Fit]:
+    """Read a table, warn of what looks wrong in it, and fit it. The selection is worked out."""
+    criterion = settings.given.get("criterion")
+    layout, form = table.layout(selection.fold_column), table.form()
+    data = read_table(path, layout, None if criterion is None else task_of(criterion), form)
+    warn_of(data.warnings)
+    validation = None
+    if selection.validation is not None:
+        held_out = read_like(selection.validation, data.table, table.layout(), form)
+        warn_of(held_out.warnings)
+        validation = held_out.table
+    with work.workers() as workers:
+        fit = fit_table(
+            data.table,
+            Settings.of({"criterion": default_criterion(data.table.task), **settings.given}),
+            folds=selection.folds_of(data),
+            seed=selection.seed,
+            stratify=selection.stratify,
+            validation=validation,
+            search=work.search,
+            workers=workers,
+        )
+        _ = fit.selection  # While the progress bar is up.
+    return data, fit
+
+
+def warn_of(warnings: Sequence[str]) -> None:
+    for message in warnings:
+        warn(message)

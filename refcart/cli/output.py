@@ -1,0 +1,59 @@
+"""Where commands print: results on standard output, warnings and progress on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+
+from refcart.formats.files import to_json
+from refcart.parallel import Progress
+from refcart.render.text import safe
+
+_PIPE_WIDTH = 100
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console that reads no markup or emoji codes in a string. Rich honours NO_COLOR."""
+    made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not made.is_terminal:
+        made.width = max(made.width, _PIPE_WIDTH)
+    return made
+
+
+def print_json(document: Any) -> None:
+    """One document, in UTF-8 whatever the locale."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(to_json(document).encode())
+
+
+def warn(message: str) -> None:
+    print(f"Warning: {safe(message)}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    """A `Progress` that draws on standard error, or None if that is no terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress as bars
+
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+    )
+    tasks: dict[str, bars.TaskID] = {}
+    with bars.Progress(
+        *columns, console=console(stderr=True), transient=True, redirect_stdout=False
+    ) as display:
+
+        def show(label: str, done: int, total: int) -> None:
+            if label not in tasks:
+                tasks[label] = display.add_task(safe(label))
+            display.update(tasks[label], completed=done, total=total, visible=done < total)
+
+        yield show

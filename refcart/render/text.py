@@ -1,0 +1,79 @@
+"""Numbers and users' text, fit for a terminal.
+
+Pass every name, label and message that came from outside through `safe`. Print with
+`refcart.cli.output.console()`, or wrap it in `rich.text.Text`: neither reads markup.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from rich.cells import cell_len, set_cell_size
+
+from refcart.exact import Number, decimal_text, exact_text, parse_rational
+
+EXACT_WIDTH = 28
+"""The longest exact form that stands in a table."""
+
+# Controls, line separators, the marks that reorder text, and halves of surrogate pairs.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe(text: object) -> str:
+    """`text` on one line, with whatever could command a terminal spelt out as an escape."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def clipped(text: object, width: int) -> str:
+    """`safe(text)`, cut short with an ellipsis if it is wider than `width` cells."""
+    shown = safe(text)
+    return shown if cell_len(shown) <= width else set_cell_size(shown, width - 1).rstrip() + "…"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """`1 leaf`, `1,200 rows`"""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def fraction_text(value: Number | int, width: int | None = EXACT_WIDTH) -> str:
+    """The exact form, or how long it is if it is wider than `width`: `(203/198 digits)`."""
+    text = exact_text(value)
+    if width is None or len(text) <= width:
+        return text
+    if isinstance(value, Fraction | int):
+        return f"({'/'.join(str(len(part)) for part in text.lstrip('-').split('/'))} digits)"
+    logarithms = text.count("log") + text.count("ln")
+    return f"({counted(logarithms, 'logarithm')})" if logarithms else "(a square root)"
+
+
+def number_text(value: Number | int, width: int | None = EXACT_WIDTH) -> str:
+    """Fraction and decimal: `3`, `1/2 = 0.5`, `5/12 ≈ 0.416667`.
+
+    If the exact form is wider than `width`, the decimal stands alone: `≈ 0.416667`.
+    """
+    exact, decimal = exact_text(value), decimal_text(value)
+    fits = width is None or len(exact) <= width
+    if fits and exact.lstrip("-").isdigit():
+        return exact
+    if abs(float(decimal)) < 1e300 and float(decimal) and parse_rational(decimal) == value:
+        return f"{exact} = {decimal}" if fits else decimal
+    return f"{exact} ≈ {decimal}" if fits else f"≈ {decimal}"
+
+
+def aligned(rows: Iterable[Sequence[str]], sides: str, gap: int = 2) -> list[str]:
+    """Rows of safe text as lines in columns. `sides` has `<` or `>` for each column.
+
+    Widths are counted in terminal cells, so Chinese, Japanese and Korean line up. Nothing wraps.
+    """
+    measured = [[(cell, cell_len(cell)) for cell in row] for row in rows]
+    widths = [max((row[j][1] for row in measured), default=0) for j in range(len(sides))]
+    return [
+        (" " * gap)
+        .join(
+            cell + " " * (width - used) if side == "<" else " " * (width - used) + cell
+            for (cell, used), width, side in zip(row, widths, sides, strict=True)
+            if width
+        )
+        .rstrip()
+        for row in measured
+    ]
