@@ -1,0 +1,84 @@
+"""One unregularised round of LightGBM with a bin for each value, behind the adapter protocol."""
+
+from __future__ import annotations
+
+import json
+import sys
+from typing import Any
+
+PLAIN_CART = {
+    "objective": "regression",
+    "learning_rate": 1,
+    "min_data_in_bin": 1,
+    "min_sum_hessian_in_leaf": 0,
+    "boost_from_average": False,
+    "feature_pre_filter": False,
+    "enable_bundle": False,
+    "use_missing": False,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "verbosity": -1,
+}
+HELLO = {
+    "protocol": 1,
+    "name": "LightGBM",
+    "criteria": ["squared_error"],
+    "settings": ["max_depth", "max_leaf_nodes", "min_samples_leaf"],
+    "supports": ["predict"],
+    "dialect": {
+        "zero_gain": "stop",
+        "threshold": "any",
+        "target": "float32",
+        "inherited_sums": True,
+    },
+}
+
+
+def nodes_of(root: dict[str, Any]) -> list[dict[str, Any]]:
+    order = [root]
+    nodes: list[dict[str, Any]] = []
+    for node in order:
+        if "leaf_value" in node:
+            nodes.append({"value": float(node["leaf_value"])})
+            continue
+        split = {"column": node["split_feature"], "op": "<=", "threshold": float(node["threshold"])}
+        nodes.append({"split": split, "left": len(order), "right": len(order) + 1})
+        order += [node["left_child"], node["right_child"]]
+    return nodes
+
+
+def fit(request: dict[str, Any]) -> dict[str, Any]:
+    X, y = np.array(request["X"], float), np.array(request["y"], float)
+    settings, queries = request["settings"], request.get("queries")
+    limits = {
+        "max_depth": settings.get("max_depth", -1),
+        "num_leaves": settings.get("max_leaf_nodes", len(y) + 1),
+        "min_data_in_leaf": max(1, settings.get("min_samples_leaf", 1)),
+        # Negative and positive values share the bins out, and 0 has one of its own.
+        "max_bin": 4 * len(y) + 4,
+    }
+    if limits["max_depth"] == 0 or limits["num_leaves"] < 2:
+        return {"unsupported": "a tree must be allowed one split"}
+    if abs(y).max() >= 1e38 or abs(X).max() >= 1e300:
+        return {"unsupported": "targets are clipped at 1e38, and thresholds at 1e300"}
+    model = lightgbm.train({**PLAIN_CART, **limits}, lightgbm.Dataset(X, y), 1)
+    nodes = nodes_of(model.dump_model()["tree_info"][0]["tree_structure"])
+    predictions = model.predict(np.array(queries, float), num_threads=1) if queries else []
+    return {"tree": {"nodes": nodes}, "predictions": [float(each) for each in predictions]}
+
+
+if __name__ == "__main__":
+    try:
+        import lightgbm
+        import numpy as np
+    except ImportError as error:
+        advice = f"{error}. Install it: {sys.executable} -m pip install lightgbm"
+        print(json.dumps({"error": advice}))
+        sys.exit()
+    for request in map(json.loads, sys.stdin):
+        try:
+            hello = {**HELLO, "version": lightgbm.__version__}
+            reply = hello if request["op"] == "hello" else fit(request)
+        except lightgbm.basic.LightGBMError as error:
+            reply = {"error": str(error)}
+        print(json.dumps({"id": request.get("id"), **reply}), flush=True)
