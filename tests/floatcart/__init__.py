@@ -1,0 +1,66 @@
+"""A float CART with plantable faults and lawful variations. It imports nothing of refcart.
+
+As a program:  python tests/floatcart [NAME] [--basic]
+In process:    adapter = Adapter(NAME); adapter.hello(); adapter.fit(request)
+"""
+
+import math
+
+from . import faults, variations  # noqa: F401 - they register themselves
+from .cart import Cart
+from .measures import CLASSIFYING, DEFAULTS
+from .registry import FAULTS, VARIATIONS, Unsupported
+
+__all__ = ["FAULTS", "VARIATIONS", "Adapter", "Cart"]
+
+_FULL = {
+    "criteria": [*CLASSIFYING, "squared_error", "absolute_error", "poisson"],
+    "settings": [name for name in DEFAULTS if name != "criterion"],
+    "supports": [
+        *("weights", "categorical", "ordered", "missing", "outputs", "path", "predict"),
+        *("probabilities", "leaves", "decision_paths", "selection", "importances", "unpruned"),
+    ],
+}
+_BASIC = {
+    "criteria": ["gini", "entropy", "misclassification", "squared_error"],
+    "settings": [
+        *("max_depth", "min_samples_split", "min_samples_leaf"),
+        *("min_risk", "min_impurity_decrease", "max_leaf_nodes"),
+    ],
+    "supports": ["weights", "path", "predict"],
+}
+
+
+def _encode(value):
+    if isinstance(value, dict):
+        return {key: _encode(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_encode(each) for each in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+class Adapter:
+    """The fault or variation of this name; with `basic`, offering only the basic features."""
+
+    def __init__(self, name="plain", basic=False):
+        self.name = name
+        self.cart = (FAULTS | VARIATIONS)[name]
+        offered = _BASIC if basic else _FULL
+        self.offers = {
+            key: [word for word in words if word not in self.cart.withholds]
+            for key, words in offered.items()
+        }
+
+    def hello(self):
+        dialect = {"dialect": self.cart.dialect} if self.cart.dialect else {}
+        return {"protocol": 1, "name": "floatcart", "version": self.name, **self.offers, **dialect}
+
+    def fit(self, request):
+        supports = self.offers["supports"]
+        try:
+            cart = self.cart(request)
+        except Unsupported as reason:
+            return {"unsupported": str(reason)}
+        cart.withholds = [word for word in _FULL["supports"] if word not in supports]
+        parts = {"tree", *supports, *(["predictions"] if "predict" in supports else [])}
+        return _encode({key: part for key, part in cart.fit(request).items() if key in parts})

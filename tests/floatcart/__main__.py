@@ -1,0 +1,23 @@
+"""The float CART as an adapter process."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
+
+from tests.floatcart import FAULTS, VARIATIONS, Adapter
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("name", nargs="?", default="plain", choices=[*VARIATIONS, *FAULTS])
+parser.add_argument("--basic", action="store_true", help="offer only the basic features")
+adapter = Adapter(**vars(parser.parse_args()))
+
+for line in sys.stdin:
+    request = json.loads(line)
+    if request["op"] == "hello":
+        reply = adapter.hello()
+    else:
+        reply = {"id": request["id"], **adapter.fit(request)}
+    print(json.dumps(reply), flush=True)

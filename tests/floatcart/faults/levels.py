@@ -1,0 +1,77 @@
+"""Faults in categorical and ordered columns."""
+
+from ..cart import Cart
+from ..registry import extra_fault
+from ..search import distinct
+
+
+def prefixes(levels):
+    return [sorted(levels[:size]) for size in range(1, len(levels))]
+
+
+class SortsLevels(Cart):
+    """Tries only the cuts of the levels in order of mean target, where `sorts` says so."""
+
+    def subsets(self, rows, column):
+        if self.categorical != "subset" or not self.sorts(rows):
+            return super().subsets(rows, column)
+        groups = {v: [row for row in rows if row.x[column] == v] for v in distinct(rows, column)}
+        return prefixes(sorted(groups, key=lambda level: self.mean(groups[level], 0)))
+
+
+@extra_fault("split.sorted-levels")
+class SortsLevelsUnderLeafLimit(SortsLevels):
+    def sorts(self, rows):
+        return self.criterion == "squared_error" and not self.several
+
+
+@extra_fault("split.sorted-levels")
+class SortsLevelsForManyClasses(SortsLevels):
+    def sorts(self, rows):
+        return self.classifies and len({row.y[0] for row in rows}) > 2
+
+
+@extra_fault("split.subset")
+class CategoricalAsOrdered(Cart):
+    def subsets(self, rows, column):
+        if self.categorical != "subset":
+            return super().subsets(rows, column)
+        return prefixes(distinct(rows, column))
+
+
+@extra_fault("split.subset")
+class OneLevelAtATime(Cart):
+    def subsets(self, rows, column):
+        return [[level] for level in distinct(rows, column)]
+
+
+@extra_fault("split.subset")
+class SkipsLastSubset(Cart):
+    def subsets(self, rows, column):
+        subsets = super().subsets(rows, column)
+        return subsets[:-1] or subsets
+
+
+@extra_fault("split.one-vs-rest")
+class AlwaysTriesSubsets(Cart):
+    def subsets(self, rows, column):
+        self.categorical = "subset"
+        return super().subsets(rows, column)
+
+
+@extra_fault("split.ordered")
+class OrderedAsCategorical(Cart):
+    def __init__(self, request):
+        super().__init__(request)
+        self.columns = [
+            column | {"kind": "categorical"} if column["kind"] == "ordered" else column
+            for column in self.columns
+        ]
+
+
+@extra_fault("predict.unseen")
+class UnseenLevelGoesRight(Cart):
+    def route(self, split, x):
+        if split.levels is None or x[split.column] is None:
+            return super().route(split, x)
+        return x[split.column] in split.levels
