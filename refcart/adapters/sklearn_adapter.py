@@ -59,36 +59,34 @@ def class_lists(model: Any) -> list[Any]:
     return [model.classes_] if model.n_outputs_ == 1 else list(model.classes_)
 
 
-def spread(shares: Any, places: Any, count: int) -> Any:
-    """The shares of the classes that scikit-learn saw, among all `count` classes."""
+def spread(shares: list[Any], model: Any, counts: list[int] | None) -> list[Any]:
+    """Each row's shares. With `counts`, of all the classes 0..K-1, not only those seen."""
     import numpy as np
 
-    every = np.zeros((len(shares), count))
-    every[:, places] = shares
-    return written(every)
+    if counts is None:
+        return per_row([written(each) for each in shares])
+    widened = [np.zeros((len(shares[0]), count)) for count in counts]
+    for every, seen, each in zip(widened, class_lists(model), shares):
+        every[:, seen] = each
+    return per_row([written(each) for each in widened])
 
 
-def tree_document(
-    model: Any, version: str, classes: list[tuple[Any, int]] | None
-) -> dict[str, Any]:
-    """`classes` has, for each output, the places of the model's classes and how many there are."""
+def tree_document(model: Any, version: str, counts: list[int] | None = None) -> dict[str, Any]:
     tree = model.tree_
     fields = {
         "n": tree.n_node_samples.tolist(),
         "weight": written(tree.weighted_n_node_samples),
         "impurity": written(tree.impurity),
     }
-    if classes is None:
-        fields["value"] = per_row([written(each) for each in tree.value[:, :, 0].T])
+    if hasattr(model, "classes_"):
+        classes = class_lists(model)
+        shares = [tree.value[:, k, : len(seen)] for k, seen in enumerate(classes)]
+        labels = [seen[each.argmax(axis=1)].tolist() for seen, each in zip(classes, shares)]
+        if release(version) < (1, 4):  # These store class weights.
+            shares = [each / each.sum(axis=1, keepdims=True) for each in shares]
+        fields["value"], fields["shares"] = per_row(labels), spread(shares, model, counts)
     else:
-        labels, shares = [], []
-        for k, (places, count) in enumerate(classes):
-            stored = tree.value[:, k, : len(places)]
-            labels.append(places[stored.argmax(axis=1)].tolist())
-            if release(version) < (1, 4):  # These store class weights.
-                stored = stored / stored.sum(axis=1, keepdims=True)
-            shares.append(spread(stored, places, count))
-        fields["value"], fields["shares"] = per_row(labels), per_row(shares)
+        fields["value"] = per_row([written(each) for each in tree.value[:, :, 0].T])
     nodes = [dict(zip(fields, row)) for row in zip(*fields.values())]
     columns, thresholds = tree.feature.tolist(), written(tree.threshold)
     missing_left = tree.missing_go_to_left.tolist() if release(version) >= (1, 3) else None
@@ -102,15 +100,12 @@ def tree_document(
     return {"nodes": nodes}
 
 
-def path_document(model: Any, X: Any, y: Any, weights: Any) -> list[dict[str, Any]]:
-    path = model.cost_complexity_pruning_path(X, y, sample_weight=weights)
-    steps = zip(written(path.ccp_alphas), written(path.impurities))
+def path_document(path: Any) -> list[dict[str, Any]]:
+    steps = zip(written(path["ccp_alphas"]), written(path["impurities"]))
     return [{"alpha": alpha, "risk": risk} for alpha, risk in steps]
 
 
-def query_answers(
-    model: Any, queries: Any, classes: list[tuple[Any, int]] | None
-) -> dict[str, Any]:
+def query_answers(model: Any, queries: Any, counts: list[int] | None = None) -> dict[str, Any]:
     import numpy as np
 
     visited = model.decision_path(queries)
@@ -118,17 +113,12 @@ def query_answers(
         "leaves": model.apply(queries).tolist(),
         "decision_paths": [row.tolist() for row in np.split(visited.indices, visited.indptr[1:-1])],
     }
-    predicted = model.predict(queries).reshape(queries.shape[0], -1).T
-    if classes is None:
-        return {**answers, "predictions": per_row([written(each) for each in predicted])}
+    predicted = model.predict(queries)
+    if not hasattr(model, "classes_"):
+        return {**answers, "predictions": written(predicted)}
     shares = model.predict_proba(queries)
-    shares = [shares] if model.n_outputs_ == 1 else shares
-    labels = [
-        places[np.searchsorted(seen, each)].tolist()
-        for (places, _), seen, each in zip(classes, class_lists(model), predicted)
-    ]
-    probabilities = [spread(each, *own) for each, own in zip(shares, classes)]
-    return {**answers, "predictions": per_row(labels), "probabilities": per_row(probabilities)}
+    probabilities = spread([shares] if model.n_outputs_ == 1 else shares, model, counts)
+    return {**answers, "predictions": predicted.tolist(), "probabilities": probabilities}
 
 
 def hello(version: str, sparse: bool) -> dict[str, Any]:
@@ -189,21 +179,21 @@ def fit(request: dict[str, Any], version: str, sparse: bool) -> dict[str, Any]:
     weights = None if weights is None else np.array(weights, float)
     kind = DecisionTreeClassifier if classifies else DecisionTreeRegressor
     model = kind(**parameters(settings, y, version)).fit(X, y, sample_weight=weights)
-    classes = None
+    counts = None
     if classifies:
         factors = settings.get("class_weight")
         least = len(factors) if isinstance(factors, list) else 0
-        classes = [(seen, max(least, seen[-1] + 1)) for seen in class_lists(model)]
+        counts = [max(least, seen[-1] + 1) for seen in class_lists(model)]
     answer: dict[str, Any] = {
-        "tree": tree_document(model, version, classes),
-        "path": path_document(model, X, y, weights),
+        "tree": tree_document(model, version, counts),
+        "path": path_document(model.cost_complexity_pruning_path(X, y, sample_weight=weights)),
         "importances": written(model.feature_importances_),
     }
     if model.ccp_alpha:
         grown = clone(model).set_params(ccp_alpha=0.0).fit(X, y, sample_weight=weights)
-        answer["unpruned"] = tree_document(grown, version, classes)
+        answer["unpruned"] = tree_document(grown, version, counts)
     if request.get("queries"):
-        answer.update(query_answers(model, matrix(request["queries"], sparse), classes))
+        answer.update(query_answers(model, matrix(request["queries"], sparse), counts))
     return answer
 
 

@@ -1,0 +1,125 @@
+"""Auditing a fitted scikit-learn model, wherever its trees are (spec/models.md)."""
+
+import warnings
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from refcart import limits
+from refcart.auditing.ensembles import audit_ensemble, is_ensemble
+from refcart.auditing.models_tree import Options, Training, audit_tree, is_tree, unchecked
+from refcart.auditing.report import Report
+from refcart.errors import InputError, LimitError
+from refcart.parallel import Progress, Workers
+
+
+def audit_model(
+    model: Any,
+    X: Any,
+    y: Any,
+    weights: Any = None,
+    *,
+    path: bool = False,
+    tolerance: Fraction = Fraction(1, 1000),
+    search: str = "fast",
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Audit a tree, a forest or bagged trees, alone or inside pipelines and searches."""
+    workers, names = Workers(jobs, scheduler, progress), None
+    while not (is_tree(model) or is_ensemble(model)):
+        if hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        elif not hasattr(model, "steps"):
+            raise InputError(
+                f"Cannot audit this {type(model).__name__}. Give a tree document, or a fitted "
+                "scikit-learn decision tree, random forest or bagging of trees, which may be "
+                "inside a pipeline or a refitted search."
+            )
+        elif step := _unrepeatable_step(model):
+            return unchecked(f"{step} gave the tree other rows than it gives again.")
+        else:
+            X, names = _transformed(model, X)
+            model = model.steps[-1][1]
+    training = _training(model, X, y, weights, names)
+    options = Options(path, tolerance, search)
+    with warnings.catch_warnings():
+        # Queries and refits are arrays, whatever the model was fitted on.
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        if is_tree(model):
+            return audit_tree(model, training, options)
+        return audit_ensemble(model, training, options, workers)
+
+
+def _unrepeatable_step(pipeline: Any) -> str | None:
+    """A step whose output while fitting is not what `transform` gives [model.scope]."""
+    for part in pipeline.get_params(deep=True).values():
+        if type(part).__name__ == "TargetEncoder" or hasattr(part, "fit_resample"):
+            return f"The pipeline's {type(part).__name__}"
+    return None
+
+
+def _transformed(pipeline: Any, X: Any) -> tuple[Any, list[str] | None]:
+    """What the last step saw, and the names of its columns if the steps can tell."""
+    if len(pipeline.steps) == 1:
+        return X, None
+    before = pipeline[:-1]
+    try:
+        X = before.transform(X)
+    except ValueError as error:
+        raise InputError(f"The pipeline cannot transform X: {error}") from error
+    try:
+        return X, [str(name) for name in before.get_feature_names_out()]
+    except AttributeError:
+        return X, None
+
+
+def _training(model: Any, X: Any, y: Any, weights: Any, names: list[str] | None) -> Training:
+    if hasattr(X, "columns"):
+        names = [str(name) for name in getattr(model, "feature_names_in_", X.columns)]
+        X = _in_fitted_order(model, X)
+    cells = _doubles(X, "X")
+    if cells.ndim != 2 or cells.shape[1] != model.n_features_in_:
+        raise InputError(
+            f"X has shape {cells.shape}, and the model was fitted on {model.n_features_in_} columns."
+        )
+    targets = np.asarray(y) if hasattr(model, "classes_") else _doubles(y, "y")
+    weights = None if weights is None else _doubles(weights, "weights")
+    if weights is not None and weights.ndim == 0:
+        weights = np.full(len(cells), weights)
+    for name, given in (("y", targets), ("weights", weights)):
+        if given is not None and given.shape[:1] != (len(cells),):
+            raise InputError(f"X has {len(cells):,} rows, and {name} has shape {given.shape}.")
+    names = names or [f"x{j}" for j in range(cells.shape[1])]
+    targets = targets.reshape(len(cells), -1)
+    return Training(cells, targets, weights, names, sparse=hasattr(X, "toarray"))
+
+
+def _in_fitted_order(model: Any, frame: Any) -> Any:
+    if not hasattr(model, "feature_names_in_"):
+        return frame
+    fitted = list(model.feature_names_in_)
+    if absent := [name for name in fitted if name not in frame.columns]:
+        raise InputError(f"The model was fitted on a column {absent[0]!r}, which X lacks.")
+    return frame[fitted]
+
+
+def _doubles(data: Any, name: str) -> Any:
+    if hasattr(data, "toarray"):
+        if (size := data.shape[0] * data.shape[-1]) > limits.SPARSE_CELLS:
+            raise LimitError(
+                f"{name} has {size:,} cells, zeros included; the limit for a sparse matrix is "
+                f"{limits.SPARSE_CELLS:,}."
+            )
+        data = data.toarray()
+    try:
+        if hasattr(data, "iloc"):
+            data = data.to_numpy(dtype=float, na_value=np.nan)
+        numbers = np.asarray(data, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold the numbers that the model saw: {error}") from None
+    if np.isinf(numbers).any() or (name != "X" and np.isnan(numbers).any()):
+        raise InputError(f"{name} holds a number that is not finite.")
+    return numbers
