@@ -1,18 +1,18 @@
 """Lists, arrays and data frames as a Table."""
 
-import math
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 
+from refcart.cart.cells import Values, as_label
+from refcart.cart.frames import Frame, Series, default_names, frame_of
 from refcart.cart.table import Cells, Column, Kind, Label, Table, Task, is_missing
-from refcart.errors import InputError
-from refcart.exact import to_rational
-from refcart.exact.floats import is_double
+from refcart.errors import InputError, unknown_name
 
 ColumnTypes: TypeAlias = Mapping[str | int, Kind | Sequence[Label]]
-"""For a column's name or place: its kind, or its levels in order."""
+"""For a column's name or place: its kind, or its levels in order. A name may be a target's."""
 
 
 def build_table(
@@ -23,75 +23,172 @@ def build_table(
     columns: ColumnTypes | None = None,
     drop_missing_target: bool = False,
 ) -> tuple[Table, Sequence[bool] | None]:
-    """The table, and which rows it kept if some had no target."""
-    types = columns or {}
-    read = [
-        _read(name, values, types.get(name, types.get(j)))
-        for j, (name, values) in enumerate(_named_columns(X, "x"))
-    ]
-    kind: Kind | None = (
-        None if task is None else "numeric" if task == "regression" else "categorical"
-    )
-    outputs = [_read(name, values, kind) for name, values in _named_columns(y, "y")]
-    table = Table(
-        tuple(column for column, _ in read),
-        [cells for _, cells in read],
-        tuple(column for column, _ in outputs),
-        [cells for _, cells in outputs],
-        None if weights is None else number_cells(weights),
-    )
-    missing = np.any([is_missing(cells) for cells in table.y], axis=0)
-    if not missing.any():
-        return table, None
-    if not drop_missing_target:
-        raise InputError(f"Row {missing.argmax() + 1} has no target.")
-    return table.take(np.flatnonzero(~missing)), (~missing).tolist()
+    """The table, and which rows it kept if some had no target [data.missing-target]."""
+    features, outputs = frame_of(X, "X").series, frame_of(y, "y").series
+    if len(outputs) == 1 and outputs[0].name == "y0":
+        outputs = [replace(outputs[0], name="y")]
+    weighting = _weighting(weights)
+    _check_lengths(features, outputs, weighting)
+    features, outputs = _declared(features, outputs, columns or {})
+    kept = ~np.any([Values(series).absent() for series in outputs], axis=0)
+    if drop_missing_target and not kept.all():
+        if not kept.any():
+            raise InputError("No row has a target.")
+        rows = np.flatnonzero(kept)
+        features, outputs, weighting = (
+            [series.take(rows) for series in part] for part in (features, outputs, weighting)
+        )
+    task = task or _task_of(outputs)
+    read, cells = zip(*map(_feature, features), strict=True)
+    targets, answers = zip(*(_target(series, task) for series in outputs), strict=True)
+    _check_targets(outputs, answers, " Mend it, or pass drop_missing_target=True.")
+    table = Table(read, list(cells), targets, list(answers), _weight_cells(weighting))
+    return table, None if kept.all() else kept.tolist()
 
 
 def table_like(table: Table, X: Any, y: Any, weights: Any = None) -> Table:
     """Other rows, with the columns and classes of `table`."""
-    cells = None if weights is None else number_cells(weights)
-    X, y = cells_for(table.columns, X)[0], cells_for(table.targets, y)[0]
-    return Table(table.columns, X, table.targets, y, cells)
+    features = _matched(table.columns, frame_of(X, "X"), "X")
+    given = frame_of(y, "y")
+    # A lone target is the target, whatever it is called.
+    outputs = _matched(table.targets, Frame(given.series, given.named and len(table.y) > 1), "y")
+    weighting = _weighting(weights)
+    _check_lengths(features, outputs, weighting)
+    answers = [
+        Values(series).places(target, "class") if target.levels else Values(series).numbers()
+        for target, series in zip(table.targets, outputs, strict=True)
+    ]
+    _check_targets(outputs, answers)
+    cells = list(map(_new_cells, table.columns, features))
+    return Table(table.columns, cells, table.targets, answers, _weight_cells(weighting))
 
 
 def cells_for(columns: Sequence[Column], X: Any) -> tuple[list[Cells], int]:
     """New rows as cells of these columns, and how many there are. An unknown level is missing."""
-    given = [values for _, values in _named_columns(X, "x")]
-    return [_cells(*pair) for pair in zip(columns, given, strict=True)], len(given[0])
+    frame = frame_of(X, "X")
+    if not frame.n_rows:
+        return [np.empty(0) for _ in columns], 0
+    return list(map(_new_cells, columns, _matched(columns, frame, "X"))), frame.n_rows
 
 
 def number_cells(values: Any) -> Cells:
-    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
-        return np.asarray(values, dtype=np.float64)
-    numbers = [math.nan if v is None or v != v else to_rational(v) for v in values]
-    doubles = all(isinstance(n, float) or is_double(n) for n in numbers)
-    return np.array(numbers, dtype=np.float64 if doubles else object)
+    """Numbers or their text, exactly. None and NaN are missing."""
+    array = values if isinstance(values, np.ndarray) else np.fromiter(values, dtype=object)
+    return Values(Series("the numbers", array)).numbers()
 
 
-def _named_columns(data: Any, prefix: str) -> list[tuple[str, Any]]:
-    if hasattr(data, "columns"):
-        return [(str(name), data[name].to_list()) for name in data.columns]
-    array = data if isinstance(data, np.ndarray) else np.array(list(data), dtype=object)
-    if array.ndim == 1:
-        return [(prefix, array)]
-    return [(f"{prefix}{j}", array[:, j]) for j in range(array.shape[1])]
+def has_default_names(columns: Sequence[Column]) -> bool:
+    """Whether these columns came without names, so that only their places tell them apart."""
+    names = [column.name for column in columns]
+    return any(names in ([what], default_names(what, len(names))) for what in "xy")
 
 
-def _read(name: str, values: Any, kind: Kind | Sequence[Label] | None) -> tuple[Column, Cells]:
-    if kind is None:
-        kind = "categorical" if any(isinstance(v, str) for v in values[:100]) else "numeric"
-    if not isinstance(kind, str):
-        column = Column(name, "ordered", tuple(kind))
-    elif kind == "numeric":
-        column = Column(name)
-    else:
-        labels = values.tolist() if isinstance(values, np.ndarray) else values
-        column = Column(name, kind, tuple(sorted({v for v in labels if v is not None and v == v})))  # type: ignore[arg-type]
-    return column, _cells(column, values)
+def _weighting(weights: Any) -> list[Series]:
+    """The column of weights, if there is one."""
+    series = [] if weights is None else frame_of(weights, "weights").series
+    if len(series) > 1:
+        raise InputError("weights must have one number for each row.")
+    return [replace(each, name="weights") for each in series]
 
 
-def _cells(column: Column, values: Any) -> Cells:
-    if column.kind == "numeric":
-        return number_cells(values)
-    return np.array([column.place_of(value) for value in values], dtype=np.float64)
+def _weight_cells(weighting: Sequence[Series]) -> Cells | None:
+    if not weighting:
+        return None
+    cells = Values(weighting[0]).numbers()
+    if (missing := is_missing(cells)).any():
+        raise InputError(f"{weighting[0].cell(missing.argmax())} is missing.")
+    return cells
+
+
+def _check_lengths(*parts: Sequence[Series]) -> None:
+    n_rows = len(parts[0][0].values)
+    for what, part in zip(("X", "y", "weights"), parts, strict=True):
+        if part and len(part[0].values) != n_rows:
+            raise InputError(f"X has {n_rows} rows, and {what} has {len(part[0].values)}.")
+    if not n_rows:
+        raise InputError("The table has no rows.")
+
+
+def _check_targets(outputs: Sequence[Series], answers: Sequence[Cells], hint: str = "") -> None:
+    for series, cells in zip(outputs, answers, strict=True):
+        if (missing := is_missing(cells)).any():
+            raise InputError(f"{series.cell(missing.argmax())} has no target.{hint}")
+
+
+def _declared(
+    features: Sequence[Series], outputs: Sequence[Series], types: ColumnTypes
+) -> tuple[list[Series], list[Series]]:
+    """The same columns, with the user's types in place of their own."""
+    if not isinstance(types, Mapping):
+        raise InputError("columns must be a dict, such as {'colour': 'categorical'}.")
+    series = [*features, *outputs]
+    names = [each.name for each in series]
+    for key, declared in types.items():
+        if key not in names and key not in range(len(features)):
+            raise unknown_name("column", key, names)
+        place = names.index(key) if isinstance(key, str) else int(key)
+        if not isinstance(declared, str) and isinstance(declared, Iterable):
+            series[place] = replace(series[place], kind="ordered", order=tuple(declared))
+        elif declared in get_args(Kind):
+            order = series[place].order if declared == "ordered" else None
+            series[place] = replace(series[place], kind=declared, order=order)
+        else:
+            raise unknown_name(f"kind for column {names[place]}:", declared, get_args(Kind))
+    return series[: len(features)], series[len(features) :]
+
+
+def _task_of(outputs: Sequence[Series]) -> Task:
+    for series in outputs:
+        values = Values(series)
+        if series.kind != "numeric" and (
+            series.kind or values.are_flags() or not values.are_numbers()
+        ):
+            return "classification"
+    return "regression"
+
+
+def _feature(series: Series) -> tuple[Column, Cells]:
+    values = Values(series)
+    kind = series.kind or ("numeric" if values.are_numbers() else "categorical")
+    if kind == "numeric":
+        return Column(series.name), values.numbers()
+    column = Column(series.name, kind, _order(series) or values.levels())
+    return column, values.places(column, "level")
+
+
+def _target(series: Series, task: Task) -> tuple[Column, Cells]:
+    """[data.classes]"""
+    values = Values(series)
+    if task == "regression":
+        return Column(series.name), values.numbers()
+    target = Column(series.name, "categorical", _order(series) or values.levels())
+    return target, values.places(target, "class")
+
+
+def _order(series: Series) -> tuple[Label, ...]:
+    labels = [as_label(level) for level in series.order or ()]
+    levels = tuple(dict.fromkeys(label for label in labels if label is not None))
+    if len(levels) < len(labels):
+        raise InputError(f"The order of {series.name} has a repeated or missing level.")
+    return levels
+
+
+def _matched(columns: Sequence[Column], frame: Frame, what: str) -> list[Series]:
+    """The frame's columns that are `columns`: by name where both have names, else by place."""
+    by_name = {series.name: series for series in frame.series}
+    lacking = [column.name for column in columns if column.name not in by_name]
+    if frame.named and not lacking:
+        return [by_name[column.name] for column in columns]
+    if frame.named and not has_default_names(columns):
+        raise unknown_name(f"column of {what}: the tree needs", lacking[0], by_name)
+    if len(frame.series) != len(columns):
+        hint = " Give even a single row as a list of rows." if len(frame.series) == 1 else ""
+        raise InputError(
+            f"The tree needs {len(columns)} columns, and {what} has {len(frame.series)}.{hint}"
+        )
+    return frame.series
+
+
+def _new_cells(column: Column, series: Series) -> Cells:
+    values = Values(series)
+    return values.numbers() if column.kind == "numeric" else values.places(column, "missing")
