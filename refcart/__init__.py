@@ -8,6 +8,8 @@ __version__ = "1.0.0"
 # Names are loaded on first use, so that the command line and the pytest plugin start quickly.
 _HOMES = {
     "Column": "cart.table",
+    "Finding": "auditing.report",
+    "Report": "auditing.report",
     "Fit": "cart.fitting",
     "InputError": "errors",
     "LimitError": "errors",
@@ -19,12 +21,16 @@ _HOMES = {
     "Tree": "cart.tree",
     "UndecidedError": "errors",
     "VerdictError": "errors",
+    "audit": "auditing.api",
     "fit": "cart.fitting",
 }
 
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from refcart.auditing.api import audit as audit
+    from refcart.auditing.report import Finding as Finding
+    from refcart.auditing.report import Report as Report
     from refcart.cart.fitting import Fit as Fit
     from refcart.cart.fitting import fit as fit
     from refcart.cart.settings import Settings as Settings

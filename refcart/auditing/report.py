@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from itertools import islice
 from typing import Literal, TypeAlias
 
@@ -37,7 +37,7 @@ def reaches(verdict: Verdict, level: str) -> bool:
 
 @dataclass(frozen=True)
 class Finding:
-    """One check that came out as anything but `exact`."""
+    """The result of one check."""
 
     rule: str
     verdict: Verdict
@@ -53,8 +53,19 @@ class Finding:
     """The conditions from the root to the node."""
     tree: str = "tree"
     """Which tree `node` is a place in: `tree`, `unpruned`, or a member of an ensemble."""
+    item: int | None = None
+    """The place of the path's step, the selection's row or the query that it is about."""
     known: str | None = None
     """The name of the known defect whose model gives just this observation."""
+
+    def about(self, item: int) -> "Finding":
+        return self if self.verdict == "exact" else replace(self, item=item)
+
+
+@cache
+def passed(rule: str) -> Finding:
+    """A check that came out `exact`. It is counted, and is not listed."""
+    return Finding(rule, "exact", "", "")
 
 
 @dataclass
@@ -135,6 +146,7 @@ class FindingDocument(Document, kw_only=True):
     node: int | None
     path: list[str]
     tree: str = "tree"
+    item: int | None = None
     known: str | None = None
 
 

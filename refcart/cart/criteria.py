@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import pairwise
 from operator import add, mul, sub
 from typing import Any, ClassVar, TypeAlias
 
@@ -260,14 +261,15 @@ class AbsoluteError(NumberCriterion):
             weight_at[target] += weight
         return (weight_at,)
 
-    def medians(self, tally: Tally) -> tuple[int, int]:
-        """The ends of the interval of weighted medians."""
+    def medians(self, tally: Tally, shift: Fraction | int = 0) -> tuple[int, int]:
+        """The ends of the interval of weighted medians, were half the weight off by `shift`."""
         weight_at, below = tally.sums[0], 0
-        targets = iter(sorted(weight_at))
-        while 2 * below < tally.weight:
-            lowest = next(targets)
-            below += weight_at[lowest]
-        return lowest, next(targets) if 2 * below == tally.weight else lowest
+        targets = sorted(weight_at)
+        for target, following in pairwise(targets):
+            below += weight_at[target]
+            if (excess := 2 * below - tally.weight - 2 * shift) >= 0:
+                return target, target if excess else following
+        return targets[-1], targets[-1]
 
     def value(self, tally: Tally) -> Fraction:
         """[node.median]"""

@@ -65,8 +65,8 @@ class Fit:
             return None
         if isinstance(self.held_out, Sample):
             return validate(self.sample, self.unpruned, self.path, self.held_out)
-        grow = self._engine.grow
-        return cross_validate(self.sample, self.path, self.held_out, grow, self._workers)
+        alphas, grow = [step.alpha for step in self.path], self._engine.grow
+        return cross_validate(self.sample, alphas, self.held_out, grow, self._workers)
 
     @property
     def chosen_tree(self) -> Tree:
@@ -97,14 +97,14 @@ class Fit:
         sample = self.sample
         splits = [(node.measured.rows, node.split) for node in self.tree.nodes if node.split]
         if kind != "surrogate":
-            totals = decrease_importance(sample, splits)
+            totals = decrease_importance(sample, self.table.X, splits)
             return as_shares(totals) if kind == "share" else list(totals)
         if self.settings.missing == "best_side":
             splits = [
                 (rows, replace(split, surrogates=with_surrogates(sample, rows, split).surrogates))
                 for rows, split in splits
             ]
-        return list(surrogate_importance(sample, splits))
+        return list(surrogate_importance(sample, self.table.X, splits))
 
     def __repr__(self) -> str:
         return f"<Fit by {self.settings.criterion}, {self.unpruned.n_leaves} leaves grown>"

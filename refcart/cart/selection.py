@@ -68,13 +68,13 @@ def path_of(tree: Tree) -> Path:
 
 def cross_validate(
     sample: Sample,
-    path: Path,
+    alphas: Sequence[Exact],
     folds: Sequence[Rows],
     grow: Callable[[Sample], Tree],
     workers: Workers = SERIAL,
 ) -> Selection:
-    work = partial(_fold_changes, sample, [step.alpha for step in path], grow)
-    changes = [LossSums()] * len(path)
+    work = partial(_fold_changes, sample, alphas, grow)
+    changes = [LossSums()] * len(alphas)
     for fold in workers.map(work, folds, "Cross-validating"):
         for j, change in fold.items():
             changes[j] = changes[j].plus(change)

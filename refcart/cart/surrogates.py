@@ -1,6 +1,6 @@
 """Surrogate splits: the other columns' best imitations of a split [missing.surrogate]."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from refcart.cart.candidates import Cell
 from refcart.cart.sample import Sample
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Sides, Split, Surrogate, midpoint
-from refcart.cart.table import Rows
+from refcart.cart.table import Cells, Rows
 
 
 class _Value(NamedTuple):
@@ -24,11 +24,15 @@ class _Value(NamedTuple):
 class Imitation:
     """How well other splits agree with one, on the rows that have its column."""
 
-    def __init__(self, sample: Sample, rows: Rows, split: Split) -> None:
+    def __init__(
+        self, sample: Sample, rows: Rows, split: Split, X: Sequence[Cells] | None = None
+    ) -> None:
+        """`X` may stand in for the table's columns."""
+        self._X = sample.table.X if X is None else X
         self._sample = sample
         self._rows = rows
         self._column = split.column
-        self.sides: Sides = split.answers(sample.table.X[split.column][rows])
+        self.sides: Sides = split.answers(self._X[split.column][rows])
         self._weights = sample.weights[rows]
         self.left: int = self._weights[self.sides == LEFT].sum()
         self.right: int = self._weights[self.sides == RIGHT].sum()
@@ -38,8 +42,12 @@ class Imitation:
         """[missing.majority]"""
         return "left" if self.left >= self.right else "right"
 
+    @property
+    def majority_share(self) -> Fraction:
+        return Fraction(max(self.left, self.right), self.left + self.right)
+
     def measure(self, other: Split) -> Surrogate:
-        answers = other.answers(self._sample.table.X[other.column][self._rows])
+        answers = other.answers(self._X[other.column][self._rows])
         agreeing = self._weights[(answers == self.sides) & (answers != UNKNOWN)].sum()
         return self._surrogate(other, agreeing)
 
@@ -67,7 +75,7 @@ class Imitation:
 
     def _values(self, column: int) -> list[_Value]:
         totals: dict[Cell, list[int]] = {}
-        cells = self._sample.table.X[column][self._rows].tolist()
+        cells = self._X[column][self._rows].tolist()
         for cell, side, weight in zip(cells, self.sides.tolist(), self._weights, strict=True):
             if cell == cell:
                 total = totals.setdefault(cell, [0, 0, 0])

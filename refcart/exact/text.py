@@ -7,7 +7,7 @@ from fractions import Fraction
 from refcart.errors import InputError
 from refcart.exact.logs import LOG_NAMES, Exact, log, simplify
 from refcart.exact.rational import parse_rational, rational_text
-from refcart.exact.real import Number, Real, decimal_text
+from refcart.exact.real import Number, Real, decimal_text, nearest_double
 
 _BASES = {name: base for base, name in LOG_NAMES.items()}
 _TERM = re.compile(r"(-?)(?:(\d+(?:/\d+)?)\*)?(log2|log10|ln)\(0*([1-9]\d*)\)", re.ASCII)
@@ -18,13 +18,15 @@ def exact_text(value: Number | int) -> str:
     return str(value) if isinstance(value, Real) else rational_text(value)
 
 
-def brief_text(value: Number | float, width: int = 24) -> str:
-    """For a sentence: the exact form if it is short, else a decimal that says it is rounded."""
+def brief_text(value: Number | float, digits: int = 17) -> str:
+    """For a sentence: the exact form if it is short, a double as it prints, or else `≈` digits."""
     if isinstance(value, float):
         return repr(value)
-    if len(text := exact_text(value)) <= width:
+    if len(text := exact_text(value)) <= (24 if isinstance(value, Real) else 14):
         return text
-    text = decimal_text(value, 17)
+    if digits >= 17 and (double := nearest_double(value)) == value:
+        return repr(double)
+    text = decimal_text(value, digits)
     return text if Fraction(Decimal(text)) == value else f"≈{text}"
 
 

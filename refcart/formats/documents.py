@@ -53,6 +53,8 @@ class ColumnDocument(Document, kw_only=True):
     name: str
     kind: Kind
     levels: list[Name] | None = None
+    fractions: list[int] | None = None
+    """The places of the levels that are exact numbers written as text."""
 
 
 class QuestionDocument(Document, kw_only=True):

@@ -13,7 +13,7 @@ from refcart.cart.settings import task_of
 from refcart.cart.splits import Split, Surrogate
 from refcart.cart.table import Cells, Column, Table
 from refcart.errors import InputError, unknown_name
-from refcart.exact import Exact, parse_exact
+from refcart.exact import Exact, parse_exact, to_rational
 from refcart.formats.documents import (
     ColumnDocument,
     FitDocument,
@@ -132,7 +132,9 @@ def _places(column: Column, levels: Sequence[Name]) -> frozenset[int]:
 
 
 def read_column(document: ColumnDocument) -> Column:
-    return Column(document.name, document.kind, tuple(document.levels or ()))
+    fractions = set(document.fractions or ())
+    levels = (to_rational(a) if k in fractions else a for k, a in enumerate(document.levels or ()))
+    return Column(document.name, document.kind, tuple(levels))
 
 
 def read_problem(problem: Problem) -> Table:

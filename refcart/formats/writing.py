@@ -77,7 +77,11 @@ def tree_document(tree: Tree) -> TreeDocument:
 
 
 def column_document(column: Column) -> ColumnDocument:
-    return ColumnDocument(name=column.name, kind=column.kind, levels=written(column.levels) or None)
+    fractions = [k for k, level in enumerate(column.levels) if isinstance(level, Fraction)]
+    levels = written(column.levels) or None
+    return ColumnDocument(
+        name=column.name, kind=column.kind, levels=levels, fractions=fractions or None
+    )
 
 
 def _node_document(node: Node, columns: Sequence[Column]) -> NodeDocument:
@@ -110,13 +114,15 @@ def split_document(split: Split, columns: Sequence[Column]) -> SplitDocument:
 
 def _question(split: Split, columns: Sequence[Column]) -> dict[str, Any]:
     column = columns[split.column]
+    threshold = "inf" if split.threshold == math.inf else written(split.threshold)
     if column.kind == "numeric":
-        threshold = "inf" if split.threshold == math.inf else written(split.threshold)
         return {"column": split.column, "op": split.op, "threshold": threshold}
     yes, no = split.level_sides(column)
+    question = {"column": split.column, "op": "in", "levels": written(yes)}
     # An ordered split places every level, so its left side says it all.
-    right = written(no) if column.kind == "categorical" else None
-    return {"column": split.column, "op": "in", "levels": written(yes), "right_levels": right}
+    return question | (
+        {"threshold": threshold} if column.kind == "ordered" else {"right_levels": written(no)}
+    )
 
 
 def path_document(path: Path) -> list[StepDocument]:

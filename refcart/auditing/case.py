@@ -1,0 +1,113 @@
+"""One audit's data, settings and dialect, and the report that it fills."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from refcart.auditing.bounds import Arithmetic
+from refcart.auditing.precision import as_cast, as_given
+from refcart.auditing.report import Finding, Report
+from refcart.cart.engines import Engine
+from refcart.cart.fitting import pruning_alpha
+from refcart.cart.sample import Sample
+from refcart.cart.settings import Settings, default_criterion
+from refcart.cart.table import Cells, Table, Task, is_missing
+from refcart.exact import Exact
+from refcart.formats.documents import Answer, Dialect
+
+_DEFAULTS_FROM_DIALECT = (
+    "zero_gain",
+    "limits",
+    "categorical",
+    "missing",
+    "max_surrogates",
+    "min_samples_surrogate",
+)
+
+
+@dataclass
+class AuditCase:
+    sample: Sample
+    """The data as the implementation was given them, before any cast of its own."""
+    dialect: Dialect
+    answer: Answer
+    engine: Engine
+    tolerance: Fraction
+    max_features: int | None = None
+    queries: Sequence[Cells] | None = None
+    folds: Sequence[Any] | None = None
+    report: Report = field(default_factory=Report)
+
+    @property
+    def settings(self) -> Settings:
+        return self.sample.settings
+
+    @property
+    def table(self) -> Table:
+        return self.sample.table
+
+    @cached_property
+    def seen(self) -> Sequence[Cells]:
+        """The columns after the implementation's cast, which its thresholds are compared with."""
+        return [as_cast(cells, self.dialect.input) for cells in self.table.X]
+
+    @cached_property
+    def has_missing(self) -> list[bool]:
+        return [bool(is_missing(cells).any()) for cells in self.table.X]
+
+    @cached_property
+    def arithmetic(self) -> Arithmetic:
+        return Arithmetic(self.sample, self.dialect)
+
+    @cached_property
+    def alpha(self) -> Exact | None:
+        """The α at which `answer.tree` was pruned, if it was."""
+        alpha = pruning_alpha(self.sample)
+        return Fraction(0) if alpha is None and self.dialect.always_prunes else alpha
+
+    def record(self, part: str, findings: Iterable[Finding]) -> None:
+        """Count the checks of one part of the answer, and keep those that are not `exact`."""
+        report = self.report
+        for finding in findings:
+            report.checks[finding.rule, finding.verdict] += 1
+            if finding.verdict != "exact":
+                report.noted.append(finding)
+            if finding.verdict != "unchecked" and part not in report.covered:
+                report.covered.append(part)
+
+
+def table_as_given(table: Table, dialect: Dialect) -> Table:
+    """[audit.data]"""
+    return replace(
+        table,
+        X=[as_given(cells, dialect.input) for cells in table.X],
+        y=[as_given(cells, dialect.target) for cells in table.y],
+        weights=None if table.weights is None else as_given(table.weights, dialect.target),
+    )
+
+
+def settings_under(dialect: Dialect, given: Mapping[str, Any], task: Task) -> Settings:
+    """The settings that were given, and the dialect's defaults for the rest [dialect.defaults]."""
+    settings = {name: getattr(dialect, name) for name in _DEFAULTS_FROM_DIALECT}
+    settings["criterion"] = default_criterion(task)
+    if task == "classification" and dialect.prune_risk != "criterion":
+        settings["prune_risk"] = dialect.prune_risk
+    settings |= {name: value for name, value in given.items() if value is not None}
+    if "priors" in settings:
+        settings["priors"] = _summing_to_one(settings["priors"])
+    return Settings.of(settings)
+
+
+def _summing_to_one(priors: Any) -> Any:
+    """Priors written as doubles, such as 0.3 and 0.7, miss 1 by their rounding alone."""
+    by_class = dict(priors) if isinstance(priors, Mapping) else None
+    values = list(by_class.values()) if by_class else priors
+    if not isinstance(values, list | tuple) or not all(isinstance(v, float | int) for v in values):
+        return priors
+    if not abs(sum(values) - 1) <= len(values) * 2**-52:
+        return priors
+    total = sum(map(Fraction, values))
+    scaled = [Fraction(value) / total for value in values]
+    return dict(zip(by_class, scaled, strict=True)) if by_class else scaled

@@ -1,0 +1,154 @@
+"""A foreign tree, with the rows that really reach each of its nodes [audit.follow]."""
+
+from collections.abc import Container
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from refcart.auditing.case import AuditCase
+from refcart.auditing.choices import Choices
+from refcart.auditing.report import Finding, Verdict
+from refcart.cart.pruning import Path, top_down
+from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
+from refcart.cart.table import Rows, is_missing
+from refcart.cart.tree import Summary
+from refcart.errors import InputError
+from refcart.formats.documents import TreeDocument
+from refcart.formats.reading import read_shape, read_split
+
+# A node that is partly unchecked is not shown as passed.
+_NODE_RANKS = ("exact", "tie", "rounding", "unchecked", "harmful", "wrong")
+
+
+class Followed:
+    """Splits are read, and rows are sent down, only as far as they are asked for."""
+
+    def __init__(self, case: AuditCase, document: TreeDocument, name: str = "tree") -> None:
+        self.case = case
+        self.name = name
+        self.alpha = case.alpha if name == "tree" else None
+        """The α at which this tree was pruned, if it was."""
+        self.nodes = document.nodes
+        self.shape = read_shape(self.nodes)
+        self.order = top_down(self.shape)
+        self.parents = [0] * len(self.nodes)
+        self.depths = [0] * len(self.nodes)
+        for place in self.order:
+            for child in self.shape[place] or ():
+                self.parents[child], self.depths[child] = place, self.depths[place] + 1
+        self.verdicts: list[Verdict] = ["exact"] * len(self.nodes)
+        """The worst so far at each node."""
+        counts_all = case.dialect.zero_weight == "count"
+        self._reaching = {0: np.arange(case.table.n_rows) if counts_all else case.sample.rows}
+        self._conditions: dict[int, tuple[str, ...]] = {0: ()}
+        self._splits: dict[int, Split] = {}
+        self._choices: dict[int, Choices] = {}
+
+    @property
+    def n_leaves(self) -> int:
+        return (len(self.nodes) + 1) // 2
+
+    def split(self, place: int) -> Split:
+        if place not in self._splits:
+            document = self.nodes[place].split
+            assert document is not None
+            split = read_split(document, self.case.table.columns, place)
+            by_surrogates = self.case.settings.missing == "surrogate"
+            self._splits[place] = split if by_surrogates else replace(split, surrogates=())
+        return self._splits[place]
+
+    def counted(self, place: int) -> Rows:
+        """The rows that the dialect counts in this node, which may include some of weight zero."""
+        for child in self._way_down(place, self._reaching):
+            self._divide(self.parents[child])
+        return self._reaching[place]
+
+    def _divide(self, place: int) -> None:
+        rows, split, X = self._reaching[place], self.split(place), self.case.seen
+        sides = split.sides(X, rows)
+        if split.missing is None and is_missing(X[split.column][rows[sides == UNKNOWN]]).any():
+            raise InputError(
+                f"Node {place} has rows that lack column {split.column}, "
+                "and its split does not say where they go: give it 'missing'."
+            )
+        for child, side in zip(self.shape[place] or (), (LEFT, RIGHT), strict=True):
+            self._reaching[child] = rows[sides == side]
+
+    def rows(self, place: int) -> Rows:
+        rows = self.counted(place)
+        if self.case.dialect.zero_weight == "count":
+            return rows[self.case.sample.weights[rows] != 0]  # type: ignore[no-any-return]
+        return rows
+
+    def choices(self, place: int) -> Choices:
+        """What was open to the implementation at a node that has rows."""
+        if place not in self._choices:
+            case, node = self.case, Summary(self.case.sample, self.rows(place))
+            parent, counted = self.rows(self.parents[place]), len(self.counted(place))
+            depth = self.depths[place]
+            self._choices[place] = Choices(case, case.arithmetic, node, depth, parent, counted)
+        return self._choices[place]
+
+    def stranded(self, place: int) -> int:
+        """How many of an inner node's rows reach neither child."""
+        below = sum(len(self.rows(child)) for child in self.shape[place] or ())
+        return len(self.rows(place)) - below
+
+    @cached_property
+    def is_sound(self) -> bool:
+        """Whether every node has rows and every row a leaf, so that the tree has a risk."""
+        return all(
+            len(self.rows(place)) and not (self.shape[place] and self.stranded(place))
+            for place in self.order
+        )
+
+    @cached_property
+    def path(self) -> Path:
+        """The exact pruning path of this very tree, if it is sound."""
+        risks = [self.choices(place).node.prune_risk for place in range(len(self.nodes))]
+        return Path(self.shape, risks)
+
+    def total_error(self, criterion: str) -> Fraction:
+        """B: the sum of the errors of all its nodes' risks [bound.path]."""
+        frames = (self.choices(place).frame for place in self.order if self.shape[place])
+        root = self.case.arithmetic.root
+        total = 2 * root.loss_error(criterion) + sum(2 * f.loss_error(criterion) for f in frames)
+        return total / self.case.arithmetic.root_weight
+
+    def question(self, place: int, side: Side = "left") -> str:
+        """What holds on one side of a split. Missing values are named only if its column has any."""
+        split = self.split(place)
+        if not self.case.has_missing[split.column]:
+            split = replace(split, missing=None)
+        return split.condition(self.case.table.columns, side)
+
+    def conditions(self, place: int) -> tuple[str, ...]:
+        """The way from the root to this node."""
+        for child in self._way_down(place, self._conditions):
+            parent = self.parents[child]
+            side: Side = "left" if self.nodes[parent].left == child else "right"
+            self._conditions[child] = (*self._conditions[parent], self.question(parent, side))
+        return self._conditions[place]
+
+    def _way_down(self, place: int, known: Container[int]) -> list[int]:
+        """The nodes from below the nearest known ancestor down to this one."""
+        way = []
+        while place not in known:
+            way.append(place)
+            place = self.parents[place]
+        return way[::-1]
+
+    def located(self, place: int, finding: Finding) -> Finding:
+        """The finding, saying where it is."""
+        if finding.verdict == "exact":
+            return finding
+        return replace(finding, node=place, tree=self.name, path=self.conditions(place))
+
+    def record(self, part: str, place: int, finding: Finding) -> None:
+        self.case.record(part, [self.located(place, finding)])
+        self.mark(place, finding.verdict)
+
+    def mark(self, place: int, verdict: Verdict) -> None:
+        self.verdicts[place] = max(self.verdicts[place], verdict, key=_NODE_RANKS.index)

@@ -1,0 +1,60 @@
+"""Judging variable importances, on the foreign tree's own splits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from refcart.auditing.following import Followed
+from refcart.auditing.report import Finding
+from refcart.auditing.verdicts import fixed_bound, judge_number
+from refcart.cart.importance import as_shares, decrease_importance, surrogate_importance
+from refcart.cart.splits import Split
+from refcart.cart.surrogates import Imitation
+from refcart.exact import Number, enclose
+from refcart.formats.documents import Numeral
+
+
+def judge_importances(tree: Followed, reported: Sequence[Numeral]) -> Iterator[Finding]:
+    case, kind = tree.case, tree.case.dialect.importance
+    rule = "importance.surrogate" if kind == "surrogate" else "importance.decrease"
+    columns = case.table.columns
+    if len(reported) != len(columns):
+        message = f"There are {len(reported)} importances for {len(columns)} columns."
+        yield Finding(rule, "wrong", "wrong-length", message, str(len(reported)), str(len(columns)))
+        return
+    if not tree.is_sound:
+        yield Finding(
+            rule, "unchecked", "unsound-tree", "Some row has no leaf, or some node no row."
+        )
+        return
+    inner = [place for place in tree.order if tree.shape[place]]
+    splits = [(tree.rows(place), _measured(tree, place)) for place in inner]
+    slack = 4 * tree.total_error(case.settings.criterion)
+    exact: Sequence[Number]
+    if kind == "surrogate":
+        exact = surrogate_importance(case.sample, case.seen, splits)
+        slack *= 3 * case.arithmetic.root_weight
+    else:
+        exact = totals = decrease_importance(case.sample, case.seen, splits)
+        if kind == "share":
+            exact, whole = as_shares(totals), sum(enclose(total)[0] for total in totals)
+            if slack and whole <= 2 * slack and inner:
+                message = "The whole decrease is within rounding of 0, so it has no shares."
+                yield Finding(rule, "unchecked", "cancellation", message)
+                return
+            slack = 4 * slack / whole if whole else Fraction(0)
+    bound = fixed_bound(slack, case.arithmetic.root.doubt)
+    for column, written, value in zip(columns, reported, exact, strict=True):
+        what = f"The importance of {column.name}"
+        yield judge_number(rule, what, written, value, case.dialect.arithmetic, bound)
+
+
+def _measured(tree: Followed, place: int) -> Split:
+    """The split, with the exact agreements of the surrogates that it lists."""
+    split, case = tree.split(place), tree.case
+    if not split.surrogates:
+        return split
+    imitation = Imitation(case.sample, tree.rows(place), split, case.seen)
+    if not (imitation.left and imitation.right):
+        return split
+    return replace(split, surrogates=tuple(imitation.measure(s.split) for s in split.surrogates))

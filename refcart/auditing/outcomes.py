@@ -1,0 +1,166 @@
+"""Every lawful branch below a node, for judging results of trees that we cannot see."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import product
+from typing import NamedTuple
+
+from refcart.auditing.choices import Choices
+from refcart.auditing.holdout import HeldOut
+from refcart.cart.candidates import Candidate
+from refcart.cart.losses import LossSums
+from refcart.cart.surrogates import with_surrogates
+from refcart.cart.table import Rows
+from refcart.cart.tree import Summary
+from refcart.exact import enclose
+
+_MOST_OUTCOMES = 48
+_MOST_STATES_PER_ROW = 12
+_MOST_ROWS_PER_ROW = 300
+
+
+class Span(NamedTuple):
+    low: Fraction
+    high: Fraction
+
+    def plus(self, other: "Span") -> "Span":
+        return Span(self.low + other.low, self.high + other.high)
+
+
+class Outcome(NamedTuple):
+    """A pruned branch; or, where there were too many to keep, the spans that they all lie in."""
+
+    is_leaf: bool
+    benefit: Span
+    """By how much its R_α is less than a leaf's."""
+    total: Span
+    squares: Span
+
+    @classmethod
+    def leaf(cls, sums: LossSums) -> "Outcome":
+        return cls(True, *(Span(value, value) for value in (Fraction(0), *sums)))
+
+    @property
+    def is_single(self) -> bool:
+        return self.total.low == self.total.high and self.squares.low == self.squares.high
+
+
+def joined(first: set[Outcome], second: set[Outcome]) -> set[Outcome]:
+    """Every way to have one outcome of each."""
+    pairs = product(first, second)
+    return _thinned({Outcome(False, *map(Span.plus, a[1:], b[1:])) for a, b in pairs})
+
+
+def _thinned(outcomes: set[Outcome]) -> set[Outcome]:
+    branches = [outcome for outcome in outcomes if not outcome.is_leaf]
+    if len(branches) <= _MOST_OUTCOMES:
+        return outcomes
+    spans = zip(*(outcome[1:] for outcome in branches), strict=True)
+    hull = (Span(min(s.low for s in each), max(s.high for s in each)) for each in spans)
+    return (outcomes - set(branches)) | {Outcome(False, *hull)}
+
+
+_Key = tuple[bytes, bytes, int]
+
+
+class _State(NamedTuple):
+    """A node that some lawful tree has."""
+
+    n: int
+    leaves: set[Outcome]
+    may_stop: bool
+    moves: dict[tuple[_Key, _Key], Fraction]
+    """The children of each lawful split, and by how much it lowers the pruning risk."""
+
+
+class Branches:
+    """The lawful branches below `top` that matter at any α from `least_alpha` up.
+
+    Lawful means exactly optimal, or with `lenient`, optimal within the declared precision.
+    """
+
+    def __init__(
+        self, top: Choices, least_alpha: Fraction, lenient: bool, held: HeldOut | None = None
+    ) -> None:
+        self._least_alpha = least_alpha
+        self._lenient = lenient
+        self._held = held
+        self.doubt = bool(top.doubt)
+        """Whether some lawful branches were left out."""
+        self._states: dict[_Key, _State] = {}
+        self._budget = _MOST_ROWS_PER_ROW * top.node.n + 5000
+        rows = held.rows if held else top.node.rows[:0]
+        self._top = self._key(top, rows)
+        waiting = {self._top: (top, rows)}
+        while waiting:
+            key, (at, rows) = waiting.popitem()
+            self._budget -= at.node.n + _MOST_ROWS_PER_ROW // _MOST_STATES_PER_ROW
+            self._states[key] = self._state(at, rows, waiting)
+
+    def _key(self, at: Choices, held: Rows) -> _Key:
+        depth = at.depth if at.settings.max_depth is not None else 0
+        return at.node.rows.tobytes(), held.tobytes(), depth
+
+    def _state(self, at: Choices, held: Rows, waiting: dict[_Key, tuple[Choices, Rows]]) -> _State:
+        losses = self._held.leaf_losses(at, held) if self._held else [LossSums()]
+        leaves = {Outcome.leaf(sums) for sums in losses}
+        # No branch can save more than the node's whole risk.
+        if at.node.prune_risk <= self._least_alpha or next(at.stops_before_search(), None):
+            return _State(at.node.n, leaves, True, {})
+        may_stop = bool(next(at.stops(), None) or (self._lenient and at.excuse))
+        moves = {}
+        for children, decrease in self._moves(at, held):
+            keys = self._key(*children[0]), self._key(*children[1])
+            moves[keys] = decrease
+            waiting |= {k: c for k, c in zip(keys, children, strict=True) if k not in self._states}
+            if self._budget < 0:
+                self.doubt = True
+                break
+        return _State(at.node.n, leaves, may_stop or not moves, moves)
+
+    def _moves(
+        self, at: Choices, held: Rows
+    ) -> Iterator[tuple[list[tuple[Choices, Rows]], Fraction]]:
+        best = at.best()
+        found = [*(best.candidates if best else []), *(at.plausible() if self._lenient else [])]
+        distinct = {(each.column, each.yes, each.missing): each for each in found}
+        for candidate in distinct.values():
+            if at.gain_may_pass(candidate, self._lenient):
+                yield from self._children(at, candidate, held)
+
+    def _children(
+        self, at: Choices, candidate: Candidate, held: Rows
+    ) -> Iterator[tuple[list[tuple[Choices, Rows]], Fraction]]:
+        sample, rows, split = at.sample, at.node.rows, candidate.split
+        cells = sample.table.X[split.column]
+        if sample.settings.missing == "surrogate" and any(
+            (cells[each] != cells[each]).any() for each in (rows, held)
+        ):
+            split = with_surrogates(sample, rows, split)
+            # Which of several equally good surrogates was taken is not explored.
+            self.doubt = True
+        children = [
+            Choices(at.case, at.arithmetic, Summary(sample, part), at.depth + 1, rows, len(part))
+            for part in split.divide(sample.table.X, rows)
+        ]
+        decrease = at.node.prune_risk - children[0].node.prune_risk - children[1].node.prune_risk
+        ways = self._held.ways(at, candidate, split, held) if self._held else [(held, held)]
+        for parts in ways:
+            yield list(zip(children, parts, strict=True)), enclose(decrease)[0]
+
+    def outcomes(self, alpha: Fraction | None, slack: Fraction) -> set[Outcome]:
+        """What pruning at `alpha`, give or take `slack`, can leave. None is infinity."""
+        if alpha is None:
+            return self._states[self._top].leaves
+        found: dict[_Key, set[Outcome]] = {}
+        for key, state in sorted(self._states.items(), key=lambda item: item[1].n):
+            kept, may_be_leaf = set(), state.may_stop
+            for (left, right), decrease in state.moves.items():
+                gain = Span(decrease - alpha - slack, decrease - alpha + slack)
+                for outcome in joined(found[left], found[right]):
+                    low, high = outcome.benefit.plus(gain)
+                    may_be_leaf = may_be_leaf or low <= 0
+                    if high > 0:
+                        kept.add(outcome._replace(benefit=Span(max(low, Fraction(0)), high)))
+            found[key] = _thinned(kept | state.leaves if may_be_leaf else kept)
+        return found[self._top]
