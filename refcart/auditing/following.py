@@ -118,7 +118,7 @@ class Followed:
         return total / self.case.arithmetic.root_weight
 
     def question(self, place: int, side: Side = "left") -> str:
-        """What holds on one side of a split. Missing values are named only if its column has any."""
+        """What holds on one side of a split. It speaks of missing values only if there are any."""
         split = self.split(place)
         if not self.case.has_missing[split.column]:
             split = replace(split, missing=None)

@@ -29,7 +29,7 @@ class Sample:
         self.rows: Rows = np.flatnonzero(self.weights)
         """The root: every row but those of weight zero [data.zero-weight]."""
         if not len(self.rows):
-            raise InputError("Every row has weight 0.")
+            raise InputError("Every row has weight zero.")
         self.total_weight: int = self.weights.sum()
         if table.task == "classification":
             outputs = [cells.astype(np.intp) for cells in table.y]

@@ -69,7 +69,7 @@ def _class_weight(name: str, value: Any) -> PerClass | str:
 
 def _priors(name: str, value: Any) -> PerClass:
     priors = _per_class(name, value)
-    total = sum(priors.values() if isinstance(priors, Mapping) else priors)
+    total = sum(priors.values() if isinstance(priors, Mapping) else priors, Fraction(0))
     if total != 1:
         hint = " A float is not the decimal that it prints as: write '0.1' or Fraction(1, 10)."
         raise InputError(

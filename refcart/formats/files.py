@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,13 +18,17 @@ FORMAT = 1
 _Document = TypeVar("_Document")
 
 
-def read_bytes(path: str | Path) -> bytes:
+def read_bytes(path: str | Path, limit: int = limits.DOCUMENT_BYTES) -> bytes:
     try:
-        if (size := os.stat(path).st_size) > limits.DOCUMENT_BYTES:
-            raise LimitError(f"{path} has {size:,} bytes; the limit is {limits.DOCUMENT_BYTES:,}.")
-        return Path(path).read_bytes()
+        with open(path, "rb") as file:
+            # A pipe has no size, so the read is bounded as well.
+            too_large = os.fstat(file.fileno()).st_size > limit
+            data = b"" if too_large else file.read(limit + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if too_large or len(data) > limit:
+        raise LimitError(f"{path} is larger than the limit of {limit:,} bytes.")
+    return data
 
 
 def parse_json(data: bytes | str, source: str) -> Any:
@@ -58,11 +63,17 @@ def to_json(document: Any) -> str:
 
 def write_whole(path: str | Path, content: str | bytes) -> None:
     """Write all of `content`, or leave the file as it was."""
-    target = Path(path).resolve()
+    data = content.encode() if isinstance(content, str) else content
     try:
+        if Path(path).exists() and not Path(path).is_file():
+            Path(path).write_bytes(data)  # A device or a pipe cannot be replaced.
+            return
+        target = Path(path).resolve()
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".refcart-") as folder:
             draft = Path(folder, "draft")
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.write_bytes(data)
+            if target.exists():
+                shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
