@@ -21,8 +21,10 @@ _HOMES = {
     "Tree": "cart.tree",
     "UndecidedError": "errors",
     "VerdictError": "errors",
+    "Verification": "conformance.results",
     "audit": "auditing.api",
     "fit": "cart.fitting",
+    "verify": "conformance.api",
 }
 
 __all__ = list(_HOMES)
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
     from refcart.cart.table import Column as Column
     from refcart.cart.tree import Node as Node
     from refcart.cart.tree import Tree as Tree
+    from refcart.conformance.api import verify as verify
+    from refcart.conformance.results import Verification as Verification
     from refcart.errors import InputError as InputError
     from refcart.errors import LimitError as LimitError
     from refcart.errors import RefcartError as RefcartError

@@ -1,10 +1,15 @@
 """The messages of spec/protocol.md."""
 
-from typing import Literal
+from typing import Any, Literal
 
+import msgspec
+
+from refcart.errors import InputError, RefcartError
 from refcart.formats.documents import Answer, Dialect, Document, Problem
+from refcart.formats.files import convert
 
 PROTOCOL = 1
+HELLO = {"op": "hello", "protocol": PROTOCOL}
 
 INPUTS = ("weights", "categorical", "ordered", "missing", "outputs")
 QUERIED = {
@@ -49,3 +54,67 @@ class Refusal(Document, kw_only=True):
     id: int | None = None
     unsupported: str | None = None
     error: str | None = None
+
+
+Mishap = Literal["unsupported", "error", "crash", "timeout", "malformed"]
+
+_LONGEST_MESSAGE = 2_000
+
+
+class AdapterError(RefcartError):
+    """The adapter does not work, so nothing can be said about the library."""
+
+
+class NoAnswer(Exception):
+    """A request brought no tree [protocol.trouble]."""
+
+    def __init__(self, kind: Mishap, message: str, *, restart: bool = False) -> None:
+        # A lone surrogate, which JSON allows, could not be written to any report.
+        super().__init__(message[:_LONGEST_MESSAGE].encode(errors="replace").decode())
+        self.kind = kind
+        self.restart = restart
+        """Whether the lines may be out of step."""
+
+
+def read_handshake(message: Any) -> Handshake:
+    if isinstance(message, dict) and message.get("error") is not None:
+        raise AdapterError(str(message["error"]))
+    if isinstance(message, dict) and message.get("protocol", PROTOCOL) != PROTOCOL:
+        raise AdapterError(
+            f"The adapter speaks protocol {message['protocol']!r}, and this refcart {PROTOCOL}."
+        )
+    try:
+        return convert(message, Handshake, "The adapter's handshake")
+    except InputError as error:
+        raise AdapterError(str(error)) from None
+
+
+def fit_request(problem: Problem, id: int, *, hexadecimal: bool = False) -> dict[str, Any]:
+    """[protocol.fit] [protocol.numbers]"""
+    request = {"op": "fit", "id": id, "weights": None, **msgspec.to_builtins(problem)}
+    request.setdefault("queries", [])
+    return _in_hex(request) if hexadecimal else request  # type: ignore[no-any-return]
+
+
+def _in_hex(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _in_hex(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_in_hex(each) for each in value]
+    return value.hex() if isinstance(value, float) else value
+
+
+def read_reply(message: Any, id: int) -> Reply:
+    """[protocol.reply]"""
+    if not isinstance(message, dict) or message.get("id") != id:
+        found = f"id {message.get('id')!r}" if isinstance(message, dict) else "no JSON object"
+        raise NoAnswer(
+            "malformed", f"The reply must repeat the request's id, and has {found}.", restart=True
+        )
+    for kind in ("error", "unsupported"):
+        if message.get(kind) is not None:
+            raise NoAnswer(kind, str(message[kind]))
+    try:
+        return convert(message, Reply, "The reply")
+    except InputError as error:
+        raise NoAnswer("malformed", str(error)) from None

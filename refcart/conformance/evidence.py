@@ -1,0 +1,96 @@
+"""A judged case as a report shows it: the tree, and the two decisions side by side."""
+
+from refcart.auditing.report import Finding
+from refcart.cart.growth import decide
+from refcart.cart.sample import Sample
+from refcart.cart.search import best_in_column, best_splits
+from refcart.cart.splits import Split
+from refcart.cart.table import Rows
+from refcart.cart.tree import Summary
+from refcart.conformance.judging import Judgement
+from refcart.conformance.offer import Offer
+from refcart.conformance.results import Decision, DrawnNode, Example
+from refcart.conformance.returned import Returned
+from refcart.exact import brief_text
+from refcart.formats.documents import Case
+from refcart.formats.files import FORMAT
+
+_ABOUT_ONE_NODE = ("split.", "stop.", "missing.best-side", "missing.present-only")
+
+
+def example_of(judgement: Judgement, offer: Offer, name: str, finding: Finding | None) -> Example:
+    rules, catches = ([finding.rule], finding.message) if finding else ([], "")
+    case = Case(format=FORMAT, name=name, rules=rules, catches=catches, input=judgement.problem)
+    answer, verdicts = judgement.answer, judgement.report.node_verdicts
+    if answer is None or judgement.mishap or not verdicts:
+        return Example(case=case, tree=[])
+    tree = Returned(judgement.problem, answer.tree, offer)
+    drawn = [
+        DrawnNode(
+            text=_text(tree, place),
+            rows=len(tree.rows[place]),
+            verdict=verdict,
+            children=list(tree.shape[place] or ()),
+        )
+        for place, verdict in enumerate(verdicts)
+    ]
+    example = Example(case=case, tree=drawn)
+    if finding and finding.node is not None and _is_local(finding):
+        if finding.tree == "unpruned" and answer.unpruned:
+            tree = Returned(judgement.problem, answer.unpruned, offer)
+        _add_decisions(example, tree, finding.node, offer.sample(judgement.problem))
+    return example
+
+
+def _is_local(finding: Finding) -> bool:
+    """Whether the node's own rows settle what it should have done."""
+    return finding.rule.startswith(_ABOUT_ONE_NODE) and finding.rule != "stop.max-leaf-nodes"
+
+
+def _text(tree: Returned, place: int) -> str:
+    if place in tree.splits:
+        return tree.splits[place].condition(tree.table.columns)
+    word = "class" if tree.table.task == "classification" else "value"
+    return f"{word} {tree.nodes[place].value}"
+
+
+def _add_decisions(example: Example, tree: Returned, place: int, sample: Sample) -> None:
+    rows = _weighed(sample, tree.rows[place])
+    if not len(rows):
+        return
+    split = tree.splits.get(place)
+    example.observed = _leaf(rows, "a leaf")
+    if split:
+        left, right = (_weighed(sample, tree.rows[child]) for child in tree.shape[place] or ())
+        example.observed = _division(sample, split, left, right)
+    decision = decide(Summary(sample, rows), tree.depths[place], best_in_column)
+    if isinstance(decision, str):
+        example.exact = _leaf(rows, f"a leaf: {decision}")
+    elif best := best_splits(sample, rows):
+        # Of the splits that tie, the nearest to the observed one makes the difference plainest.
+        splits = [candidate.split for candidate in best.candidates]
+        nearest = next((s for s in splits if split and s.column == split.column), splits[0])
+        example.exact = _division(sample, nearest, *nearest.divide(sample.table.X, rows))
+
+
+def _weighed(sample: Sample, rows: Rows) -> Rows:
+    return rows[sample.weights[rows] != 0]  # type: ignore[no-any-return]
+
+
+def _leaf(rows: Rows, text: str) -> Decision:
+    return Decision(text=text, left=(rows + 1).tolist(), right=None, decrease=None)
+
+
+def _division(sample: Sample, split: Split, left: Rows, right: Rows) -> Decision:
+    # Under surrogates, a split is judged on the rows that have its column.
+    judged = [left, right]
+    if sample.settings.missing == "surrogate":
+        cells = sample.table.X[split.column]
+        judged = [rows[cells[rows] == cells[rows]] for rows in judged]
+    decrease = sample.decrease(*map(sample.tally, judged)) if all(map(len, judged)) else None
+    return Decision(
+        text=split.condition(sample.table.columns),
+        left=(left + 1).tolist(),
+        right=(right + 1).tolist(),
+        decrease=None if decrease is None else brief_text(decrease),
+    )

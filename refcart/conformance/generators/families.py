@@ -1,0 +1,219 @@
+"""The properties: families of problems, each of which presses on some rules."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+
+from refcart.cart.settings import task_of
+from refcart.conformance.draft import Draft, swapped
+from refcart.conformance.generators import numbers, shapes, tables
+from refcart.conformance.generators.dice import Dice
+from refcart.conformance.generators.settings import (
+    GROWTH_LIMITS,
+    LIMITS,
+    PRUNING_LIMITS,
+    with_choices,
+    with_costs,
+    with_limits,
+)
+from refcart.conformance.offer import Offer
+from refcart.conformance.relations import RELATIONS
+from refcart.formats.documents import Problem
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    share: int
+    """Its share of the cases, in percent if everything is offered."""
+    draw: Callable[[Dice], Draft]
+    needs: Sequence[str] = ()
+    """It needs one of these to be offered, if there are any."""
+    task: str | None = None
+    relations: Sequence[str] = ()
+
+    def criteria(self, offer: Offer) -> list[str]:
+        """The offered criteria that it can use; none if it does not apply."""
+        if self.needs and not offer.has(*self.needs):
+            return []
+        return [name for name in offer.criteria if self.task in (None, task_of(name))]
+
+    def problem(self, random: Random, offer: Offer, criterion: str | None = None) -> Problem:
+        criteria = self.criteria(offer)
+        chosen = criterion or criteria[random.randint(0, len(criteria) - 1)]
+        return self.draw(Dice(random, offer, chosen)).problem()
+
+
+def _rows(dice: Dice) -> int:
+    return dice.between(*dice.weighted({(4, 8): 4, (7, 12): 5, (13, 24): 2}))
+
+
+def _dressed(dice: Dice, draft: Draft, **percent: int) -> Draft:
+    """The table with some of whatever else is offered, so that the parts meet one another."""
+    if draft.weights is None and dice.may("weights", percent.get("weights", 35)):
+        draft = tables.with_weights(dice, draft)
+    if levels := percent.get("levels", 50 * dice.chance(15)):
+        draft = tables.with_levels(dice, draft, levels)
+    if dice.may("missing", percent.get("gaps", 10)):
+        draft = tables.with_gaps(dice, draft)
+    draft = _usable(draft)
+    if dice.may("selection", percent.get("folds", 0)):
+        draft = _with_usable_folds(dice, draft)
+    return with_choices(dice, with_costs(dice, draft, percent.get("costs", 10)))
+
+
+def _usable(draft: Draft) -> Draft:
+    """The first row with weight, and under `poisson` with a positive target, if no row has."""
+    weights = draft.weights or [1.0] * draft.n_rows
+    if not any(weights):
+        weights = swapped(weights, 0, 1.0)
+        draft = replace(draft, weights=weights)
+    if draft.criterion != "poisson":
+        return draft
+    rows = [row for row, weight in enumerate(weights) if weight]
+    targets = [y if any(y[r] for r in rows) else swapped(y, rows[0], 1.0) for y in draft.targets]
+    return replace(draft, targets=targets)
+
+
+def _with_usable_folds(dice: Dice, draft: Draft) -> Draft:
+    folded = tables.with_folds(dice, draft)
+    return folded if folded.can_be_fitted else draft
+
+
+def _limited(
+    dice: Dice, draft: Draft, percent: int, among: Sequence[str] = LIMITS, on_point: int = 20
+) -> Draft:
+    offered = [name for name in among if dice.offer.has(name)]
+    if not offered or not dice.chance(percent):
+        return draft
+    count = 1 if on_point > 50 else dice.weighted({1: 5, 2: 4, 3: 1})
+    return with_limits(dice, draft, dice.shuffled(offered)[:count], on_point)
+
+
+def _small(dice: Dice) -> Draft:
+    n = dice.between(1, 3) if dice.chance(10) else dice.between(4, 12)
+    return _dressed(dice, tables.plain_table(dice, n))
+
+
+def _wide(dice: Dice) -> Draft:
+    width = dice.weighted({4: 4, 5: 4, 6: 3, 8: 2, 11: 2, 17: 1, 35: 1})
+    draft = tables.plain_table(dice, dice.between(3, 12 if width < 17 else 6), width)
+    return _limited(dice, _dressed(dice, draft), 20)
+
+
+def _large(dice: Dice) -> Draft:
+    n = dice.between(*dice.weighted({(20, 40): 6, (41, 70): 3, (71, 130): 1}))
+    draft = tables.plain_table(dice, n, dice.between(1, 2) if n > 70 else 0)
+    return _limited(dice, _dressed(dice, draft), 40)
+
+
+def _long(dice: Dice) -> Draft:
+    n = dice.between(*dice.weighted({(33, 70): 5, (71, 140): 3, (257, 320): 2}))
+    return _dressed(dice, shapes.long_table(dice, n), weights=20, gaps=0, levels=0)
+
+
+def _deep(dice: Dice) -> Draft:
+    links = dice.between(*dice.weighted({(5, 8): 14, (9, 12): 3, (13, 26): 2, (27, 40): 1}))
+    draft = shapes.chain(dice, links, dice.between(3, max(4, 12 - links)))
+    return _limited(dice, _dressed(dice, draft, weights=0, gaps=5, levels=0), 30)
+
+
+def _ties(dice: Dice) -> Draft:
+    draft = dice.pick((shapes.twins, shapes.crossed))(dice)
+    return _limited(dice, _dressed(dice, draft, weights=0, gaps=5), 50)
+
+
+def _near_ties(dice: Dice) -> Draft:
+    shape = dice.weighted({shapes.twins: 4, shapes.crossed: 1, shapes.halving: 1})
+    draft = _dressed(dice, shapes.nudged(dice, shape(dice)), weights=0, gaps=0, costs=0)
+    return _limited(dice, draft, 35, ("max_leaf_nodes", *PRUNING_LIMITS))
+
+
+def _boundaries(dice: Dice) -> Draft:
+    draft = with_choices(dice, _usable(shapes.halving(dice)))
+    real = ("min_risk", "min_impurity_decrease", "min_weight_fraction_leaf", *PRUNING_LIMITS)
+    return _limited(dice, draft, 75, real, on_point=90)
+
+
+def _limits(dice: Dice) -> Draft:
+    draft = _dressed(dice, tables.plain_table(dice, _rows(dice)), weights=45)
+    return _limited(dice, draft, 100, LIMITS if dice.chance(30) else GROWTH_LIMITS)
+
+
+def _pruning(dice: Dice) -> Draft:
+    n = _rows(dice)
+    draft = shapes.one_column(dice, n) if dice.chance(60) else tables.plain_table(dice, n)
+    draft = _limited(dice, _dressed(dice, draft, weights=25), 25, GROWTH_LIMITS)
+    return _limited(dice, draft, 70, PRUNING_LIMITS)
+
+
+def _hard_numbers(dice: Dice) -> Draft:
+    draft = tables.plain_table(dice, dice.between(2, 9), dice.between(1, 2))
+    odds = {numbers.with_hard_column: 2}
+    odds[numbers.with_hard_targets] = 0 if draft.has_classes else 5
+    odds[numbers.with_hard_weights] = 1 if dice.offer.has("weights") else 0
+    draft = with_choices(dice, _usable(dice.weighted(odds)(dice, draft)))
+    return _limited(dice, draft, 25)
+
+
+def _levels(dice: Dice) -> Draft:
+    draft = tables.plain_table(dice, _rows(dice), dice.between(1, 2))
+    return _limited(dice, _dressed(dice, draft, levels=85), 40, ("min_samples_leaf", *LIMITS[:4]))
+
+
+def _missing(dice: Dice) -> Draft:
+    n = _rows(dice)
+    draft = shapes.correlated(dice, n) if dice.chance(50) else tables.plain_table(dice, n)
+    return _limited(dice, _dressed(dice, draft, gaps=100, levels=45 * dice.chance(50)), 35)
+
+
+def _costs(dice: Dice) -> Draft:
+    draft = tables.plain_table(dice, _rows(dice))
+    return _limited(dice, _dressed(dice, draft, costs=65, folds=30), 35)
+
+
+def _outputs(dice: Dice) -> Draft:
+    draft = tables.plain_table(dice, dice.between(3, 12), outputs=dice.between(2, 3))
+    return _limited(dice, _dressed(dice, draft), 35)
+
+
+def _selection(dice: Dice) -> Draft:
+    n = dice.between(4, 14)
+    draft = shapes.one_column(dice, n) if dice.chance(50) else tables.plain_table(dice, n, 1)
+    draft = _dressed(dice, draft, weights=50, folds=100, costs=35, gaps=5)
+    return _limited(dice, draft, 30, GROWTH_LIMITS)
+
+
+def _relations(dice: Dice) -> Draft:
+    draft = tables.plain_table(dice, dice.between(4, 10))
+    if dice.may("weights", 50):
+        draft = replace(draft, weights=[float(w) for w in dice.integers(draft.n_rows, 1, 3)])
+    return _limited(dice, _usable(draft), 30, ("max_depth", "min_samples_leaf"))
+
+
+FAMILIES = (
+    Family("small", 10, _small),
+    Family("limits", 17, _limits, GROWTH_LIMITS),
+    Family("hard-numbers", 13, _hard_numbers),
+    Family("boundaries", 8, _boundaries),
+    Family("deep", 6, _deep),
+    Family("near-ties", 7, _near_ties),
+    Family("pruning", 8, _pruning, ("path", *PRUNING_LIMITS)),
+    Family("wide", 3, _wide),
+    Family("large", 3, _large),
+    Family("ties", 3, _ties),
+    Family("missing", 6, _missing, ("missing",)),
+    Family("levels", 5, _levels, ("categorical", "ordered")),
+    Family("costs", 3, _costs, ("class_weight", "priors", "loss"), "classification"),
+    Family("selection", 4, _selection, ("selection",)),
+    Family("outputs", 2, _outputs, ("outputs",)),
+    Family("long", 1, _long),
+    Family("relations", 1, _relations, relations=tuple(RELATIONS)),
+)
+
+
+def schedule(offer: Offer) -> list[Family]:
+    """One round of cases. Each family is spread evenly, so that a short run has a bit of each."""
+    offered = [family for family in FAMILIES if family.criteria(offer)]
+    turns = [(turn / family.share, family) for family in offered for turn in range(family.share)]
+    return [family for _, family in sorted(turns, key=lambda pair: pair[0])]

@@ -1,0 +1,157 @@
+"""Settings. A limit is aimed at a point where it changes the exact tree."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+from refcart.cart.engines import PLAIN
+from refcart.cart.fitting import Fit
+from refcart.cart.tree import Node
+from refcart.conformance.draft import Draft
+from refcart.conformance.generators.dice import Dice
+from refcart.exact import Number, nearest_double
+
+GROWTH_LIMITS = (
+    *("max_depth", "min_samples_split", "min_samples_leaf", "min_weight_fraction_leaf"),
+    *("min_risk", "min_impurity_decrease", "max_leaf_nodes"),
+)
+PRUNING_LIMITS = ("ccp_alpha", "cp")
+LIMITS = GROWTH_LIMITS + PRUNING_LIMITS
+
+
+def with_choices(dice: Dice, draft: Draft) -> Draft:
+    """Other answers to the choice points that are offered as settings."""
+    has_levels = any(feature.kind == "categorical" for feature in draft.features)
+    has_gaps = any(None in feature.cells for feature in draft.features)
+    risks = ["gini", "entropy", "misclassification", "misclassification"]
+    losses = ["zero_one", "class_probability"]
+    if not draft.has_classes:
+        risks, losses = ["squared_error", "absolute_error"], ["squared", "absolute"]
+    risks = [r for r in risks if r in dice.offer.criteria or r == "misclassification"]
+    choices: dict[str, Sequence[Any]] = {
+        "zero_gain": ("split", "stop"),
+        "limits": ("rows", "weight") if draft.weights else (),
+        "log_base": (2, "e", 10) if draft.criterion == "entropy" else (),
+        "categorical": ("subset", "one_vs_rest") if has_levels else (),
+        "missing": ("best_side", "surrogate") if has_gaps else (),
+        "max_surrogates": (0, 1, 2) if has_gaps else (),
+        "min_samples_surrogate": (1, 2, 3) if has_gaps else (),
+        "prune_risk": risks,
+        "cv_loss": losses if draft.folds else (),
+        "se_rule": (0.0, 0.5, 1.0, 2.0) if draft.folds else (),
+    }
+    odds = {"missing": 90, "categorical": 70, "max_surrogates": 25, "min_samples_surrogate": 25}
+    return draft.with_settings(
+        **{
+            name: dice.pick(values)
+            for name, values in choices.items()
+            if values and dice.may(name, odds.get(name, 45))
+        }
+    )
+
+
+def with_costs(dice: Dice, draft: Draft, percent: int) -> Draft:
+    """Class weights, priors and an asymmetric loss."""
+    if not draft.has_classes or len(draft.targets) > 1:
+        return draft
+    draft = Draft.of(draft.problem())
+    classes = range(max(draft.targets[0]) + 1)
+    weights = draft.weights or [1.0] * draft.n_rows
+    weighed = sorted({k for k, weight in zip(draft.targets[0], weights, strict=True) if weight})
+    if dice.may("class_weight", percent):
+        factors = [dice.pick((0.25, 0.3, 1.0, 1.0, 2.0, 3.0, 7.0)) for _ in classes]
+        draft = draft.with_settings(class_weight="balanced" if dice.chance(35) else factors)
+    if len(weighed) < max(2, len(classes)):
+        return draft
+    if dice.may("priors", percent):
+        # Sixty-fourths are doubles, and so sum to exactly 1.
+        cuts = [0, *sorted(dice.shuffled(range(1, 64))[: len(classes) - 1]), 64]
+        draft = draft.with_settings(priors=[(cuts[k + 1] - cuts[k]) / 64 for k in classes])
+    if dice.may("loss", percent):
+        costs = (0.5, 1.0, 1.0, 2.0, 3.0, 5.0)
+        loss = [[0.0 if j == k else dice.pick(costs) for j in classes] for k in classes]
+        draft = draft.with_settings(loss=loss)
+    return draft
+
+
+def with_limits(dice: Dice, draft: Draft, names: Sequence[str], on_point: int = 20) -> Draft:
+    """Each limit is aimed at the tree that the earlier ones leave, so that all of them matter.
+
+    `on_point` is the percentage of the real-valued limits that lie exactly on their point.
+    """
+    for name in sorted(names, key=PRUNING_LIMITS.__contains__):
+        if not any(each in draft.settings for each in PRUNING_LIMITS):
+            fit = Fit(dice.offer.sample(draft.problem()), PLAIN)
+            draft = draft.with_settings(**{name: _AIMS[name](_Aim(dice, fit, on_point))})
+    return draft
+
+
+class _Aim:
+    def __init__(self, dice: Dice, fit: Fit, on_point: int) -> None:
+        self.dice = dice
+        self.fit = fit
+        self.on_point = on_point
+        self.tree = fit.unpruned
+        self.node = dice.pick([node for node in self.tree.nodes if node.split] or self.tree.nodes)
+        self.children = [self.tree.nodes[place] for place in self.node.children or (0,)]
+
+    def near(self, point: Number) -> float:
+        """At the point, a hair to one side of it, or well to one side."""
+        dice, at = self.dice, max(0.0, nearest_double(point))
+        if dice.chance(self.on_point):
+            return at
+        if not at:
+            return abs(dice.hair()) * nearest_double(self.tree.root.risk)
+        return at * (1 + (dice.hair() if dice.chance(50) else dice.pick((-0.3, -0.05, 0.05, 0.4))))
+
+    def count(self, point: Fraction | int, least: int) -> int:
+        """At the point or next to it. Now and then it is 1 below what most libraries allow."""
+        if self.dice.chance(2):
+            return least - 1
+        return max(least, math.floor(point) + self.dice.pick((0, 0, 1, 1, -1)))
+
+    def size(self, node: Node) -> Fraction | int:
+        return node.n if self.fit.settings.limits == "rows" else min(node.weight, Fraction(10**9))
+
+    def max_depth(self) -> int:
+        deepest = self.dice.chance(30)
+        return self.count(self.tree.depth - 1 if deepest else self.node.depth, 1)
+
+    def max_leaf_nodes(self) -> int:
+        return self.count(self.dice.between(1, self.tree.n_leaves), 2)
+
+    def min_samples_split(self) -> int:
+        return max(2, self.count(self.size(self.node), 2))
+
+    def min_samples_leaf(self) -> int:
+        return max(1, self.count(min(map(self.size, self.children)), 2))
+
+    def min_weight_fraction_leaf(self) -> float:
+        lighter = min(child.weight for child in self.children)
+        return min(0.5, self.near(lighter / self.tree.root.weight))
+
+    def min_risk(self) -> float:
+        return self.near(self.node.risk)
+
+    def min_impurity_decrease(self) -> float:
+        if self.node.is_leaf:
+            return self.near(self.node.risk / 2)
+        return self.near(self.node.risk - self.children[0].risk - self.children[1].risk)
+
+    def ccp_alpha(self) -> float:
+        return self._on_path([step.alpha for step in self.fit.path])
+
+    def cp(self) -> float:
+        return self._on_path([step.cp for step in self.fit.path])
+
+    def _on_path(self, breakpoints: list[Number]) -> float:
+        step = self.dice.between(0 if self.dice.chance(30) else 1, len(breakpoints) - 1 or 1)
+        step = min(step, len(breakpoints) - 1)
+        if step and not self.dice.chance(self.on_point) and self.dice.chance(45):
+            below, above = map(nearest_double, breakpoints[step - 1 : step + 1])
+            return below + (above - below) * self.dice.pick((0.1, 0.5, 0.9))
+        return self.near(breakpoints[step])
+
+
+_AIMS: dict[str, Callable[[_Aim], float]] = {name: getattr(_Aim, name) for name in LIMITS}

@@ -1,0 +1,142 @@
+"""Tables that are built to grow a particular kind of tree."""
+
+from dataclasses import replace
+from typing import Any
+
+from refcart.cart.settings import task_of
+from refcart.conformance.draft import Draft, Feature, swapped
+from refcart.conformance.generators.dice import Dice
+from refcart.conformance.generators.tables import (
+    as_target,
+    assembled,
+    class_count,
+    column_places,
+    plain_table,
+    related_places,
+    target,
+    with_weights,
+)
+
+
+def chain(dice: Dice, links: int, core_rows: int) -> Draft:
+    """A small table under `links` rows that are split off one at a time, so that it lies deep."""
+    columns: list[list[int]] = []
+    for _ in range(dice.between(1, 3)):
+        columns.append(column_places(dice, core_rows, columns))
+    classes = task_of(dice.criterion) == "classification"
+    y = dice.integers(core_rows, 0, dice.pick((1, 1, 2)) if classes else dice.pick((2, 5, 9)))
+    weights = None
+    if dice.may("weights", 70 if classes else 30) and links <= 12:
+        weights = [float(each) for each in dice.integers(core_rows, 1, 3)]
+    # Each link lies beyond all other rows in every column, so no column can part the links better.
+    rising = [dice.chance(50) for _ in columns]
+    for link in range(links):
+        for column, up in zip(columns, rising, strict=True):
+            column.append(max(column) + 1 if up else min(column) - 1)
+        if classes or links > 12:
+            y.append(int(y[-1] == 0))
+        else:
+            y.append(max(1, *y) * (len(y) if dice.criterion == "poisson" and link < 6 else 3))
+        if weights:
+            weights.append(sum(weights) if classes else dice.pick((1.0, 2.0)))
+    places = [[x - min(column) for x in column] for column in columns]
+    draft = assembled(dice, places, [y if classes else [float(each) for each in y]])
+    return replace(draft, weights=weights).take(dice.shuffled(range(len(y))))
+
+
+def long_table(dice: Dice, n: int) -> Draft:
+    """Many distinct values and few steps, so that the tree is small and each cut must be exact."""
+    columns = [dice.shuffled(range(n)) for _ in range(dice.between(1, 2))]
+    cuts = sorted(dice.pick((1, n - 2, *dice.integers(6, 0, n - 1))) for _ in range(3))
+    levels = dice.shuffled(range(4))
+    places = [levels[sum(x >= cut for cut in cuts)] for x in columns[-1]]
+    for row in dice.integers(dice.between(0, 2), 0, n - 1):
+        places[row] = dice.pick(levels)
+    return assembled(dice, columns, [as_target(dice, places)])
+
+
+def halving(dice: Dice) -> Draft:
+    """2, 4, 8 or 16 rows whose cuts halve each node, so that floats make no error at all.
+
+    Only here can a limit that is met exactly, or a gain of exactly 0, show a fault.
+    """
+    bits = dice.weighted({1: 2, 2: 5, 3: 3, 4: 1})
+    rows = range(2**bits)
+    columns = [[row >> bit & 1 for row in rows] for bit in range(bits)]
+    if task_of(dice.criterion) == "classification":
+        masks = dice.integers(dice.between(1, 2), 1, 2**bits - 1)
+        y: list[Any] = [
+            sum((row & m).bit_count() % 2 << k for k, m in enumerate(masks)) for row in rows
+        ]
+    else:
+        # With these steps a running mean stays whole as well.
+        step = dice.pick((1, 3, 105) if bits == 1 else (3, 105) if bits == 2 else (105,))
+        effects = {dice.between(1, 2**bits - 1): dice.between(1, 4) for _ in range(bits)}
+        y = [
+            float(step * sum((row & m).bit_count() % 2 * size for m, size in effects.items()))
+            for row in rows
+        ]
+    features = [Feature([float(x) for x in column]) for column in columns]
+    features = dice.shuffled(features)[: dice.pick((bits, bits, max(1, bits - 1)))]
+    weights = [dice.pick((0.5, 1.0, 2.0))] * len(y) if dice.may("weights", 15) else None
+    draft = Draft(features, [y], {"criterion": dice.criterion}, weights)
+    return draft.take(dice.shuffled(rows))
+
+
+def crossed(dice: Dice) -> Draft:
+    """A grid in which a column is useless at the root and useful below it."""
+    wide, high = dice.between(2, 3), dice.between(2, 3)
+    cells = [(a, b) for a in range(wide) for b in range(high)] * dice.pick((1, 1, 2))
+    count, lift = max(wide, high), dice.pick((0, 1, 2))
+    places = [(a + b) % high + lift * count * (a > 0) for a, b in cells]
+    columns = dice.shuffled([[a for a, _ in cells], [b for _, b in cells]])
+    draft = assembled(dice, columns, [as_target(dice, places)])
+    if task_of(dice.criterion) == "regression" and dice.chance(70):
+        draft = replace(draft, targets=[[float(place) for place in places]])
+    return draft.take(dice.shuffled(range(len(cells))))
+
+
+def twins(dice: Dice) -> Draft:
+    """A small table and its mirror image: cuts, branches and links all tie in pairs."""
+    half = plain_table(dice, dice.between(2, 5), dice.between(1, 2))
+    if dice.may("weights", 30):
+        half = with_weights(dice, half)
+    n, y = half.n_rows, half.targets[0]
+    draft = half.take([*range(n), *range(n)])
+    x = half.features[0].cells
+    draft = draft.with_cells(0, x + [2 * max(x) + 1 - each for each in x])
+    if dice.chance(60):
+        # Other classes, or targets far away, make the root part the two halves.
+        lift = max(y) + 1 if half.has_classes else 4 * float(round(max(y) - min(y) + 1))
+        draft = replace(draft, targets=[y + [each + lift for each in y]])
+    return draft.take(dice.shuffled(range(2 * n)))
+
+
+def nudged(dice: Dice, draft: Draft) -> Draft:
+    """One target or weight changed by a hair, which turns ties into near ties."""
+    row, y = dice.between(0, draft.n_rows - 1), draft.targets[0]
+    if not draft.has_classes and not dice.may("weights", 25):
+        moved = y[row] + dice.hair() * max(1, *map(abs, y))
+        moved = abs(moved) if dice.criterion == "poisson" else moved
+        return replace(draft, targets=[swapped(y, row, moved)])
+    if not dice.offer.has("weights"):
+        return draft
+    weights = draft.weights or [1.0] * draft.n_rows
+    return replace(draft, weights=swapped(weights, row, weights[row] * (1 + dice.hair())))
+
+
+def correlated(dice: Dice, n: int) -> Draft:
+    """Columns that can stand in for one another."""
+    columns = [column_places(dice, n, [])]
+    columns += [related_places(dice, columns[0]) for _ in range(dice.between(1, 3))]
+    return assembled(dice, dice.shuffled(columns), [target(dice, columns)])
+
+
+def one_column(dice: Dice, n: int) -> Draft:
+    """Noise along one column. Its gains rise and fall with depth, so links overtake each other."""
+    classes = task_of(dice.criterion) == "classification"
+    top = min(class_count(dice), 3) - 1 if classes else dice.pick((3, 5, 9, 30))
+    y = dice.integers(n, 0, top)
+    features = [Feature([float(x) for x in range(n)])]
+    targets = [y if classes else [float(each) for each in y]]
+    return Draft(features, targets, {"criterion": dice.criterion}).take(dice.shuffled(range(n)))

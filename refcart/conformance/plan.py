@@ -1,0 +1,71 @@
+"""Which cases a verification runs. Each is a function of the plan and the offer alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from random import Random
+from typing import Literal, NamedTuple
+
+from refcart.auditing.report import RANKED, reaches
+from refcart.conformance.baseline import NO_BASELINE, Baseline
+from refcart.conformance.generators.families import FAMILIES, Family, schedule
+from refcart.conformance.offer import Offer
+from refcart.conformance.results import TROUBLES, Kind
+from refcart.errors import InputError, unknown_name
+from refcart.formats.documents import Case, Problem
+
+EXAMPLES = 2_000
+RESTARTS = 30
+
+
+class Fixed(NamedTuple):
+    source: Literal["vetting", "golden", "file"]
+    case: Case
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    fixed: Sequence[Fixed] = ()
+    examples: int | None = EXAMPLES
+    """None for as many as `seconds` allow."""
+    properties: Sequence[str] = ()
+    """If any are named, the cases of the others are left out."""
+    seed: int = 0
+    seconds: float | None = None
+    fail_on: str = "wrong"
+    fail_fast: bool = False
+    baseline: Baseline = NO_BASELINE
+    restarts: int = RESTARTS
+
+    def __post_init__(self) -> None:
+        if self.fail_on not in RANKED[1:]:
+            raise unknown_name("verdict to fail on", self.fail_on, RANKED[1:])
+        for name in self.properties:
+            if name not in (known := [family.name for family in FAMILIES]):
+                raise unknown_name("property", name, known)
+        if self.examples is not None and self.examples < 0:
+            raise InputError(f"examples must be 0 or more, not {self.examples}.")
+        if self.seconds is not None and not 0 < self.seconds < 1e9:
+            raise InputError(f"The time must be a number of seconds above 0, not {self.seconds}.")
+        if self.restarts < 0:
+            raise InputError(f"restarts must be 0 or more, not {self.restarts}.")
+
+    def is_bad(self, kind: Kind) -> bool:
+        """Whether a finding of this kind fails the run, unless the baseline lists it."""
+        return kind.status in TROUBLES or any(
+            kind.status == verdict and reaches(verdict, self.fail_on) for verdict in RANKED
+        )
+
+    def fails(self, kind: Kind, case: str | None) -> bool:
+        return self.is_bad(kind) and not self.baseline.excuses(kind, case)
+
+    def generated(self, offer: Offer) -> Iterator[tuple[int, Family]]:
+        """The number and the family of each generated case. A shorter run is a prefix."""
+        turns = schedule(offer)
+        wanted = {each.name for each in turns if each.name in (self.properties or [each.name])}
+        for number in count() if wanted and self.examples is None else range(self.examples or 0):
+            if (family := turns[number % len(turns)]).name in wanted:
+                yield number, family
+
+    def problem(self, offer: Offer, number: int, family: Family) -> Problem:
+        return family.problem(Random(f"{self.seed}/{number}"), offer)

@@ -1,0 +1,81 @@
+"""The tree that an implementation returned, and the queries that press on it."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from refcart.auditing.precision import as_cast
+from refcart.cart.pruning import top_down
+from refcart.cart.splits import Split
+from refcart.conformance.draft import swapped
+from refcart.conformance.offer import FLOAT32_MAX, Offer
+from refcart.exact import nearest_double
+from refcart.formats.documents import Problem, TreeDocument
+from refcart.formats.reading import read_problem, read_shape, read_split
+
+_PROBED_NODES = 5
+
+
+class Returned:
+    """Each node's split, rows and depth. Raises InputError if the tree is malformed."""
+
+    def __init__(self, problem: Problem, tree: TreeDocument, offer: Offer) -> None:
+        self.problem = problem
+        self.nodes = tree.nodes
+        self.offer = offer
+        self.table = read_problem(problem)
+        self.shape = read_shape(tree.nodes)
+        self.order = top_down(self.shape)
+        self.splits: dict[int, Split] = {}
+        self.rows = {0: np.arange(self.table.n_rows)}
+        self.depths = {0: 0}
+        seen = [as_cast(cells, offer.dialect.input) for cells in self.table.X]
+        for place in self.order:
+            if (children := self.shape[place]) and (written := tree.nodes[place].split):
+                split = self.splits[place] = read_split(written, self.table.columns, place)
+                self.rows.update(zip(children, split.divide(seen, self.rows[place]), strict=True))
+                self.depths.update(dict.fromkeys(children, self.depths[place] + 1))
+
+    def queries(self) -> list[list[Any]]:
+        """Rows on and next to the thresholds of some nodes, the root and the deepest among them."""
+        X = self.problem.X
+        reached = [place for place in self.splits if len(self.rows[place])]
+        spread = np.linspace(0, len(reached) - 1, min(len(reached), _PROBED_NODES)).round()
+        queries = [X[0], X[-1], *self._outside()]
+        for place in (reached[int(each)] for each in spread):
+            queries += self._probes(self.splits[place], X[self.rows[place][-1]])
+        return [list(row) for row in dict.fromkeys(map(tuple, queries))]
+
+    def _outside(self) -> Iterator[list[Any]]:
+        """A row below every value of each numeric column, and one above."""
+        for step, extreme in ((-1.0, np.fmin), (1.0, np.fmax)):
+            ends = [float(np.nan_to_num(extreme.reduce(cells))) + step for cells in self.table.X]
+            kinds = [column.kind for column in self.table.columns]
+            cells = zip(ends, kinds, self.problem.X[0], strict=True)
+            yield [end if kind == "numeric" else cell for end, kind, cell in cells]
+
+    def _probes(self, split: Split, row: list[Any]) -> Iterator[list[Any]]:
+        """A row that reaches the split, with each value that could go astray there."""
+        column = self.table.columns[split.column]
+        for value in column.levels or self._around(split.threshold):
+            yield swapped(row, split.column, value)
+        if self.offer.has("missing"):
+            for each in (split, *(surrogate.split for surrogate in split.surrogates)):
+                row = swapped(row, each.column, None)
+                yield row
+
+    def _around(self, threshold: Fraction | float | None) -> list[float]:
+        """The threshold, and its neighbours as a double and as a float32."""
+        if not isinstance(threshold, Fraction):
+            return []
+        at = nearest_double(threshold)
+        values = [at, math.nextafter(at, -math.inf), math.nextafter(at, math.inf)]
+        if self.offer.dialect.input != "float32":
+            return [value for value in values if math.isfinite(value)]
+        if not abs(at) < FLOAT32_MAX / 2:
+            return []
+        ends = np.array([-math.inf, math.inf], dtype=np.float32)
+        return [*values, *np.nextafter(np.float32(at), ends).tolist()]

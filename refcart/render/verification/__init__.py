@@ -1,0 +1,1 @@
+"""The views of a verification: terminal, JUnit XML and HTML."""

@@ -1,0 +1,57 @@
+"""One HTML page that needs no script, no network and no other file."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+
+from refcart.conformance.results import STATUSES, DrawnNode, Verification
+from refcart.formats.files import to_json
+from refcart.render.text import clipped, counted, safe
+from refcart.render.verification import wording
+
+_WIDTH, _HEIGHT = 164, 44
+_STEP_ACROSS, _STEP_DOWN = 90, 76
+
+
+class _Box(NamedTuple):
+    place: int
+    node: DrawnNode
+    x: int
+    y: int
+
+
+class _Drawing(NamedTuple):
+    boxes: dict[int, _Box]
+    width: int
+    height: int
+
+
+def html_page(result: Verification) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(plain=safe, clipped=clipped, counted=counted, json=to_json)
+    return environment.get_template("page.html").render(
+        result=result, words=wording, statuses=STATUSES, drawing=_drawing, box=(_WIDTH, _HEIGHT)
+    )
+
+
+def _drawing(nodes: list[DrawnNode]) -> _Drawing:
+    """Each node stands between its left branch and its right, so no two boxes meet."""
+    boxes: dict[int, _Box] = {}
+    waiting = [(0, 0, False)]
+    while waiting:
+        place, depth, left_is_drawn = waiting.pop()
+        node = nodes[place]
+        if node.children and not left_is_drawn:
+            left, right = node.children
+            waiting += [(right, depth + 1, False), (place, depth, True), (left, depth + 1, False)]
+        else:
+            boxes[place] = _Box(place, node, 2 + len(boxes) * _STEP_ACROSS, 2 + depth * _STEP_DOWN)
+    width = max(box.x for box in boxes.values()) + _WIDTH + 2
+    return _Drawing(boxes, width, max(box.y for box in boxes.values()) + _HEIGHT + 2)
