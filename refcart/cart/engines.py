@@ -5,9 +5,14 @@ from typing import NamedTuple
 
 from refcart.cart import growth, search
 from refcart.cart.sample import Sample
-from refcart.cart.search import ColumnSearch
+from refcart.cart.search import Best, ColumnSearch
+from refcart.cart.table import Cells, Rows
 from refcart.cart.tree import Tree
 from refcart.errors import unknown_name
+
+# Up to these sizes the plain search is the quicker, as it has nothing to set up.
+FEW_CELLS = 120
+FEW_ROWS = 80
 
 
 class Engine(NamedTuple):
@@ -15,10 +20,42 @@ class Engine(NamedTuple):
     best_in_column: ColumnSearch
 
 
+def filter_pays(sample: Sample) -> bool:
+    """Whether to search this sample's nodes a level at a time."""
+    return len(sample.rows) * len(sample.table.columns) > FEW_CELLS and _has_bound(sample)
+
+
+def _has_bound(sample: Sample) -> bool:
+    from refcart.cart.fast.sieve import GAUGES
+
+    return sample.outputs(sample.tally(sample.rows[:0]))[0][0].name in GAUGES
+
+
+def _grow(sample: Sample) -> Tree:
+    if not filter_pays(sample):
+        return growth.grow(sample)
+    from refcart.cart.fast.growth import grow
+
+    return grow(sample)
+
+
+def _best_in_column(
+    sample: Sample, rows: Rows, column: int, cells: Cells | None = None
+) -> Best | None:
+    if len(rows) <= FEW_ROWS or not _has_bound(sample):
+        return search.best_in_column(sample, rows, column, cells)
+    from refcart.cart.fast.search import best_in_column
+
+    return best_in_column(sample, rows, column, cells)
+
+
 PLAIN = Engine(growth.grow, search.best_in_column)
+FAST = Engine(_grow, _best_in_column)
+
+_ENGINES = {"fast": FAST, "plain": PLAIN}
 
 
 def engine_named(name: str) -> Engine:
-    if name not in ("fast", "plain"):
-        raise unknown_name("search", name, ("fast", "plain"))
-    return PLAIN
+    if name not in _ENGINES:
+        raise unknown_name("search", name, _ENGINES)
+    return _ENGINES[name]

@@ -1,0 +1,181 @@
+"""Growing T_max one depth at a time: the same tree as the plain growth gives."""
+
+import heapq
+from itertools import count
+
+import numpy as np
+
+from refcart.cart import growth as plain
+from refcart.cart.fast.levels import Level, Lines
+from refcart.cart.fast.nodes import STOPS, GrownNodes, Records, split_between
+from refcart.cart.fast.search import search_level, side_tallies
+from refcart.cart.fast.segments import Flags, Indices, Segments
+from refcart.cart.fast.sieve import Cuts
+from refcart.cart.fast.surrogates import Imitator
+from refcart.cart.fast.targets import Targets
+from refcart.cart.sample import Sample
+from refcart.cart.splits import LEFT
+from refcart.cart.tree import Stop, Tree
+from refcart.errors import LimitError
+from refcart.exact import Exact, nearest_double
+
+
+def grow(sample: Sample) -> Tree:
+    try:
+        return Tree.of(sample, _Growth(sample).nodes())
+    except LimitError:
+        if sample.settings.max_leaf_nodes is None:
+            raise
+    # The node that is past a limit may be one that best-first growth never makes.
+    return plain.grow(sample)
+
+
+class _Growth:
+    """Nodes are numbered by depth. Within a depth, all left children come before all right ones."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        self.settings = sample.settings
+        self.targets = Targets(sample, sample.rows)
+        every_row = len(sample.rows) == sample.table.n_rows and (np.diff(sample.rows) > 0).all()
+        columns = (cells if every_row else cells[sample.rows] for cells in sample.table.X)
+        self.lines = Lines(sample, len(sample.rows), dict(enumerate(columns)))
+        surrogates = self.settings.missing == "surrogate"
+        self.imitator = Imitator(self.targets, self.lines) if surrogates else None
+        self.queue = BestFirst(self.settings.max_leaf_nodes)
+        self.depths: list[Records] = []
+        self.made = 0
+        self.leaf_rows = np.empty(len(sample.rows), dtype=np.intp)
+
+    def nodes(self) -> GrownNodes:
+        level = self.lines.root()
+        ids, records = self._add(level.nodes, level.rows, np.zeros(1, dtype=np.intp))
+        while len(searched := (records.stop == 0).nonzero()[0]):
+            cuts = self._decide(level, records, searched, ids.take(searched))
+            if not len(cuts.node):
+                break
+            parents = searched.take(cuts.node)
+            sides = self._sides(level, cuts)
+            sizes = np.concatenate([level.nodes.sums(s.astype(np.intp))[cuts.node] for s in sides])
+            starts = records.start.take(parents)
+            starts = np.concatenate([starts, starts + sizes[: len(parents)]])
+            rows = np.concatenate([level.rows.compress(side) for side in sides])
+            children = self._add(Segments(sizes), rows, starts)
+            records.column[parents] = cuts.column
+            records.left[parents], records.right[parents] = children[0].reshape(2, -1)
+            self.queue.note_children(ids.take(parents), children[0].reshape(2, -1))
+            ids, records = children
+            level = _descend(level, cuts.node, sides, records)
+        return GrownNodes(self.sample, self._records(), self.leaf_rows, self.imitator)
+
+    def _add(self, nodes: Segments, rows: Indices, starts: Indices) -> tuple[Indices, Records]:
+        """Record the nodes of the next depth, with the stops that need no search."""
+        self.leaf_rows[nodes.placed_at(starts)] = rows
+        depth = np.full(len(nodes), len(self.depths))
+        records = Records(starts, nodes.sizes, depth, *np.zeros((4, len(nodes)), dtype=np.intp))
+        for reason, holds in reversed(self._stops_before_search(nodes, rows)):
+            records.stop[holds] = STOPS.index(reason)
+        self.depths.append(records)
+        self.made += len(nodes)
+        return np.arange(self.made - len(nodes), self.made), records
+
+    def _stops_before_search(self, nodes: Segments, rows: Indices) -> list[tuple[Stop, Flags]]:
+        """[stop.pure] [stop.max-depth] [stop.min-samples-split] [stop.min-risk]"""
+        sample, settings = self.sample, self.settings
+        stops: list[tuple[Stop, Flags]] = [("pure", self.targets.are_pure(nodes, rows))]
+        if len(self.depths) == settings.max_depth:
+            stops.append(("max_depth", np.ones(len(nodes), dtype=bool)))
+        if least := settings.min_samples_split:
+            sizes = nodes.sizes
+            if settings.limits == "weight":
+                sizes = nodes.sums(self.targets.weights.take(rows))
+                least /= sample.weight_unit
+            stops.append(("min_samples_split", sizes.astype(object) < -(-least // 1)))
+        if settings.min_risk is not None:
+            each = np.split(sample.rows[rows], nodes.starts[1:])
+            stops.append(("min_risk", np.array([sample.risk(r) < settings.min_risk for r in each])))
+        return stops
+
+    def _decide(self, level: Level, records: Records, searched: Indices, ids: Indices) -> Cuts:
+        """The splits that are made. Each other node of the level gets its reason to stop."""
+        settings, cuts = self.settings, search_level(self.targets, level).first()
+        stops = np.full(len(searched), STOPS.index("no_split"))
+        stops[cuts.node] = 0
+        limits = settings.min_impurity_decrease, settings.max_leaf_nodes
+        if len(cuts.node) and (settings.zero_gain == "stop" or limits != (None, None)):
+            tallies = side_tallies(self.targets, cuts)
+            for node, sides in zip(cuts.node.tolist(), tallies, strict=True):
+                decrease = self.sample.decrease(*sides)
+                stop = next(plain.stops_for_decrease(self.sample, decrease), None)
+                stops[node] = STOPS.index(stop)
+                if stop is None:
+                    self.queue.note_ready(int(ids[node]), decrease)
+            stops[(stops == 0) & self.queue.too_late(ids)] = STOPS.index("max_leaf_nodes")
+        records.stop[searched] = stops
+        return cuts.take((stops.take(cuts.node) == 0).nonzero()[0])
+
+    def _sides(self, level: Level, cuts: Cuts) -> tuple[Flags, Flags]:
+        """Which of the level's rows go left, and which right; a leaf's do neither."""
+        left = level.by_row(np.zeros(level.nodes.total, dtype=bool))
+        left[cuts.pool.take(Segments(cuts.count).placed_at(cuts.start))] = True
+        for place in (cuts.extent < level.nodes.sizes.take(cuts.node)).nonzero()[0].tolist():
+            assert self.imitator, "Only under surrogates does a candidate leave rows out."
+            node = cuts.node[place]
+            rows = level.rows[level.nodes.starts[node] : level.nodes.ends[node]]
+            split = split_between(self.sample, int(cuts.column[place]), *cuts.sides(place))
+            split = self.imitator.with_surrogates(rows, split)
+            left[rows] = split.sides(self.sample.table.X, self.sample.rows[rows]) == LEFT
+        is_split = np.zeros(len(level.nodes), dtype=bool)
+        is_split[cuts.node] = True
+        goes_left = left.take(level.rows)
+        return goes_left, level.nodes.spread(is_split) & ~goes_left
+
+    def _records(self) -> Records:
+        """The tree, without the splits that were made ahead of a turn that never came."""
+        records = Records(*map(np.concatenate, zip(*self.depths, strict=True)))
+        ids = np.arange(self.made)
+        late = (records.stop == 0) & self.queue.too_late(ids)
+        records.stop[late] = STOPS.index("max_leaf_nodes")
+        split = records.stop == 0
+        return records.in_preorder(np.concatenate([[0], records.left[split], records.right[split]]))
+
+
+def _descend(
+    level: Level, parents: Indices, sides: tuple[Flags, Flags], children: Records
+) -> Level:
+    """The level of those children that must be searched."""
+    goes_on = np.zeros((2, len(level.nodes)), dtype=bool)
+    goes_on[:, parents] = (children.stop == 0).reshape(2, -1)
+    parts = [side & level.nodes.spread(on) for side, on in zip(sides, goes_on, strict=True)]
+    return level.divide(parts, children.size[children.stop == 0])
+
+
+class BestFirst:
+    """Whose turn comes before the leaves run out, among the nodes known so far [fast.best-first]."""
+
+    def __init__(self, max_leaves: int | None) -> None:
+        self._max_leaves = max_leaves
+        self._keys: dict[int, tuple[float, Exact]] = {}
+        self._children: dict[int, list[int]] = {}
+
+    def note_ready(self, node: int, decrease: Exact) -> None:
+        if self._max_leaves is not None:
+            # Correct rounding keeps order, and spares most exact comparisons.
+            self._keys[node] = -nearest_double(decrease), -decrease
+
+    def note_children(self, nodes: Indices, children: Indices) -> None:
+        if self._max_leaves is not None:
+            self._children.update(zip(nodes.tolist(), children.T.tolist(), strict=True))
+
+    def too_late(self, nodes: Indices) -> Flags:
+        """[grow.best-first] [stop.max-leaf-nodes]"""
+        if self._max_leaves is None:
+            return np.zeros(len(nodes), dtype=bool)
+        ages, split = count(1), list[int]()
+        ready = [(self._keys[0], 0, 0)] if 0 in self._keys else []
+        while ready and len(split) + 1 < self._max_leaves:
+            split.append(heapq.heappop(ready)[2])
+            for child in self._children.get(split[-1], ()):
+                if child in self._keys:
+                    heapq.heappush(ready, (self._keys[child], next(ages), child))
+        return ~np.isin(nodes, split)

@@ -1,0 +1,81 @@
+"""A grown tree as a few arrays. Each Node is made when it is first asked for."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, get_args, overload
+
+import numpy as np
+
+from refcart.cart.candidates import Candidate
+from refcart.cart.fast.search import question
+from refcart.cart.fast.segments import Indices
+from refcart.cart.fast.surrogates import Imitator
+from refcart.cart.sample import Sample
+from refcart.cart.splits import Split
+from refcart.cart.tree import Node, Stop, Summary
+
+STOPS: tuple[Stop | None, ...] = (None, *get_args(Stop))
+
+
+class Records(NamedTuple):
+    """Nodes whose rows are `size` entries, from `start` on, of a list that has the leaves in order."""
+
+    start: Indices
+    size: Indices
+    depth: Indices
+    stop: Indices
+    """A place in STOPS, so 0 for a node that is split."""
+    column: Indices
+    left: Indices
+    right: Indices
+
+    def in_preorder(self, kept: Indices) -> "Records":
+        order = kept.take(np.lexsort((self.depth.take(kept), self.start.take(kept))))
+        places = np.zeros(len(self.start), dtype=np.intp)
+        places[order] = np.arange(len(order))
+        fields = Records(*(field.take(order) for field in self))
+        return fields._replace(left=places.take(fields.left), right=places.take(fields.right))
+
+
+class GrownNodes(Sequence[Node]):
+    def __init__(
+        self, sample: Sample, records: Records, rows: Indices, imitator: Imitator | None
+    ) -> None:
+        self._sample = sample
+        self._records = np.stack(records, axis=1)
+        self._rows = rows
+        self._imitator = imitator
+        self._made: list[Node | None] = [None] * len(self._records)
+
+    def __len__(self) -> int:
+        return len(self._made)
+
+    @overload
+    def __getitem__(self, place: int) -> Node: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Node]: ...
+    def __getitem__(self, place: int | slice) -> Node | list[Node]:
+        if isinstance(place, slice):
+            return [self[each] for each in range(len(self))[place]]
+        node = self._made[place]
+        if node is None:
+            node = self._made[place] = self._node(place)
+        return node
+
+    def _node(self, place: int) -> Node:
+        start, size, depth, stop, column, left, right = self._records[place].tolist()
+        rows = self._rows[start : start + size]
+        summary = Summary(self._sample, self._sample.rows[np.sort(rows)])
+        if stop:
+            return Node(summary, depth, stop=STOPS[stop])
+        count = self._records[left, 1]
+        split = split_between(self._sample, column, rows[:count], rows[count:])
+        if self._imitator:
+            split = self._imitator.with_surrogates(rows, split)
+        return Node(summary, depth, split, left, right)
+
+
+def split_between(sample: Sample, column: int, left: Indices, right: Indices) -> Split:
+    """The split on this column that sends these places in `sample.rows` left, and those right."""
+    cells, categorical = sample.table.X[column], sample.table.columns[column].kind == "categorical"
+    asked = question(categorical, cells[sample.rows[left]], cells[sample.rows[right]])
+    return Candidate(column, *asked, None, None).split  # type: ignore[arg-type]

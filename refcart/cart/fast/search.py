@@ -1,0 +1,124 @@
+"""The best splits of all the nodes of a level, and of one node on one column."""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from refcart.cart import search as plain
+from refcart.cart.candidates import Candidate
+from refcart.cart.criteria import Tally
+from refcart.cart.fast.levels import Kind, Level, Lines
+from refcart.cart.fast.segments import Flags, Indices
+from refcart.cart.fast.sieve import Cuts, Sieve
+from refcart.cart.fast.subsets import SubsetSieve
+from refcart.cart.fast.targets import Targets, tally_of
+from refcart.cart.fast.ties import Lists, exactly_best
+from refcart.cart.sample import Sample
+from refcart.cart.search import Best
+from refcart.cart.splits import Side
+from refcart.cart.table import Cells, Rows, is_missing
+
+COUNTS: Counter[str] = Counter()
+"""How many candidates this process has `estimated`, and how many of them `survived`."""
+
+# Of the plain search's ties, two are enough to find the first and to show that it has an equal.
+_TIES_KEPT = 2
+
+
+class Winners(NamedTuple):
+    """The exactly best candidates of each node of a level."""
+
+    cuts: Cuts
+    abridged: Flags
+    """The nodes of which some may be left out, though never the first two in a column."""
+
+    def first(self) -> Cuts:
+        """The reference tree's choice in each node that has one, by node [split.ties]."""
+        cuts = self.cuts
+        turns = (cuts.column << 34) + cuts.turn
+        least = np.full(len(self.abridged), np.iinfo(np.intp).max)
+        np.minimum.at(least, cuts.node, turns)
+        places = (turns == least.take(cuts.node)).nonzero()[0]
+        return cuts.take(places.take(cuts.node.take(places).argsort(kind="stable")))
+
+
+def search_level(targets: Targets, level: Level) -> Winners:
+    """[split.optimal] for every node."""
+    sieve, abridged = Sieve(targets, level), np.zeros(len(level.nodes), dtype=bool)
+    sieve.scan_cuts()
+    for line, kind in enumerate(level.lines.kinds):
+        if kind == Kind.LEVELS:
+            subsets = SubsetSieve(sieve, line)
+            for node in subsets.sift().tolist():
+                abridged[node] |= _refer(sieve, node, subsets.column) > _TIES_KEPT
+    cuts = sieve.survivors()
+    COUNTS.update(estimated=int(sieve.seen), survived=len(cuts.node))
+    best = exactly_best(targets, cuts, level.nodes, level.by_row(level.nodes.position))
+    return Winners(cuts.take(best.nonzero()[0]), abridged)
+
+
+def _refer(sieve: Sieve, node: int, column: int) -> int:
+    """Give the sieve the plain search's best on one column, and say how many tie for it."""
+    targets, nodes = sieve.targets, sieve.level.nodes
+    rows = sieve.level.rows[nodes.starts[node] : nodes.ends[node]]
+    cells = targets.sample.table.X[column][targets.rows[rows]]
+    best = plain.best_in_column(targets.sample, targets.rows[rows], column, cells)
+    for turn, candidate in enumerate(best.candidates[:_TIES_KEPT] if best else []):
+        places = np.arange(len(rows))
+        divided = rows[np.concatenate(candidate.split.divide({column: cells}, places))]  # type: ignore[arg-type]
+        numbers = node, turn, math.inf, candidate.left.n, len(divided)
+        place, turns, gain, *sizes = (np.array([number]) for number in numbers)
+        sieve.keep(column, place, turns, gain, divided, *sizes)
+    return len(best.candidates) if best else 0
+
+
+def best_in_column(
+    sample: Sample, rows: Rows, column: int, cells: Cells | None = None
+) -> Best | None:
+    """Just what the plain `best_in_column` gives."""
+    categorical = sample.table.columns[column].kind == "categorical"
+    targets = Targets(sample, rows)
+    if categorical and (cells is not None or not targets.has_sums):
+        return plain.best_in_column(sample, rows, column, cells)
+    cells = sample.table.X[column][rows] if cells is None else cells
+    cuts, abridged = search_level(targets, Lines(sample, len(rows), {column: cells}).root())
+    if abridged[0]:
+        return plain.best_in_column(sample, rows, column, cells)
+    if not len(cuts.node):
+        return None
+    tallies = side_tallies(targets, cuts)
+    found = [
+        Candidate(column, *question(categorical, *(cells[s] for s in cuts.sides(k))), *tallies[k])
+        for k in cuts.turn.argsort().tolist()
+    ]
+    return Best(sample.merit(found[0].left, found[0].right), found)
+
+
+def side_tallies(targets: Targets, cuts: Cuts) -> list[tuple[Tally, Tally]]:
+    """Each candidate's left and right."""
+    if not targets.has_sums:
+        tally, rows = targets.sample.tally, targets.rows
+        sides = map(cuts.sides, range(len(cuts.node)))
+        return [(tally(rows[left]), tally(rows[right])) for left, right in sides]
+    left, right = (sums.T.tolist() for sums in Lists.of(cuts).side_sums(targets))
+    counts: Indices = cuts.count
+    lefts = map(tally_of, left, counts.tolist())
+    return list(zip(lefts, map(tally_of, right, (cuts.extent - counts).tolist()), strict=True))
+
+
+def question(
+    categorical: bool, left: Cells, right: Cells
+) -> tuple[tuple[float, float] | frozenset[int], frozenset[int] | None, Side | None]:
+    """The `yes`, `no` and `missing` of the candidate that divides a column's cells like this."""
+    missing: Side | None = None
+    if (absent := is_missing(left)).any():
+        missing, left = "left", left[~absent]
+    if (absent := is_missing(right)).any():
+        missing, right = "right", right[~absent]
+    if categorical:
+        yes, no = (frozenset(side.astype(np.intp).tolist()) for side in (left, right))
+        return yes, no, missing
+    upper = right.item(right.argmin()) if len(right) else math.inf
+    return (left.item(left.argmax()), upper), None, missing

@@ -1,0 +1,136 @@
+"""Which of the filter's survivors are exactly the best [fast.settle].
+
+Most ties are between candidates that divide the rows alike, or whose tallies are equal. Those are
+settled in bulk. The criterion itself ranks what remains, once for each distinct pair of tallies.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from refcart.cart.fast import medians
+from refcart.cart.fast.segments import Array, Flags, Indices, Segments, narrowed
+from refcart.cart.fast.sieve import Cuts
+from refcart.cart.fast.targets import Targets, cost_matrix, tally_of
+from refcart.cart.table import over_common_denominator
+from refcart.exact import nearest_double
+
+# A set of so many rows is one machine integer, with a bit for each.
+_BITS = 62
+
+
+class Lists(NamedTuple):
+    """The lists of rows that some candidates divide, each just once and end to end."""
+
+    rows: Indices
+    lists: Segments
+    owner: Indices
+    """The list of each candidate."""
+    cuts: Indices
+    """For each candidate, the place in `rows` where its right side begins."""
+
+    @classmethod
+    def of(cls, cuts: Cuts) -> "Lists":
+        runs = Segments.of_runs(cuts.start)
+        lists = Segments(cuts.extent.take(runs.starts))
+        rows = cuts.pool.take(lists.placed_at(cuts.start.take(runs.starts)))
+        return cls(rows, lists, runs.owner, runs.spread(lists.starts) + cuts.count)
+
+    def side_sums(self, targets: Targets) -> tuple[Array, Array]:
+        """The `Targets.sums` of each candidate's left side, and of its right."""
+        edges = np.sort(np.concatenate([self.lists.starts, self.cuts, [self.lists.total]]))
+        pieces = Segments(edges[1:] - edges[:-1])
+        by_list = Segments(np.bincount(self.owner) + 1)
+        running = by_list.running(targets.sums(pieces, self.rows))
+        left = running.take(np.arange(len(self.cuts)) + self.owner, axis=1)
+        return left, running.take(by_list.ends.take(self.owner) - 1, axis=1) - left
+
+
+def exactly_best(targets: Targets, cuts: Cuts, nodes: Segments, position: Indices) -> Flags:
+    """Whether each candidate has the greatest merit of its node's.
+
+    `position` gives each row's place within its node.
+    """
+    best = np.ones(len(cuts.node), dtype=bool)
+    contested = np.bincount(cuts.node).take(cuts.node) > 1
+    small = (contested & (nodes.sizes.take(cuts.node) <= _BITS)).nonzero()[0]
+    if len(small):
+        contested[small] = _divide_differently(cuts.take(small), position)
+    places = contested.nonzero()[0]
+    if len(places):
+        merits, node = _merits(targets, cuts.take(places)), cuts.node.take(places)
+        greatest = np.zeros(len(nodes), dtype=merits.dtype)
+        np.maximum.at(greatest, node, merits)
+        best[places] = merits == greatest.take(node)
+    return best
+
+
+def _divide_differently(cuts: Cuts, position: Indices) -> Flags:
+    """Whether the candidates of each candidate's node make more than one pair of children."""
+    rows, lists, owner, ends = Lists.of(cuts)
+    sets = lists.running(1 << position.take(rows))
+    left = sets.take(ends - 1)
+    right = sets.take(lists.ends - 1).take(owner) - left
+    return _differ_within(cuts.node, left[None], right[None])
+
+
+def _differ_within(node: Indices, left: Array, right: Array) -> Flags:
+    """Whether each candidate's node has two pairs of sides that are neither equal nor mirrored."""
+    one = np.empty(node.max() + 1, dtype=np.intp)
+    one[node] = np.arange(len(node))
+    a, b = left.take(one.take(node), axis=1), right.take(one.take(node), axis=1)
+    alike = ((left == a) & (right == b)).all(axis=0) | ((left == b) & (right == a)).all(axis=0)
+    differ = np.zeros(len(one), dtype=bool)
+    differ[node.compress(~alike)] = True
+    return differ.take(node)
+
+
+def _merits(targets: Targets, cuts: Cuts) -> Array:
+    """Integers from 0 up that compare, within a node, exactly as the candidates' merits do."""
+    lists = Lists.of(cuts)
+    if not targets.has_sums:
+        return _absolute_gains(targets, lists)
+    left, right = lists.side_sums(targets)
+    if targets.criteria[0].name == "misclassification" and len(targets.criteria) == 1:
+        return _errors_saved(targets, left[1:], right[1:])
+    merits = np.zeros(len(cuts.node), dtype=np.intp)
+    places = _differ_within(cuts.node, left, right).nonzero()[0]
+    merits[places] = _ranks_by_merit(targets, left.take(places, axis=1), right.take(places, axis=1))
+    return merits
+
+
+def _ranks_by_merit(targets: Targets, left: Array, right: Array) -> list[int]:
+    criterion = targets.sample.criterion
+    pairs = list(zip(map(tuple, left.T.tolist()), map(tuple, right.T.tolist()), strict=True))
+    merits = []
+    for pair in set(pairs):
+        # No merit depends on the number of rows.
+        a, b = (tally_of(sums, 0) for sums in pair)
+        merit = criterion.merit(a, b) - criterion.baseline(a + b)
+        # Correct rounding keeps order, and spares most exact comparisons.
+        merits.append(((nearest_double(merit), merit), pair))
+    merits.sort(key=lambda each: each[0])
+    ranks, rank = {}, 0
+    for place, (merit, pair) in enumerate(merits):
+        rank = ranks[pair] = rank if merit == merits[place - 1][0] else place
+    return [ranks[pair] for pair in pairs]
+
+
+def _errors_saved(targets: Targets, left: Array, right: Array) -> Array:
+    costs = cost_matrix(targets.criteria[0])
+    costs = narrowed(costs, costs.max() * targets.total_weight)
+    left, right = costs @ left, costs @ right
+    saved: Array = (left + right).min(axis=0) - left.min(axis=0) - right.min(axis=0)
+    return saved
+
+
+def _absolute_gains(targets: Targets, lists: Lists) -> Array:
+    units, _ = over_common_denominator([each.target_unit for each in targets.criteria], "targets")
+    outputs = [y.take(lists.rows) * unit for y, unit in zip(targets.y, units, strict=True)]
+    weights = targets.weights.take(lists.rows)
+    bound = 8 * targets.total_weight * sum(max(y.max(), -y.min(), 1) for y in outputs)
+    weights, total = narrowed(weights, bound), []
+    for y, numbers in zip(outputs, targets.numbers, strict=True):
+        y, ranks = narrowed(y, bound), medians.ranks_within(lists.lists, numbers.take(lists.rows))
+        total.append(medians.gains(*lists[1:], ranks, y, weights, y * weights))
+    return np.add.reduce(total)  # type: ignore[no-any-return]
