@@ -26,6 +26,10 @@ _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.ti
 _NO_NUMBER = ("", "nan")
 
 
+class _NoValueError(InputError, TypeError):
+    """A cell holds a list or a dict, for which scikit-learn's callers expect a TypeError."""
+
+
 class Values:
     """Reads a series. All that NumPy cannot do in bulk is done once for each distinct value."""
 
@@ -112,8 +116,9 @@ class Values:
             return distinct(values.tolist())
         except TypeError:
             place = next(k for k, value in enumerate(values) if not _is_hashable(value))
-            raise InputError(
-                f"{self._series.cell(place)} is {values[place]!r:.60}: not a number or a label."
+            raise _NoValueError(
+                f"{self._series.cell(place)} is {values[place]!r:.60}. "
+                "Each value of the argument must be a string or a number."
             ) from None
 
     @cached_property

@@ -1,5 +1,6 @@
 """Lists, arrays and data frames, taken apart into columns without changing a value."""
 
+import math
 import numbers
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
@@ -9,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from refcart import limits
 from refcart.cart.table import Kind, Rows
-from refcart.errors import InputError
+from refcart.errors import InputError, LimitError
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def _taken_apart(data: Any, what: str) -> Frame:
     if hasattr(data, "to_pydict"):
         data = data.to_pydict()
     if _library(data) == "scipy":
-        data = data.toarray()
+        data = _dense(data, what)
     if isinstance(data, Mapping):
         return _named(data.items(), what)
     if hasattr(data, "__array__"):
@@ -86,6 +88,15 @@ def _taken_apart(data: Any, what: str) -> Frame:
     if not _is_list(data):
         raise InputError(f"{what} must be a list, an array or a data frame, not {data!r:.60}.")
     return _of_rows(list(data), what)
+
+
+def _dense(matrix: Any, what: str) -> Any:
+    if (cells := math.prod(matrix.shape)) > limits.SPARSE_CELLS:
+        raise LimitError(
+            f"{what} is sparse, and made dense it has {cells:,} cells; "
+            f"the limit is {limits.SPARSE_CELLS:,}."
+        )
+    return matrix.toarray()
 
 
 def _named(columns: Iterable[tuple[Any, Any]], what: str) -> Frame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias, get_args
+from typing import Any, TypeAlias, cast, get_args
 
 import numpy as np
 
@@ -127,11 +127,11 @@ def _declared(
         if key not in names and key not in range(len(features)):
             raise unknown_name("column", key, names)
         place = names.index(key) if isinstance(key, str) else int(key)
-        if not isinstance(declared, str) and isinstance(declared, Iterable):
+        if isinstance(declared, Iterable) and not isinstance(declared, str):
             series[place] = replace(series[place], kind="ordered", order=tuple(declared))
         elif declared in get_args(Kind):
             order = series[place].order if declared == "ordered" else None
-            series[place] = replace(series[place], kind=declared, order=order)
+            series[place] = replace(series[place], kind=cast(Kind, declared), order=order)
         else:
             raise unknown_name(f"kind for column {names[place]}:", declared, get_args(Kind))
     return series[: len(features)], series[len(features) :]

@@ -22,6 +22,7 @@ COMMANDS = {
     "check": "Check printed numbers against exact ones.",
     "audit": "Judge another program's tree against its data.",
     "verify": "Test a CART implementation on golden and generated cases.",
+    "adapters": "List the bundled adapters, or print the path of one.",
     "conformance": "Verify several implementations, and tabulate the results.",
     "golden": "Write the golden files again, or compare them.",
 }

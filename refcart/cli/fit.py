@@ -1,5 +1,12 @@
 """`refcart fit`"""
 
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from refcart.cli.groups import OptionGroup
 from refcart.cli.options import (
     DataFile,
     Json,
@@ -9,8 +16,29 @@ from refcart.cli.options import (
     WorkOptions,
     fit_file,
 )
-from refcart.cli.output import print_json
-from refcart.formats.writing import fit_document
+from refcart.cli.output import check_destination, print_json, print_lines, terminal_width
+from refcart.errors import InputError
+from refcart.formats.details import Details, detailed_document
+from refcart.formats.saved import save as save_tree
+from refcart.render.terminal_fit import FitView
+from refcart.render.terminal_table import Page, reading_lines, settings_line
+
+
+def _shows(flag: str, help: str, **more: Any) -> Any:
+    return typer.Option(flag, help=help, rich_help_panel="What to show", **more)
+
+
+@dataclass(frozen=True)
+class ShowOptions(OptionGroup):
+    ties: Annotated[bool, _shows("--ties", "Every split that ties for the best.")] = False
+    links: Annotated[bool, _shows("--links", "The g_k(t) of each pruning step.")] = False
+    importances: Annotated[bool, _shows("--importances", "Each column's importance.")] = False
+    surrogates: Annotated[bool, _shows("--surrogates", "Each split's surrogates.")] = False
+    exact: Annotated[bool, _shows("--exact", "Exact forms that are too long for a table.")] = False
+    show_depth: Annotated[
+        int | None, _shows("--show-depth", "The tree down to this depth.", min=0, metavar="N")
+    ] = None
+    everything: Annotated[bool, _shows("--all", "Every node and step, however many.")] = False
 
 
 def command(
@@ -18,12 +46,28 @@ def command(
     table: TableOptions,
     settings: SettingOptions,
     selection: SelectionOptions,
+    show: ShowOptions,
     work: WorkOptions,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the tree; with a selection, the chosen one."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Grow, prune and choose the exact tree of a table.
 
-    Example: `refcart fit exam_scores.csv --target score`
+    Example: `refcart fit data.csv --target y --min-samples-leaf 5 --folds 10 --save tree.json`
     """
-    _, fit = fit_file(data, table, settings, selection, work)
-    print_json(fit_document(fit))
+    if show.surrogates and settings.given.get("missing") != "surrogate":
+        raise InputError("--surrogates needs --missing surrogate.")
+    check_destination(save, data, selection.validation)
+    read, fit = fit_file(data, table, settings, selection, work)
+    if save is not None:
+        save_tree(fit, save)
+    details = Details(show.ties, show.links, show.importances, show.surrogates)
+    if json:
+        print_json(detailed_document(fit, details))
+        return
+    print_lines([*reading_lines(read), settings_line(fit.settings, "criterion" in settings.given)])
+    page = Page(terminal_width(), show.exact)
+    print_lines(FitView(fit, page, details, show.show_depth, show.everything).lines())

@@ -43,6 +43,11 @@ def _option(panel: str, metavar: str | None, help: str, *flags: str) -> Any:
     )
 
 
+Search: TypeAlias = Annotated[
+    str, _option("Work", "NAME", "fast, the default, or plain. They give the same answer.")
+]
+
+
 def _file(metavar: str, help: str) -> Any:
     return _option("Reading the file", metavar, help)
 
@@ -138,7 +143,7 @@ class SettingOptions(OptionGroup):
             elif setting.default is not None:
                 help += f" The default is {setting.default}."
             metavar = _SHAPES[name][0] if name in _SHAPES else "VALUE"
-            kind = Annotated[str | None, _option("Settings", metavar, help)]  # type: ignore[valid-type]
+            kind = Annotated[str | None, _option("Settings", metavar, help)]
             made.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind))
         return made
 
@@ -216,9 +221,7 @@ class ParallelOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class WorkOptions(ParallelOptions):
-    search: Annotated[
-        str, _option("Work", "NAME", "fast, the default, or plain. They give the same answer.")
-    ] = "fast"
+    search: Search = "fast"
 
 
 def fit_file(

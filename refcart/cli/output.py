@@ -1,12 +1,15 @@
 """Where commands print: results on standard output, warnings and progress on standard error."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
+from rich.text import Text
 
+from refcart.errors import InputError
 from refcart.formats.files import to_json
 from refcart.parallel import Progress
 from refcart.render.text import safe
@@ -24,8 +27,36 @@ def console(*, stderr: bool = False) -> Console:
 
 def print_json(document: Any) -> None:
     """One document, in UTF-8 whatever the locale."""
+    print_bytes(to_json(document).encode())
+
+
+def print_bytes(data: bytes) -> None:
     sys.stdout.flush()
-    sys.stdout.buffer.write(to_json(document).encode())
+    sys.stdout.buffer.write(data)
+
+
+def print_lines(lines: Iterable[str | Text]) -> None:
+    """Lines that are laid out already. Only those with a style go through Rich, which is slow."""
+    styled = console()
+    for line in lines:
+        if isinstance(line, Text):
+            styled.print(line, soft_wrap=True)
+        else:
+            print(line)
+
+
+def terminal_width() -> int | None:
+    return console().width if sys.stdout.isatty() else None
+
+
+def check_destination(path: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before any long work, a file that cannot be written or is also an input."""
+    if path is None:
+        return
+    if path.is_dir() or not path.resolve().parent.is_dir():
+        raise InputError(f"Cannot write {path}: it must be a file in a folder that exists.")
+    if any(each and each.resolve() == path.resolve() for each in inputs):
+        raise InputError(f"{path} is an input, and would be overwritten. Choose another name.")
 
 
 def warn(message: str) -> None:

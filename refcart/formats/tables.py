@@ -1,35 +1,36 @@
-"""A file as a Table.
+"""A file as a Table: which column plays which part, and of what kind it is (docs/tables.md).
 
 data = read_table("exam.csv", Layout(targets=["score"], ordered={"age": ["young", "old"]}))
 data.table, data.warnings
 """
 
-import csv
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from refcart.cart.inputs import number_cells
-from refcart.cart.table import Cells, Column, Label, Table, Task
-from refcart.errors import InputError, unknown_name
-from refcart.formats.files import read_bytes
+import numpy as np
 
+from refcart.cart.inputs import has_default_names
+from refcart.cart.table import Cells, Column, Label, Rows, Table, Task, is_missing
+from refcart.errors import InputError
+from refcart.formats.records import Form, clean
+from refcart.formats.sheets import Sheet, read_sheet
+from refcart.formats.texts import Texts, decimal_mark, doubts
 
-@dataclass(frozen=True)
-class Form:
-    """How a file was saved. None leaves it to the file."""
+__all__ = ["Data", "Form", "Layout", "read_like", "read_new_rows", "read_table"]
 
-    encoding: str | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    header_line: int | None = None
-    sheet: str | None = None
-    missing: tuple[str, ...] | None = None
+_R_WEIGHTS = "(weights)"
+"""What R calls the weights in a model frame."""
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """Which columns play which part. By default every other column may be split on."""
+    """Which columns play which part. By default every other column may be split on.
+
+    An entry of `columns`, `drop`, `numeric` or `categorical` is a name, or names with commas.
+    """
 
     targets: Sequence[str]
     weights: str | None = None
@@ -40,6 +41,11 @@ class Layout:
     categorical: Sequence[str] = ()
     ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)
     drop_missing_target: bool = False
+    known_columns: Sequence[Column] | None = None
+    """A tree's columns, which pick, order and type the file's. Their levels may be left out."""
+    known_targets: Sequence[Column] | None = None
+    unknown_is_missing: bool = False
+    """Whether a level that a known column lacks counts as missing, or as an error."""
 
 
 @dataclass(frozen=True)
@@ -48,38 +54,220 @@ class Data:
     source: str
     folds: list[Label | None] | None = None
     warnings: Sequence[str] = ()
+    """What was read, but may not be what the user meant."""
+    notes: Sequence[str] = ()
+    """What was skipped or left out, and how numbers were written."""
 
 
 def read_table(
     path: str | Path, layout: Layout, task: Task | None = None, form: Form | None = None
 ) -> Data:
     """With no `task`, a numeric target means regression."""
-    names, *rows = csv.reader(read_bytes(path).decode("utf-8-sig").splitlines())
-
-    def read(name: str, classes: bool = False) -> tuple[Column, Cells]:
-        if name not in names:
-            raise unknown_name("column", name, names)
-        texts = [row[names.index(name)] or None for row in rows]
-        labels: list[Label] = [int(t) if t.isdigit() else t for t in texts if t is not None]
-        if name in layout.ordered:
-            column = Column(name, "ordered", tuple(layout.ordered[name]))
-        else:
-            column = Column(name, "categorical", tuple(sorted(set(labels))))  # type: ignore[type-var]
-            if not classes and name not in layout.categorical:
-                try:
-                    return Column(name), number_cells(texts)
-                except InputError:
-                    pass
-        return column, number_cells([column.place_of(text) for text in texts])
-
-    others = {*layout.targets, layout.weights, layout.folds, *layout.drop}
-    columns, X = zip(*(read(n) for n in layout.columns or names if n not in others), strict=True)
-    targets, y = zip(*(read(n, task == "classification") for n in layout.targets), strict=True)
-    weights = read(layout.weights)[1] if layout.weights else None
-    folds = read(layout.folds, True)[1].tolist() if layout.folds else None
-    return Data(Table(columns, X, targets, y, weights), str(path), folds)
+    form = form or Form()
+    targets = layout.targets or [target.name for target in layout.known_targets or ()]
+    if not targets:
+        raise InputError("Name the column to predict, with --target COL.")
+    reader = _Reader(read_sheet(path, form, targets), replace(layout, targets=targets), form)
+    table = reader.table(task)
+    return Data(table, reader.sheet.source, reader.folds(), reader.warnings, reader.notes)
 
 
 def read_like(path: str | Path, table: Table, layout: Layout, form: Form | None = None) -> Data:
     """Other rows, with the columns and classes of `table`."""
-    raise InputError("Validation files are not read yet.")
+    known = Layout(
+        targets=layout.targets,
+        weights=layout.weights,
+        drop_missing_target=layout.drop_missing_target,
+        known_columns=table.columns,
+        known_targets=table.targets,
+        unknown_is_missing=True,
+    )
+    return read_table(path, known, table.task, form)
+
+
+def read_new_rows(
+    path: str | Path, columns: Sequence[Column], targets: Sequence[Column], form: Form
+) -> tuple[list[Cells], list[str]]:
+    """The cells of a tree's columns, and any warnings. The file need not have the targets."""
+    sheet = read_sheet(path, form, [column.name for column in columns])
+    present = [target.name for target in targets if sheet.find(target.name) is not None]
+    layout = Layout(targets=(), drop=present, known_columns=columns, unknown_is_missing=True)
+    reader = _Reader(sheet, layout, form)
+    return [cells for _, cells in reader.features()], reader.warnings
+
+
+class _Reader:
+    def __init__(self, sheet: Sheet, layout: Layout, form: Form) -> None:
+        self.sheet, self._layout, self._form = sheet, layout, form
+        self.notes = list(sheet.notes)
+        self.warnings: list[str] = []
+        self._targets = [sheet.place(name) for name in layout.targets]
+        self._weights = sheet.place(layout.weights) if layout.weights else sheet.find(_R_WEIGHTS)
+        self._folds = None if layout.folds is None else sheet.place(layout.folds)
+        self._features = self._feature_places()
+        self._declared = self._declarations()
+        self._read_rows(None)
+
+    def table(self, task: Task | None) -> Table:
+        if task is None:
+            numeric = all(self._kind(place) == "numeric" for place in self._targets)
+            task = "regression" if numeric else "classification"
+        self._keep_rows_with_targets(task)
+        targets, y = zip(*(self._target(place, task) for place in self._targets), strict=True)
+        columns, X = zip(*self.features(), strict=True)
+        return Table(columns, list(X), targets, list(y), self._weight_cells())
+
+    def features(self) -> list[tuple[Column, Cells]]:
+        return [self._feature(place) for place in self._features]
+
+    def folds(self) -> list[Label | None] | None:
+        if self._folds is None:
+            return None
+        texts = self._texts[self._folds]
+        column = Column(texts.name, "categorical", texts.levels())
+        return [None if k != k else column.levels[int(k)] for k in texts.places(column)[0]]
+
+    def _listed(self, entries: Iterable[str]) -> list[int]:
+        sheet = self.sheet
+        lists = (
+            [entry] if sheet.find(entry) is not None else entry.split(",") for entry in entries
+        )
+        return [sheet.place(name) for names in lists for name in names]
+
+    def _feature_places(self) -> list[int]:
+        sheet, layout = self.sheet, self._layout
+        parts = [*self._targets, *(j for j in (self._weights, self._folds) if j is not None)]
+        dropped = self._listed(layout.drop)
+        chosen = range(len(sheet.names)) if layout.columns is None else self._listed(layout.columns)
+        places = [j for j in chosen if j not in dropped and (layout.columns or j not in parts)]
+        if layout.known_columns is not None:
+            places = self._known_places(layout.known_columns, places)
+        used = [sheet.place(sheet.names[j]) for j in (*parts, *places)]
+        if len(set(used)) < len(used):
+            twice = sheet.names[max(used, key=used.count)]
+            raise InputError(f"The column {twice} is given two parts, or one part twice.")
+        if not places:
+            raise InputError(f"{sheet.source} has no column left to split on.")
+        for part, place in (("weights", self._weights), ("folds", self._folds)):
+            if place is not None:
+                self.notes.append(f"The column {sheet.names[place]} holds the {part}.")
+        if unused := [name for j, name in enumerate(sheet.names) if j not in used]:
+            self.notes.append(f"Left out: {', '.join(unused)}.")
+        return places
+
+    def _known_places(self, known: Sequence[Column], free: list[int]) -> list[int]:
+        """By name; by place if the tree's columns never had names, or if the user lists them."""
+        by_name = all(self.sheet.find(column.name) is not None for column in known)
+        if self._layout.columns is None and (by_name or not has_default_names(known)):
+            return [self.sheet.place(column.name) for column in known]
+        if len(free) != len(known):
+            names = ", ".join(self.sheet.names[j] for j in free)
+            raise InputError(
+                f"The tree has {len(known)} columns, and the data {len(free)}: {names}."
+            )
+        return free
+
+    def _declarations(self) -> dict[int, Column]:
+        """What the tree or the user says of a column. The user has the last word."""
+        sheet, layout = self.sheet, self._layout
+        if layout.known_targets and len(layout.known_targets) != len(self._targets):
+            raise InputError(
+                f"The tree has {len(layout.known_targets)} targets, not {len(self._targets)}."
+            )
+        known = dict(zip(self._features, layout.known_columns or (), strict=False))
+        known |= zip(self._targets, layout.known_targets or (), strict=False)
+        stated = [(j, Column("")) for j in self._listed(layout.numeric)]
+        stated += [(j, Column("", "categorical")) for j in self._listed(layout.categorical)]
+        stated += [
+            (sheet.place(name), Column("", "ordered", _order(name, levels)))
+            for name, levels in layout.ordered.items()
+        ]
+        for place, column in stated:
+            if dict(stated)[place] != column:
+                raise InputError(f"The column {sheet.names[place]} is given two kinds.")
+        return known | {j: replace(column, name=sheet.names[j]) for j, column in stated}
+
+    def _read_rows(self, rows: Rows | None) -> None:
+        places = (*self._targets, self._weights, self._folds, *self._features)
+        missing = self._form.missing
+        self._texts = {j: Texts(self.sheet, j, missing, rows) for j in places if j is not None}
+        self._kinds: dict[int, str] = {j: column.kind for j, column in self._declared.items()}
+
+    def _keep_rows_with_targets(self, task: Task) -> None:
+        """[data.missing-target]"""
+        lacking = np.zeros(len(self.sheet.lines), dtype=bool)
+        for place in self._targets:
+            texts = self._texts[place]
+            if task == "regression":
+                lacking |= texts.lacking(numeric=True)
+            else:
+                lacking |= is_missing(self._target(place, task, warn=False)[1])
+            if lacking.any() and not self._layout.drop_missing_target:
+                advice = "the target is missing. Mend it, or say --drop-missing-target."
+                raise texts.error_at(int(lacking.argmax()), advice)
+        if lacking.all():
+            raise InputError(f"No row of {self.sheet.source} has a target.")
+        if lacking.any():
+            self.notes.append(f"Rows dropped for lack of a target: {lacking.sum():,}.")
+            self._read_rows(np.flatnonzero(~lacking))
+
+    def _kind(self, place: int) -> str:
+        if place not in self._kinds:
+            self._kinds[place] = "numeric" if self._texts[place].is_numeric() else "categorical"
+        return self._kinds[place]
+
+    def _target(self, place: int, task: Task, warn: bool = True) -> tuple[Column, Cells]:
+        if task == "regression":
+            return self._numeric(place)
+        target = replace(self._with_levels(place, warn), kind="categorical")
+        return target, self._texts[place].listed_places(target, "class")
+
+    def _feature(self, place: int) -> tuple[Column, Cells]:
+        if self._kind(place) == "numeric":
+            return self._numeric(place)
+        texts, column = self._texts[place], self._with_levels(place, warn=True)
+        if not self._layout.unknown_is_missing:
+            return column, texts.listed_places(column, "level")
+        cells, unknown = texts.places(column)
+        if unknown:
+            problem = f"{unknown[0]!r} is no level of the tree's data, so it counts as missing."
+            self.warnings.append(str(texts.error(unknown[0], problem)))
+        return column, cells
+
+    def _with_levels(self, place: int, warn: bool) -> Column:
+        texts = self._texts[place]
+        column = self._declared.get(place, Column(texts.name, "categorical"))
+        if not column.levels:
+            column = replace(column, levels=texts.levels())
+            self.warnings += doubts(column, len(self.sheet.lines)) if warn else ()
+        return column
+
+    def _numeric(self, place: int) -> tuple[Column, Cells]:
+        texts = self._texts[place]
+        numeric = [each for j, each in self._texts.items() if self._kind(j) == "numeric"]
+        mark = self._form.decimal or decimal_mark(texts, numeric, self.sheet.delimiter)
+        if mark == "," and (note := "The decimal mark is a comma.") not in self.notes:
+            self.notes.append(note)
+        advice = " Mend it, or name it with --na if it means missing."
+        if place not in self._declared and place != self._weights:
+            advice += f" If the column holds levels, say --as-categorical {texts.name}."
+        name = self._declared.get(place, texts).name
+        return Column(name), texts.numbers(mark, advice)
+
+    def _weight_cells(self) -> Cells | None:
+        if self._weights is None:
+            return None
+        _, cells = self._numeric(self._weights)
+        with np.errstate(invalid="ignore"):
+            bad = is_missing(cells) | (cells < 0)
+        if bad.any():
+            problem = "weights must be numbers of 0 or more, neither missing nor negative."
+            raise self._texts[self._weights].error_at(int(bad.argmax()), problem)
+        return cells
+
+
+def _order(name: str, levels: Sequence[str]) -> tuple[Label, ...]:
+    texts = [clean(str(level)) for level in levels]
+    if len(set(texts)) < len(texts) or not all(texts):
+        raise InputError(f"The order of {name} has a repeated or empty level.")
+    return tuple(map(int, texts)) if all(map(_WHOLE.fullmatch, texts)) else tuple(texts)

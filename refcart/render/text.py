@@ -6,11 +6,12 @@ Pass every name, label and message that came from outside through `safe`. Print 
 
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from fractions import Fraction
 
 from rich.cells import cell_len, set_cell_size
 
-from refcart.exact import Number, decimal_text, exact_text, parse_rational
+from refcart.exact import Number, decimal_text, exact_text
 
 EXACT_WIDTH = 28
 """The longest exact form that stands in a table."""
@@ -52,10 +53,13 @@ def number_text(value: Number | int, width: int | None = EXACT_WIDTH) -> str:
     If the exact form is wider than `width`, the decimal stands alone: `≈ 0.416667`.
     """
     exact, decimal = exact_text(value), decimal_text(value)
+    if 3 <= (power := Decimal(decimal).adjusted()) < 15:
+        # Large numbers often differ only near the point, as times do.
+        decimal = decimal_text(value, power + 4)
     fits = width is None or len(exact) <= width
     if fits and exact.lstrip("-").isdigit():
         return exact
-    if abs(float(decimal)) < 1e300 and float(decimal) and parse_rational(decimal) == value:
+    if Fraction(Decimal(decimal)) == value:
         return f"{exact} = {decimal}" if fits else decimal
     return f"{exact} ≈ {decimal}" if fits else f"≈ {decimal}"
 

@@ -1,0 +1,185 @@
+"""`refcart audit`"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from refcart.auditing.audit import audit_table
+from refcart.auditing.case import settings_under
+from refcart.auditing.dialects import DIALECTS, named_dialect
+from refcart.auditing.report import RANKED, reaches, report_document
+from refcart.cart.folds import held_out_rows
+from refcart.cart.sample import Sample
+from refcart.cart.settings import Settings, task_of
+from refcart.cart.table import Table
+from refcart.cli.groups import OptionGroup
+from refcart.cli.options import (
+    DataFile,
+    FoldOptions,
+    Json,
+    Search,
+    SettingOptions,
+    TableOptions,
+    warn_of,
+)
+from refcart.cli.output import console, print_json, print_lines
+from refcart.errors import InputError, RefcartError, unknown_name
+from refcart.formats.documents import Dialect, FitDocument
+from refcart.formats.files import parse_json, read_bytes, read_document
+from refcart.formats.reading import read_column, read_fit_document, read_shape
+from refcart.formats.tables import Data, read_new_rows, read_table
+from refcart.render.terminal_audit import audit_lines
+from refcart.render.terminal_table import reading_lines, settings_line
+from refcart.render.text import counted, safe
+
+_WIDEST_TEXT = 100
+
+
+def _judging(metavar: str, help: str, **more: Any) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Judging", **more)
+
+
+@dataclass(frozen=True)
+class JudgingOptions(OptionGroup):
+    dialect: Annotated[
+        str | None,
+        _judging("NAME|FILE", f"A JSON file, sklearn-VERSION, or one of {', '.join(DIALECTS)}."),
+    ] = None
+    tolerance: Annotated[
+        str, _judging("SHARE", "A decision that loses more of its node's risk is harmful.")
+    ] = "0.001"
+    fail_on: Annotated[
+        str, _judging("VERDICT", f"Exit with 1 at this verdict or a worse: {', '.join(RANKED)}.")
+    ] = "harmful"
+    max_features: Annotated[
+        int | None, _judging("N", "Each node drew this many columns at random.", min=1)
+    ] = None
+    queries: Annotated[
+        Path | None, _judging("FILE", "The rows that the document's predictions are about.")
+    ] = None
+
+
+def command(
+    tree: Annotated[Path, typer.Argument(metavar="TREE", help="A tree document, in JSON.")],
+    data: DataFile,
+    judging: JudgingOptions,
+    table: TableOptions,
+    settings: SettingOptions,
+    folds: FoldOptions,
+    search: Search = "fast",
+    everything: Annotated[bool, typer.Option("--all", help="Show every finding.")] = False,
+    json: Json = False,
+) -> int:
+    """Judge another program's tree against its data, node by node.
+
+    Give the settings that the tree was grown with. Those in the document, and its dialect, folds,
+    columns and targets, are defaults that options override.
+
+    Example: `refcart audit tree.json data.csv --target y --dialect sklearn --max-depth 4`
+    """
+    if judging.fail_on not in RANKED:
+        raise unknown_name("verdict for --fail-on", judging.fail_on, RANKED)
+    document = read_fit_document(parse_json(read_bytes(tree), str(tree)), str(tree))
+    read_shape(document.tree.nodes)  # A malformed tree is refused before a large table is read.
+    dialect, origin = _dialect(judging.dialect, document)
+    given = _settings(document, settings.given)
+    read = _read(data, document, table, folds.fold_column, given.get("criterion"))
+    in_force = settings_under(dialect, given, read.table.task)
+    queries = None
+    if judging.queries is not None:
+        columns, targets = read.table.columns, read.table.targets
+        queries, warnings = read_new_rows(judging.queries, columns, targets, table.form())
+        warn_of(warnings)
+    report = audit_table(
+        read.table,
+        document,
+        given,
+        dialect,
+        queries=queries,
+        folds=_folds(folds, read, in_force) or document.folds,
+        tolerance=judging.tolerance,
+        max_features=judging.max_features,
+        search=search,
+        implementation=(document.name, document.version or "") if document.name else None,
+    )
+    if json:
+        print_json(report_document(report))
+    else:
+        print_lines(reading_lines(read))
+        maker = f", by {document.name} {document.version or ''}".rstrip() if document.name else ""
+        nodes = counted(len(document.tree.nodes), "node")
+        print(safe(f"Tree: {tree}, {nodes}{maker}; dialect: {origin}"))
+        print(settings_line(in_force, "criterion" in given))
+        print_lines(audit_lines(report, min(console().width, _WIDEST_TEXT), everything))
+    if report.verdict == "unchecked":
+        raise RefcartError("Nothing could be checked.")
+    return int(reaches(report.verdict, judging.fail_on))
+
+
+def _dialect(name: str | None, document: FitDocument) -> tuple[Dialect, str]:
+    """The dialect, and where it comes from."""
+    if name is None:
+        return document.dialect or Dialect(), "the document's" if document.dialect else "default"
+    if name not in DIALECTS and (name.lower().endswith(".json") or Path(name).is_file()):
+        return read_document(name, Dialect), name
+    return named_dialect(name), name
+
+
+def _settings(document: FitDocument, options: Mapping[str, Any]) -> dict[str, Any]:
+    stored = {"criterion": document.tree.criterion}
+    stored |= {name: v for name, v in (document.settings or {}).items() if v is not None}
+    if options.keys() & {"ccp_alpha", "cp"}:
+        stored |= {"ccp_alpha": None, "cp": None}  # They are two ways to give one number.
+    return {name: value for name, value in {**stored, **options}.items() if value is not None}
+
+
+def _read(
+    path: Path,
+    document: FitDocument,
+    options: TableOptions,
+    fold_column: str | None,
+    criterion: str | None,
+) -> Data:
+    columns, targets = (
+        list(map(read_column, each)) if each else None
+        for each in (document.tree.columns, document.tree.targets)
+    )
+    layout = replace(options.layout(fold_column), known_columns=columns, known_targets=targets)
+    data = read_table(
+        path, layout, None if criterion is None else task_of(criterion), options.form()
+    )
+    warn_of(data.warnings)
+    _check_kinds(document, data.table)
+    return data
+
+
+def _check_kinds(document: FitDocument, table: Table) -> None:
+    """A column that the tree asks about in another way than it was read is the user's to retype."""
+    for node in document.tree.nodes:
+        if node.split and 0 <= node.split.column < len(table.columns):
+            name, kind = (
+                table.columns[node.split.column].name,
+                table.columns[node.split.column].kind,
+            )
+            if kind == "numeric" and node.split.op == "in":
+                raise InputError(
+                    f"The tree splits {name} by levels, and it was read as numbers. Name every "
+                    f"such column, split or not, as in --as-categorical {name}."
+                )
+            if kind == "categorical" and node.split.op != "in":
+                raise InputError(
+                    f"The tree splits {name} at a threshold, and it was read as levels. Say "
+                    f"--order {name}=A,B,... or --as-numeric {name}, or choose with --columns."
+                )
+
+
+def _folds(options: FoldOptions, data: Data, settings: Settings) -> Sequence[Any] | None:
+    """Each row's fold, if the options give it."""
+    if (folds := options.folds_of(data)) is None:
+        return None
+    parts = held_out_rows(Sample(data.table, settings), folds, options.seed, options.stratify)
+    fold_of = {row: fold for fold, rows in enumerate(parts) for row in rows.tolist()}
+    return [fold_of.get(row) for row in range(data.table.n_rows)]

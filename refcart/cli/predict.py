@@ -1,0 +1,94 @@
+"""`refcart predict`"""
+
+import csv
+import io
+import sys
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from refcart.cart.tree import Node, Tree
+from refcart.cli.options import DataFile, FileOptions, Json, warn_of
+from refcart.cli.output import check_destination, print_bytes
+from refcart.errors import InputError
+from refcart.exact import exact_text, nearest_double
+from refcart.formats.files import FORMAT, to_json, write_whole
+from refcart.formats.saved import load
+from refcart.formats.tables import read_new_rows
+from refcart.formats.writing import written
+from refcart.render.text import safe
+
+
+def command(
+    tree: Annotated[Path, typer.Argument(metavar="TREE", help="A tree that `fit --save` wrote.")],
+    data: DataFile,
+    file: FileOptions,
+    shares: Annotated[bool, typer.Option("--shares", help="Add each class's share.")] = False,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write to this file instead.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Apply a saved tree to new rows, and print a CSV line for each. Columns are found by name.
+
+    Example: `refcart predict tree.json new.csv --shares`
+    """
+    check_destination(output, tree, data)
+    model = load(tree)
+    if shares and not model.targets[0].levels:
+        raise InputError("A regression tree has no class shares.")
+    cells, warnings = read_new_rows(data, model.columns, model.targets, file.form())
+    warn_of(warnings)
+    leaves = np.zeros(len(cells[0]), dtype=np.intp)
+    for place, rows in model.route(cells, np.arange(len(leaves))):
+        leaves[rows] = place  # A parent comes before its children, so the leaf is written last.
+    text = (_json if json else _csv)(model, leaves.tolist(), shares)
+    if output is not None:
+        write_whole(output, text)
+    elif sys.stdout.isatty():
+        print("\n".join(map(safe, text.splitlines())))
+    else:
+        print_bytes(text.encode())
+
+
+def _json(tree: Tree, leaves: Sequence[int], shares: bool) -> str:
+    def each(number: str) -> list[Any]:
+        at_leaf = {leaf: written(getattr(tree.nodes[leaf], number)) for leaf in set(leaves)}
+        return [at_leaf[leaf] for leaf in leaves]
+
+    document = {"format": FORMAT, "predictions": each("value"), "leaves": leaves}
+    if shares:
+        document |= {"classes": written(tree.classes), "probabilities": each("shares")}
+    return to_json(document)
+
+
+def _csv(tree: Tree, leaves: Sequence[int], shares: bool) -> str:
+    fields = {leaf: _fields(tree, tree.nodes[leaf], shares) for leaf in set(leaves)}
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*(name for name, _ in fields[leaves[0]]), "leaf"])
+    writer.writerows([*(value for _, value in fields[leaf]), leaf] for leaf in leaves)
+    return text.getvalue()
+
+
+def _fields(tree: Tree, leaf: Node, shares: bool) -> list[tuple[str, object]]:
+    single = len(tree.targets) == 1
+    fields: list[tuple[str, object]] = []
+    for k, target in enumerate(tree.targets):
+        value = leaf.value if single else leaf.value[k]
+        fields += [(target.name, value)] if target.levels else _both(target.name, value)
+        if shares:
+            for level, share in zip(
+                target.levels, leaf.shares if single else leaf.shares[k], strict=True
+            ):
+                fields += _both(f"{target.name}={level}", share)
+    return fields
+
+
+def _both(name: str, number: Fraction) -> list[tuple[str, object]]:
+    """The nearest double, which any program reads, and the fraction."""
+    return [(name, nearest_double(number)), (f"{name} exact", exact_text(number))]

@@ -1,0 +1,175 @@
+"""A tree to a file, and back equal."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+
+from refcart.cart.fitting import Fit
+from refcart.cart.pruning import top_down
+from refcart.cart.settings import task_of
+from refcart.cart.splits import Split
+from refcart.cart.table import Column
+from refcart.cart.tree import Node, Stop, StoredSummary, Tree
+from refcart.errors import InputError, unknown_name
+from refcart.exact import Exact, rational_text
+from refcart.formats.documents import (
+    Dialect,
+    NodeDocument,
+    QuestionDocument,
+    SplitDocument,
+    TreeDocument,
+)
+from refcart.formats.files import FORMAT, parse_json, read_bytes, to_json, write_whole
+from refcart.formats.reading import (
+    read_column,
+    read_fit_document,
+    read_number,
+    read_shape,
+    read_split,
+)
+from refcart.formats.writing import settings_document, tree_document
+
+
+def save(tree: Tree | Fit, path: str | Path) -> None:
+    """Write a tree, or a fit's chosen tree, as a tree document: whole or not at all."""
+    if not isinstance(tree, Tree | Fit):
+        raise InputError(f"save takes a Tree or a Fit, and then a path; not {tree!r:.60}.")
+    write_whole(
+        path, to_json(_with_settings(tree) if isinstance(tree, Fit) else tree_document(tree))
+    )
+
+
+def _with_settings(fit: Fit) -> dict[str, Any]:
+    """The chosen tree, beside all that an audit needs to know of how it came about."""
+    settings = fit.settings
+    if fit.selection:
+        settings = replace(settings, ccp_alpha=fit.path[fit.selection.chosen].alpha, cp=None)
+    made = {
+        "dialect": Dialect(input="exact", target="exact", arithmetic="exact"),
+        "settings": settings_document(settings),
+    }
+    return {"format": FORMAT, **made, **msgspec.to_builtins(tree_document(fit.chosen_tree))}
+
+
+def load(path: str | Path) -> Tree:
+    """The tree that `save` wrote, or the `tree` of `refcart fit --json`."""
+    document = read_fit_document(parse_json(read_bytes(path), str(path)), str(path))
+    try:
+        return _tree(document.tree)
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def _tree(document: TreeDocument) -> Tree:
+    if not (document.columns and document.targets and document.criterion):
+        raise InputError(
+            "A saved tree has its criterion, columns and targets, and this lacks some."
+        )
+    columns = tuple(map(read_column, document.columns))
+    targets = tuple(map(read_column, document.targets))
+    classes = task_of(document.criterion) == "classification"
+    if any(bool(target.levels) != classes for target in targets):
+        raise InputError(f"The targets do not suit the criterion {document.criterion}.")
+    shape = read_shape(document.nodes)
+    depths = [0] * len(shape)
+    for place in top_down(shape):
+        for child in shape[place] or ():
+            depths[child] = depths[place] + 1
+    nodes = [
+        _node(node, place, depths[place], columns, targets)
+        for place, node in enumerate(document.nodes)
+    ]
+    return Tree(nodes, columns, targets, document.criterion)
+
+
+def _node(
+    node: NodeDocument, place: int, depth: int, columns: Sequence[Column], targets: Sequence[Column]
+) -> Node:
+    split = None if node.split is None else read_split(node.split, columns, place)
+    try:
+        if node.split and split:
+            split = _as_grown(split, node.split, columns)
+        stop: Any = node.stop
+        if stop not in (None, *get_args(Stop)):
+            raise unknown_name("stop", stop, get_args(Stop))
+        return Node(_summary(node, targets), depth, split, node.left, node.right, stop)
+    except InputError as error:
+        raise type(error)(f"Node {place}: {error}") from None
+
+
+def _as_grown(split: Split, document: SplitDocument, columns: Sequence[Column]) -> Split:
+    if split.missing == "stay":
+        raise InputError("every row must reach a leaf, so missing cannot be 'stay'.")
+    surrogates = tuple(
+        replace(each, split=_as_cut(each.split, written, columns))
+        for each, written in zip(split.surrogates, document.surrogates or (), strict=True)
+    )
+    return replace(_as_cut(split, document, columns), surrogates=surrogates)
+
+
+def _as_cut(split: Split, document: QuestionDocument, columns: Sequence[Column]) -> Split:
+    """An ordered split is written as its left levels, and grown as a threshold [split.ordered]."""
+    column = columns[split.column]
+    if column.kind != "ordered" or split.levels is None or document.threshold is None:
+        return split
+    threshold = math.inf if document.threshold == "inf" else _rational(document.threshold)
+    cut = replace(split, op="<=" if 0 in split.levels else ">", threshold=threshold, levels=None)
+    if cut.level_sides(column) != split.level_sides(column):
+        raise InputError("its threshold and its levels disagree.")
+    return cut
+
+
+def _summary(node: NodeDocument, targets: Sequence[Column]) -> StoredSummary:
+    for name in ("n", "value", "impurity", "risk", *(["shares"] if targets[0].levels else [])):
+        if getattr(node, name) is None:
+            raise InputError(f"{name} is missing, and a saved tree has it at every node.")
+    n = _rational(node.n)
+    if n.denominator != 1:
+        raise InputError(f"n must be a whole number, not {rational_text(n)}.")
+    return StoredSummary(
+        int(n),
+        n if node.weight is None else _rational(node.weight),
+        _for_outputs(_value, node.value, targets),
+        _for_outputs(_shares, node.shares, targets) if targets[0].levels else None,
+        _exact(node.impurity),
+        _exact(node.risk),
+    )
+
+
+def _for_outputs(read: Any, written: Any, targets: Sequence[Column]) -> Any:
+    if len(targets) == 1:
+        return read(written, targets[0])
+    if not isinstance(written, list) or len(written) != len(targets):
+        raise InputError(f"value and shares need an entry for each of {len(targets)} outputs.")
+    return tuple(map(read, written, targets))
+
+
+def _value(written: Any, target: Column) -> Any:
+    if not target.levels:
+        return _rational(written)
+    if isinstance(written, list) or (place := target.place_of(written)) is None:
+        raise unknown_name("class", written, target.levels)
+    return target.levels[place]
+
+
+def _shares(written: Any, target: Column) -> tuple[Fraction, ...]:
+    if not isinstance(written, list) or len(written) != len(target.levels):
+        raise InputError(f"shares needs a number for each of {len(target.levels)} classes.")
+    return tuple(map(_rational, written))
+
+
+def _exact(written: object) -> Exact:
+    if isinstance(number := read_number(written), float):
+        raise InputError(f"{written!r} is not a finite number.")
+    return number
+
+
+def _rational(written: object) -> Fraction:
+    if not isinstance(number := _exact(written), Fraction):
+        raise InputError(f"{written!r:.60} is not a rational.")
+    return number

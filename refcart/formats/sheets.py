@@ -1,0 +1,139 @@
+"""Rows of text as named columns: where the header is, and which cells lie under it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+from pathlib import Path
+
+from refcart.errors import InputError, unknown_name
+from refcart.formats.records import Form, Record, Records, clean, read_records
+
+_HEAD_ROWS = 60
+"""How far down a header is looked for."""
+_ROW_NAMES = ("", "Unnamed: 0")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    source: str
+    names: list[str]
+    columns: list[Sequence[str]]
+    lines: list[int]
+    """Where in the file each row starts."""
+    delimiter: str | None
+    notes: list[str]
+
+    def find(self, name: str) -> int | None:
+        """The place of the column of this name; failing that, of this name in another case."""
+        wanted = clean(name)
+        places = [j for j, each in enumerate(self.names) if each == wanted] or [
+            j for j, each in enumerate(self.names) if each.casefold() == wanted.casefold()
+        ]
+        if len(places) > 1:
+            raise InputError(
+                f"{self.source} has {len(places)} columns named {name!r}. Give each its own name."
+            )
+        return places[0] if places else None
+
+    def place(self, name: str) -> int:
+        if (place := self.find(name)) is not None:
+            return place
+        message = f"{self.source}: {unknown_name('column', name, self.names)}"
+        rows = zip(self.lines[:_HEAD_ROWS], zip(*self.columns, strict=True), strict=False)
+        if line := next((line for line, row in rows if name in row), None):
+            message += f" If line {line} is the header, say --header-line {line}."
+        elif len(self.names) == 1:
+            message += " If something else parts the cells, name it, as in --delimiter space."
+        raise InputError(message)
+
+    def cell(self, row: int, column: int) -> str:
+        """Where a cell is, for a message."""
+        return f"{self.source}, line {self.lines[row]} (row {row + 1}), column {self.names[column]}"
+
+
+def read_sheet(path: str | Path, form: Form, wanted: Sequence[str]) -> Sheet:
+    """The table in a file. `wanted` are names that its header is expected to have."""
+    names = {clean(name).casefold() for name in wanted}
+    filled = [records for records in read_records(path, form) if records.rows]
+    if not filled:
+        raise InputError(f"{'Standard input' if str(path) == '-' else path} is empty.")
+    headers = [(records, _header(records, names, form.header_line)) for records in filled]
+    suitable = (pair for pair in headers if _holds(pair[0].rows[pair[1]], names))
+    return _under_header(*next(suitable, headers[0]))
+
+
+def _header(records: Records, names: set[str], line: int | None) -> int:
+    """The place of the header: the first row that starts a block and has the wanted names.
+
+    A title or a note may stand above it. A row of data starts no block, so a mistaken name that
+    happens to be a value does not turn that row into the header.
+    """
+    if line is not None:
+        place = next((k for k, row in enumerate(records.rows) if row.line == line), None)
+        if place is None:
+            raise InputError(f"{records.source} has no header on line {line}.")
+        return place
+    head = records.rows[:_HEAD_ROWS]
+    widths = [sum(map(bool, row.cells)) for row in head]
+    # The header of a table with row names is one cell short.
+    first = next(k for k, width in enumerate(widths) if width >= min(2, max(widths)))
+    wide = next(k for k in range(first, len(head)) if widths[k] >= max(widths) - 1)
+    widest = widths.index(max(widths))
+    after_gap = [k for k, (a, b) in enumerate(pairwise(head), 1) if b.line > a.line + 1]
+    starts = sorted(k for k in {first, wide, *after_gap} if first <= k <= max(widest, first + 5))
+    return next((k for k in starts if names and _holds(head[k], names)), wide)
+
+
+def _holds(row: Record, names: set[str]) -> bool:
+    return names <= {cell.casefold() for cell in row.cells}
+
+
+def _under_header(records: Records, place: int) -> Sheet:
+    header, *rows = records.rows[place:]
+    if not rows:
+        raise InputError(f"{records.source} has a header on line {header.line}, but no rows.")
+    names = ["", *header.cells] if _has_row_names(records, header, rows) else header.cells
+    _check_rows(records, names, rows)
+    notes = [f"The header is on line {header.line}. What is above it was skipped."] if place else []
+    cells = zip_longest(*(row.cells for row in rows), fillvalue="")
+    columns = [
+        (j, name or "", column or [""] * len(rows))
+        for j, (name, column) in enumerate(zip_longest(names, cells))
+        if name or any(column or ())
+    ]
+    if columns[0][1] in _ROW_NAMES and len(set(columns[0][2])) == len(rows):
+        notes.append("The first column has no name: it was taken for row names, and left out.")
+        del columns[0]
+    return Sheet(
+        records.source,
+        [name or f"column{j + 1}" for j, name, _ in columns],
+        [column for _, _, column in columns],
+        [row.line for row in rows],
+        records.delimiter,
+        notes,
+    )
+
+
+def _has_row_names(records: Records, header: Record, rows: Sequence[Record]) -> bool:
+    """R's write.table gives the row names no cell in the header."""
+    # Between commas, one more cell in every row could as well be a decimal comma.
+    return (
+        records.delimiter is not None
+        and (records.delimiter != "," or records.quoted)
+        and all(len(row.cells) == len(header.cells) + 1 for row in rows)
+        and any(row.cells[-1] for row in rows)
+    )
+
+
+def _check_rows(records: Records, names: list[str], rows: Sequence[Record]) -> None:
+    width = max(j for j, name in enumerate(names, start=1) if name)
+    for row in rows:
+        if row.cells == names:
+            raise InputError(f"{records.source}, line {row.line}: the header is repeated.")
+        short, long = len(row.cells) < width, any(row.cells[len(names) :])
+        if records.delimiter and (short or long):
+            hint = " A cell that holds the delimiter needs quotation marks." if long else ""
+            raise InputError(
+                f"{records.source}, line {row.line}: the header has {width} cells, "
+                f"and this line has {len(row.cells)}.{hint}"
+            )

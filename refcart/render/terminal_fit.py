@@ -1,0 +1,162 @@
+"""A fit on a terminal: the tree, the path, the selection, and whatever else was asked for."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from refcart.cart.fitting import Fit, pruning_alpha
+from refcart.cart.selection import Selection
+from refcart.exact import brief_text
+from refcart.formats.details import Details, importances
+from refcart.render.terminal_table import Cell, Heading, Lines, Page, section
+from refcart.render.terminal_tree import Outline, condition
+from refcart.render.text import clipped, counted
+
+_MOST_STEPS = 30
+_MOST_LISTED = 20
+"""Of the ties at one node, and of the links of one step."""
+
+
+@dataclass(frozen=True)
+class FitView:
+    fit: Fit
+    page: Page
+    details: Details
+    depth: int | None = None
+    everything: bool = False
+
+    def lines(self) -> Lines:
+        fit, alpha = self.fit, pruning_alpha(self.fit.sample)
+        if alpha is None:
+            tree = self._outline(None)
+            yield from tree.lines("The grown tree, T_max", self.page)
+        else:
+            tree = self._outline(k := fit.path.at(alpha).index)
+            yield from tree.lines(f"The tree pruned at α = {brief_text(alpha)}, T_{k}", self.page)
+        if self.details.ties:
+            yield from self._ties(tree)
+        if self.details.surrogates:
+            yield from self._surrogates(tree)
+        if self.details.importances:
+            yield from self._importances()
+        yield from self._path()
+        if self.details.links:
+            yield from self._links()
+        if fit.selection:
+            yield from self._selection(fit.selection)
+            chosen = fit.selection.chosen
+            yield from self._outline(chosen).lines(f"The chosen tree, T_{chosen}", self.page)
+        yield from self.page.ending()
+
+    def _outline(self, k: int | None) -> Outline:
+        keeps_split = (lambda place: True) if k is None else self.fit.path[k].keeps_split
+        depth = math.inf if self.everything and self.depth is None else self.depth
+        return Outline(self.fit.unpruned, keeps_split, depth)
+
+    def _steps(self) -> list[int]:
+        """The steps to show: all, or else both ends and those around the best and the chosen."""
+        count, selection = len(self.fit.path), self.fit.selection
+        if self.everything or count <= _MOST_STEPS:
+            return list(range(count))
+        marked = (selection.best, selection.chosen) if selection else ()
+        wanted = {0, 1, 2, *range(count - 15, count), *(k + d for k in marked for d in (-1, 0, 1))}
+        return sorted(k for k in wanted if 0 <= k < count)
+
+    def _by_step(self, headings: Sequence[Heading], rows: dict[int, list[Cell]]) -> Lines:
+        shown: list[list[Cell]] = []
+        for k, row in rows.items():
+            if k and k - 1 not in rows:
+                shown.append(["⋮", *[""] * (len(headings) + 1)])
+            shown.append([str(k), f"{self.fit.path[k].leaves:,}", *row])
+        yield from self.page.table([Heading("k", ">"), Heading("leaves", ">"), *headings], shown)
+        if hidden := len(self.fit.path) - len(rows):
+            yield f"{counted(hidden, 'tree')} not shown: use --all."
+
+    def _path(self) -> Lines:
+        path = self.fit.path
+        risk = self.fit.settings.pruning_criterion
+        yield from section(f"The pruning path, by {risk} risk: {counted(len(path), 'tree')}")
+        rows: dict[int, list[Cell]] = {
+            k: [path[k].alpha, path[k].cp, path[k].risk] for k in self._steps()
+        }
+        yield from self._by_step([Heading("α_k"), Heading("cp"), Heading("R(T_k)")], rows)
+
+    def _selection(self, selection: Selection) -> Lines:
+        how = f"{selection.folds}-fold cross-validation" if selection.folds else "a validation set"
+        yield from section(f"Choosing by {how}, with {self.fit.settings.held_out_loss} loss")
+        best, chosen = selection.best, selection.chosen
+        rows: dict[int, list[Cell]] = {}
+        for k in self._steps():
+            marks = ", ".join(name for name, j in (("best", best), ("chosen", chosen)) if j == k)
+            row = selection.rows[k]
+            rows[k] = [self.fit.path[k].cp, row.risk, row.se, f"← {marks}" if marks else ""]
+        risk = Heading("R_cv" if selection.folds else "held-out risk")
+        yield from self._by_step([Heading("cp"), risk, Heading("SE"), Heading("")], rows)
+        k_se = brief_text(selection.se_rule)
+        yield f"T_{chosen} is the smallest tree within {k_se} SE of the best."
+
+    def _links(self) -> Lines:
+        path = self.fit.path
+        headings = [Heading("node", ">"), Heading("R(t)"), Heading("R(branch)")]
+        headings += [Heading("leaves", ">"), Heading("g_k(t)"), Heading("")]
+        for k in self._steps()[:-1]:
+            links = path[k].links
+            yield from section(f"The links of T_{k}, weakest first")
+            rows: list[list[Cell]] = [
+                [
+                    *(
+                        str(link.node),
+                        link.risk,
+                        link.branch_risk,
+                        f"{link.leaves:,}",
+                        link.strength,
+                    ),
+                    "← pruned" if link.strength == path[k + 1].alpha else "",
+                ]
+                for link in sorted(links, key=lambda link: link.strength)[: self._most]
+            ]
+            yield from self.page.table(headings, rows)
+            yield from _more(len(links) - len(rows))
+
+    def _ties(self, tree: Outline) -> Lines:
+        yield from section("Splits that tie exactly; the tree takes the first")
+        inner = [visit.place for visit in tree.shown if visit.is_split]
+        tied = {place: s for place in inner if len(s := self.fit.optimal_splits(place)) > 1}
+        for place, splits in tied.items():
+            yield f"node {place}: {len(splits):,} splits"
+            shown = splits[: self._most]
+            yield from ("  " + condition(split, self.fit.table.columns) for split in shown)
+            yield from _more(len(splits) - len(shown))
+        if not tied:
+            yield "None: each split shown is the only best one."
+
+    def _surrogates(self, tree: Outline) -> Lines:
+        yield from section("Surrogates: where each sends rows left")
+        rows: list[list[Cell]] = []
+        for visit in tree.shown:
+            if visit.is_split and (split := visit.node.split):
+                for each in split.surrogates:
+                    text = condition(each.split, self.fit.table.columns)
+                    rows.append([str(visit.place), text, each.agreement, each.adjusted])
+                rows.append([str(visit.place), f"the rest go {split.missing}", "", ""])
+        headings = [Heading("node", ">"), *map(Heading, ("surrogate", "agreement", "adjusted"))]
+        yield from self.page.table(headings, rows) if rows else ["None: the tree has no split."]
+
+    def _importances(self) -> Lines:
+        yield from section("Importance of the columns")
+        kinds, columns = importances(self.fit), self.fit.table.columns
+        order = sorted(range(len(columns)), key=kinds["decrease"].__getitem__, reverse=True)
+        rows: list[list[Cell]] = [
+            [clipped(columns[j].name, 40), *(numbers[j] for numbers in kinds.values())]
+            for j in order
+        ]
+        yield from self.page.table([Heading("column"), *map(Heading, kinds)], rows)
+
+    @property
+    def _most(self) -> int | None:
+        return None if self.everything else _MOST_LISTED
+
+
+def _more(hidden: int) -> Iterator[str]:
+    if hidden:
+        yield f"  and {hidden:,} more: use --all."

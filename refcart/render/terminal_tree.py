@@ -1,0 +1,122 @@
+"""A tree as an indented table, cut to a readable size."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from refcart.cart.splits import Side, Split
+from refcart.cart.table import Column
+from refcart.cart.tree import Node, Tree
+from refcart.exact import brief_text, decimal_text, simplify
+from refcart.render.terminal_table import Cell, Heading, Lines, Page, listed, section
+from refcart.render.text import clipped, counted
+
+_MOST_NODES = 63
+_MOST_INDENTS = 12
+_CONDITION_WIDTH = 60
+_VALUE_WIDTH = 30
+
+
+class Visit(NamedTuple):
+    place: int
+    node: Node
+    parent: Node | None
+    side: Side
+    is_split: bool
+
+
+class Outline:
+    """A subtree of `tree` from the top down. Its nodes keep their places in `tree`."""
+
+    def __init__(self, tree: Tree, keeps_split: Callable[[int], bool], depth: float | None) -> None:
+        """Nodes below `depth` are not shown. With no `depth`, a screenful is."""
+        self.tree = tree
+        self.visits = list(_walk(tree, keeps_split))
+        self.depth = _screenful(self.visits) if depth is None else depth
+        self.shown = [visit for visit in self.visits if visit.node.depth <= self.depth]
+
+    def lines(self, title: str, page: Page) -> Lines:
+        leaves = counted((len(self.visits) + 1) // 2, "leaf", "leaves")
+        deepest = max(visit.node.depth for visit in self.visits)
+        yield from section(f"{title}: {leaves}, depth {deepest:,}")
+        headings = [
+            Heading("node", ">"),
+            Heading(""),
+            Heading("n", ">"),
+            Heading("weight", spare=True),
+            Heading("value"),
+            Heading("its share", spare=True),
+            Heading("impurity"),
+            Heading("R(t)", spare=True),
+            Heading("ΔR, or why a leaf"),
+        ]
+        weighted = any(visit.node.weight != visit.node.n for visit in self.shown)
+        rows = [self._row(visit, label, weighted) for visit, label in self._labelled()]
+        yield from page.table(headings, rows)
+        if deepest > self.depth:
+            hidden = counted(len(self.visits) - len(self.shown), "node")
+            yield f"{hidden} below depth {self.depth} not shown: use --show-depth N or --all."
+
+    def _labelled(self) -> Iterator[tuple[Visit, str]]:
+        rails: list[str] = []
+        for visit in self.shown:
+            if visit.parent is None or visit.parent.split is None:
+                yield visit, "root"
+                continue
+            depth, left = visit.node.depth, visit.side == "left"
+            del rails[depth - 1 :]
+            indent = "".join(rails[:_MOST_INDENTS]) + (f"{depth} " * (len(rails) > _MOST_INDENTS))
+            text = condition(visit.parent.split, self.tree.columns, visit.side)
+            more = " …" if visit.is_split and depth == self.depth else ""
+            yield visit, f"{indent}{'├' if left else '└'} {text}{more}"
+            rails.append("│ " if left else "  ")
+
+    def _row(self, visit: Visit, label: str, weighted: bool) -> list[Cell]:
+        node = visit.node
+        last: Cell = f"leaf: {node.stop or 'pruned'}"
+        if visit.is_split and node.children:
+            left, right = (self.tree.nodes[child].risk for child in node.children)
+            last = simplify(node.risk - left - right)
+        weight = node.weight if weighted else ""
+        numbers = [*self._value(node), node.impurity, node.risk]
+        return [str(visit.place), label, f"{node.n:,}", weight, *numbers, last]
+
+    def _value(self, node: Node) -> list[Cell]:
+        targets = self.tree.targets
+        if len(targets) > 1:
+            values = node.value if targets[0].levels else (brief_text(v, 12) for v in node.value)
+            return [listed(values, 2 * _VALUE_WIDTH), ""]
+        if not targets[0].levels:
+            return [node.value, ""]
+        return [clipped(node.value, _VALUE_WIDTH), node.shares[targets[0].levels.index(node.value)]]
+
+
+def condition(split: Split, columns: Sequence[Column], side: Side = "left") -> str:
+    """A side of a split, with the decimal beside a threshold that is written as a fraction."""
+    text = split.condition(columns, side)
+    threshold = split.threshold
+    if columns[split.column].kind == "numeric" and isinstance(threshold, Fraction):
+        before, written, after = text.rpartition(brief_text(threshold))
+        if "/" in written:
+            text = f"{before}{written} ({decimal_text(threshold, 8)}){after}"
+    return clipped(text, _CONDITION_WIDTH + len(columns[split.column].name))
+
+
+def _walk(tree: Tree, keeps_split: Callable[[int], bool]) -> Iterator[Visit]:
+    waiting: list[tuple[int, Node | None, Side]] = [(0, None, "left")]
+    while waiting:
+        place, parent, side = waiting.pop()
+        node = tree.nodes[place]
+        children = node.children if node.children and keeps_split(place) else None
+        yield Visit(place, node, parent, side, children is not None)
+        if children:
+            waiting += [(children[1], node, "right"), (children[0], node, "left")]
+
+
+def _screenful(visits: Sequence[Visit]) -> int:
+    """The greatest depth down to which there are few enough nodes to read."""
+    at_depth, depth, count = Counter(visit.node.depth for visit in visits), 0, 1
+    while depth + 1 in at_depth and (count := count + at_depth[depth + 1]) <= _MOST_NODES:
+        depth += 1
+    return depth
