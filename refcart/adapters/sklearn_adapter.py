@@ -31,6 +31,7 @@ def dialect(version: str) -> dict[str, Any]:
     number = release(version)
     return {
         "input": "float32",
+        "target": "float64",
         "unseen": "more_rows",
         # In 1.6 and 1.7 the constant behind the gap rule was never set, so it was 0.
         "min_gap": 0.0 if (1, 6) <= number < (1, 8) else 1e-7,

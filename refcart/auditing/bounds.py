@@ -37,7 +37,7 @@ class Arithmetic:
         self.is_regression = sample.table.task == "regression"
         self.classes = sum(len(target.levels) for target in sample.table.targets)
         self.operations = coarsest(dialect.arithmetic, dialect.sums)
-        self.range = coarsest(dialect.arithmetic, dialect.sums, dialect.target)
+        self.range = coarsest(dialect.arithmetic, dialect.sums, dialect.target_precision)
         self.has_costs = sample.settings.priors is not None or sample.settings.loss is not None
         self.root_weight = sample.total_weight * sample.weight_unit
 
@@ -57,7 +57,7 @@ class Arithmetic:
     @cached_property
     def cast_error(self) -> Fraction:
         """The relative error of casting the targets and weights, if the cast moves any."""
-        table, precision = self.sample.table, self.dialect.target
+        table, precision = self.sample.table, self.dialect.target_precision
         cast = [*table.y, *([] if table.weights is None else [table.weights])]
         moved = any(not np.array_equal(as_cast(cells, precision), cells) for cells in cast)
         return FORMATS[precision].unit if moved else Fraction(0)

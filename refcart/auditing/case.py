@@ -83,8 +83,10 @@ def table_as_given(table: Table, dialect: Dialect) -> Table:
     return replace(
         table,
         X=[as_given(cells, dialect.input) for cells in table.X],
-        y=[as_given(cells, dialect.target) for cells in table.y],
-        weights=None if table.weights is None else as_given(table.weights, dialect.target),
+        y=[as_given(cells, dialect.target_precision) for cells in table.y],
+        weights=None
+        if table.weights is None
+        else as_given(table.weights, dialect.target_precision),
     )
 
 

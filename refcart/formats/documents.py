@@ -37,7 +37,7 @@ class Dialect(Document, forbid_unknown_fields=True, kw_only=True):
     unseen: Literal["heavier", "more_rows", "any"] = "heavier"
     importance: Literal["share", "decrease", "surrogate"] = "share"
     input: Precision = "float64"
-    target: Precision = "float64"
+    target: Precision | None = None
     arithmetic: Precision = "float64"
     sums: Precision | None = None
     inherited_sums: bool = False
@@ -47,6 +47,10 @@ class Dialect(Document, forbid_unknown_fields=True, kw_only=True):
     gain_floor: _Epsilon = 0.0
     relative_gain_floor: _Epsilon = 0.0
     poisson_epsilon: _Epsilon = 0.0
+
+    @property
+    def target_precision(self) -> Precision:
+        return self.target or self.input
 
 
 class ColumnDocument(Document, kw_only=True):
