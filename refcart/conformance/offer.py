@@ -58,8 +58,8 @@ class Offer:
             )
 
     def has(self, *words: str) -> bool:
-        """Whether any of these settings or words of `supports` is offered."""
-        return any(word in self.settings or word in self.supports for word in words)
+        """Whether any of these is offered. `missing` and `categorical` mean those of `supports`."""
+        return any(word in (self.supports if word in SUPPORTS else self.settings) for word in words)
 
     def takes_queries(self, criterion: str) -> bool:
         classes = task_of(criterion) == "classification"

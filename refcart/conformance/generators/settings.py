@@ -46,7 +46,7 @@ def with_choices(dice: Dice, draft: Draft) -> Draft:
         **{
             name: dice.pick(values)
             for name, values in choices.items()
-            if values and dice.may(name, odds.get(name, 45))
+            if values and name in dice.offer.settings and dice.chance(odds.get(name, 45))
         }
     )
 
