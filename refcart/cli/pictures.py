@@ -1,0 +1,60 @@
+"""`--plot`, which `fit` and `explain` share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from refcart.cart.fitting import Fit
+from refcart.cli.groups import OptionGroup
+from refcart.errors import InputError
+
+
+def _picture(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Pictures", show_default=False)
+
+
+@dataclass(frozen=True)
+class PlotOptions(OptionGroup):
+    plot: Annotated[
+        Path | None, _picture("FILE", "Draw a picture: .svg, .png or .pdf, or .dot for a tree.")
+    ] = None
+    plot_kind: Annotated[
+        str | None,
+        _picture("KIND", "tree, the default; pruning, selection, decrease or partition."),
+    ] = None
+    plot_column: Annotated[
+        list[str] | None, _picture("COL", "The column of decrease. Give it twice for partition.")
+    ] = None
+    plot_subtree: Annotated[
+        str | None, _picture("K", "Draw T_K, or max for the grown tree, not the chosen one.")
+    ] = None
+    plot_depth: Annotated[int | None, _picture("N", "Draw the tree down to this depth.")] = None
+
+    def check(self) -> None:
+        """Fail before the fit, if the picture could not be made after it."""
+        if self.plot is not None:
+            from refcart.render.pictures import check_picture
+
+            check_picture(self.plot_kind or "tree", self.plot)
+        elif self != PlotOptions():
+            raise InputError("The options of a picture need --plot FILE.")
+
+    def draw(self, fit: Fit, node: int = 0, columns: Sequence[str] | None = None) -> None:
+        """`columns` stand in where --plot-column is not given."""
+        if self.plot is None:
+            return
+        from refcart.render.pictures import plot
+
+        subtree: Any = self.plot_subtree
+        plot(
+            fit,
+            self.plot,
+            kind=self.plot_kind or "tree",
+            columns=self.plot_column or columns,
+            node=node,
+            subtree=int(subtree) if subtree and subtree.isdecimal() else subtree,
+            depth=self.plot_depth,
+        )

@@ -1,0 +1,16 @@
+"""The colours that the pictures share."""
+
+# Okabe and Ito's palette, which readers with colour blindness can tell apart.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#777777")
+MAIN, ACCENT, QUIET = PALETTE[0], PALETTE[5], PALETTE[7]
+
+
+def of_class(place: int) -> str:
+    return PALETTE[place % len(PALETTE)]
+
+
+def tint(colour: str, strength: float) -> str:
+    """From white at 0 to `colour` at 1."""
+    return "#" + "".join(
+        f"{round(255 - (255 - c) * strength):02x}" for c in bytes.fromhex(colour[1:])
+    )

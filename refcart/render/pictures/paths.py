@@ -1,0 +1,70 @@
+"""Charts of the pruning path: cost against α, and held-out risk against size."""
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
+
+from refcart.cart.pruning import Path
+from refcart.cart.selection import Selection
+from refcart.render.pictures.canvas import floats, new_chart
+from refcart.render.pictures.colours import ACCENT, MAIN, PALETTE, QUIET
+from refcart.render.text import counted
+from refcart.render.working.notation import Notation
+
+_MOST_LINES = 7
+_MOST_ON_A_LINEAR_AXIS = 30
+
+
+def pruning_chart(path: Path, notation: Notation) -> Figure:
+    """Each tree's cost is a line in α, and T(α) is the lowest [prune.subtree]."""
+    figure, axes = new_chart("The cost of each tree")
+    alphas, risks = floats(step.alpha for step in path), floats(step.risk for step in path)
+    end = alphas[-1] * 1.25 or 1.0
+    corners = [risk + a * step.leaves for step, a, risk in zip(path, alphas, risks, strict=True)]
+    for step, colour in zip(path[-_MOST_LINES:], PALETTE, strict=False):
+        risk = risks[step.index]
+        label = f"$T_{{{step.index}}}$, {counted(step.leaves, 'leaf', 'leaves')}"
+        axes.plot([0, end], [risk, risk + end * step.leaves], color=colour, lw=1.2, label=label)
+    least = [*corners, risks[-1] + end]
+    axes.plot([*alphas, end], least, color="black", lw=5, alpha=0.25, label="the least cost")
+    axes.plot(alphas, corners, "o", color="black", ms=4, clip_on=False)
+    labelled = 2 * end
+    for step in reversed(path[1:]):
+        alpha, cost = alphas[step.index], corners[step.index]
+        if labelled - alpha > end / 25 < alpha:
+            labelled = alpha
+            axes.vlines(alpha, 0, cost, color=QUIET, lw=0.7, ls=":")
+            text = notation.stated(f"$α_{{{step.index}}}$", step.alpha, 13).text
+            axes.annotate(text, (alpha, 0), (3, 4), textcoords="offset points", rotation=90, size=8)
+    axes.set(xlim=(0, end), ylim=(0, least[-1] * 1.2), xlabel="$α$")
+    axes.set_ylabel(r"$R_α(T) = R(T) + α \cdot \mathrm{leaves}$")
+    figure.legend(loc="outside right upper", frameon=False)
+    return figure
+
+
+def selection_chart(path: Path, selection: Selection, notation: Notation) -> Figure:
+    """[select.se-rule]"""
+    how = "the validation set" if selection.folds is None else f"{selection.folds:,} folds"
+    figure, axes = new_chart(f"Held-out risk on {how}, ± 1 SE")
+    leaves = [step.leaves for step in path]
+    risks = floats(row.risk for row in selection.rows)
+    errors = floats(row.se for row in selection.rows)
+    few = len(path) <= _MOST_ON_A_LINEAR_AXIS
+    bars = {"capsize": 3, "ms": 4} if few else {"elinewidth": 0.3, "ms": 1.5}
+    axes.errorbar(leaves, risks, errors, fmt="o-", color=MAIN, lw=1, **bars)
+    best, chosen, k = selection.best, selection.chosen, selection.se_rule
+    limit = risks[best] + floats([k])[0] * errors[best]
+    axes.axhline(limit, color=QUIET, ls="--", lw=1, label=f"best + {notation.datum(k).text} SE")
+    for j, role, marker, size in ((best, "best", "s", 8), (chosen, "chosen", "o", 14)):
+        label = f"{role}: $T_{{{j}}}$, {counted(leaves[j], 'leaf', 'leaves')}"
+        axes.plot(
+            leaves[j], risks[j], marker, ms=size, mfc="none", mec=ACCENT, mew=1.6, label=label
+        )
+    if leaves[0] > _MOST_ON_A_LINEAR_AXIS:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(ScalarFormatter())
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    symbol = "val" if selection.folds is None else "cv"
+    axes.set(xlabel="leaves", ylabel=rf"$R_\mathrm{{{symbol}}}$")
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    return figure

@@ -1,0 +1,49 @@
+"""A solution as HTML for notebooks. It needs no script, so it shows in every front end."""
+
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from refcart.render.working.page import Block, Equations, Heading, Line, Name, Paragraph
+
+_SUBSCRIPT = re.compile(r"_(?:\(([^)]*)\)|([^\W_²]+))|(?<=log)(\d+)")
+_SIGNS = str.maketrans({"-": "−", "*": " ", "'": "′"})
+
+
+def html(blocks: Iterable[Block]) -> str:
+    return '<div class="refcart">\n' + "\n".join(map(_block, blocks)) + "\n</div>\n"
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Heading):
+        return f"<h{block.level + 1}>{_line(block.text)}</h{block.level + 1}>"
+    if isinstance(block, Paragraph):
+        return f"<p>{_line(block.text)}</p>"
+    if isinstance(block, Equations):
+        return f'<p style="margin-left: 2em">{"<br>".join(map(_line, block.lines))}</p>'
+    rows = (_row(row, block.sides, "td", k in block.marked) for k, row in enumerate(block.rows))
+    head = _row(block.head, block.sides, "th", True)
+    return f"<table><thead>{head}</thead><tbody>{''.join(rows)}</tbody></table>"
+
+
+def _row(cells: Sequence[Line], sides: str, tag: str, bold: bool) -> str:
+    written = "".join(
+        f'<{tag} style="text-align: {"right" if side == ">" else "left"}; padding: 0.2em 0.6em">'
+        f"{_line(cell)}</{tag}>"
+        for cell, side in zip(cells, sides, strict=True)
+    )
+    return f'<tr style="font-weight: {"bold" if bold else "normal"}">{written}</tr>\n'
+
+
+def _line(text: Line) -> str:
+    parts = []
+    for span in text:
+        if isinstance(span, str):
+            parts.append(escape(span))
+        elif isinstance(span, Name):
+            # MathJax leaves <code> alone, so dollar signs in a label stay what they are.
+            parts.append(f"<code>{escape(span.text)}</code>")
+        else:
+            signed = escape(span.text.replace("<=", "≤").replace(">=", "≥").translate(_SIGNS))
+            parts.append(_SUBSCRIPT.sub(r"<sub>\1\2\3</sub>", signed))
+    return "".join(parts)

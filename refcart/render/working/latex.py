@@ -1,0 +1,164 @@
+"""A solution as a whole LaTeX document, for pdfLaTeX or XeLaTeX."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from rich.cells import cell_len
+
+from refcart.render.working.page import (
+    INDENT,
+    Block,
+    Equations,
+    Heading,
+    Line,
+    Name,
+    Paragraph,
+    Table,
+    plain,
+)
+from refcart.render.working.tex_math import tex_math
+
+_PREAMBLE = r"""\documentclass[a4paper]{article}
+\usepackage[margin=2cm]{geometry}
+\usepackage{amsmath,array,booktabs,iftex,lmodern,longtable}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{1ex}
+\setlength{\lineskip}{4pt}
+\setlength{\lineskiplimit}{3pt}
+\setlength{\tabcolsep}{4pt}
+\renewcommand{\arraystretch}{1.3}
+\newcommand{\step}[1]{{\everymath{\displaystyle}\leftskip=4em\noindent\hspace{-2em}#1\par}}
+\iftutex
+  \usepackage{fontspec}
+\else
+  \usepackage[T1]{fontenc}
+\fi
+"""
+
+# The first font of each list that is installed sets the labels in its scripts.
+_FONTS = {
+    "hangul": ["Noto Sans CJK KR", "Apple SD Gothic Neo", "Malgun Gothic"],
+    "cjk": ["Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic"],
+    "otherscript": ["DejaVu Sans Mono", "Menlo", "Consolas"],
+}
+
+_ESCAPES = {
+    **{char: "\\" + char for char in "#$%&_{} "},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "'": r"\textquotesingle{}",
+    "`": r"\textasciigrave{}",
+    "…": r"\dots{}",
+    # These would join with a neighbour into another sign.
+    **{char: char + r"\kern0pt{}" for char in "-<>,"},
+}
+_PROSE = str.maketrans({"{": r"\{", "}": r"\}", INDENT: r"\hspace*{1em}", "…": r"\dots{}"})
+
+_PAGE_WIDTH = 105
+"""About how many characters fit across the page."""
+_LONGEST_UNBROKEN = 24
+
+
+def latex(blocks: Iterable[Block]) -> str:
+    body = "\n\n".join(map(_block, blocks))
+    foreign = sorted({char for char in body if not char.isascii()})
+    engine = "xelatex" if any(map(_script, foreign)) else "pdflatex"
+    return (
+        f"% !TeX program = {engine}\n{_PREAMBLE}{_fonts(foreign)}"
+        f"\\begin{{document}}\n\\raggedright\n\n{body}\n\n\\end{{document}}\n"
+    )
+
+
+def _fonts(foreign: Sequence[str]) -> str:
+    """XeLaTeX finds a font for each script. pdfLaTeX prints the code of what it cannot set."""
+    if not foreign:
+        return ""
+    scripts = sorted({script for char in foreign if (script := _script(char))})
+    lines = [rf"\newcommand{{\{script}}}{{}}" for script in scripts] + [r"\iftutex"]
+    for script in scripts:
+        lines += [
+            rf"  \IfFontExistsTF{{{font}}}{{\renewcommand{{\{script}}}{{\fontspec{{{font}}}"
+            "[Scale=0.9]}}{}"
+            for font in reversed(_FONTS[script])
+        ]
+    lines.append(r"\else")
+    for char in foreign:
+        code = f"{ord(char):04X}"
+        lines.append(
+            rf"  \ifcsname u8:\detokenize{{{char}}}\endcsname\else"
+            rf"\DeclareUnicodeCharacter{{{code}}}{{[U+{code}]}}\fi"
+        )
+    return "\n".join([*lines, r"\fi", ""])
+
+
+def _script(char: str) -> str | None:
+    """Which list of fonts a character needs; None if Latin Modern has it."""
+    if ord(char) < 0x180:
+        return None
+    if "HANGUL" in unicodedata.name(char, ""):
+        return "hangul"
+    return "cjk" if unicodedata.east_asian_width(char) in "WFH" else "otherscript"
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Heading):
+        return rf"\{'sub' * (block.level - 1)}section*{{{_line(block.text)}}}"
+    if isinstance(block, Paragraph):
+        return _line(block.text)
+    if isinstance(block, Equations):
+        return "\n".join(rf"\step{{{_line(each)}}}" for each in block.lines)
+    return _table(block)
+
+
+def _table(table: Table) -> str:
+    rows = [table.head, *table.rows]
+    widths = [max(cell_len(plain(row[j])) for row in rows) + 2 for j in range(len(table.sides))]
+    size, columns = "", "".join("r" if side == ">" else "l" for side in table.sides)
+    if sum(widths) > 0.85 * _PAGE_WIDTH:
+        size = r"\footnotesize"
+    if sum(widths) > 1.15 * _PAGE_WIDTH:
+        columns = _wrapping_columns(widths, table.sides)
+    head, *body = (" & ".join(map(_line, row)) + r" \\" for row in rows)
+    start = [
+        rf"{{{size}\begin{{longtable}}[l]{{{columns}}}",
+        r"\toprule",
+        head,
+        r"\midrule\endhead",
+    ]
+    return "\n".join([*start, *body, r"\bottomrule", r"\end{longtable}}"])
+
+
+def _wrapping_columns(widths: Sequence[int], sides: str) -> str:
+    """Columns that share the page: the widest give way, and their cells wrap."""
+    widest = max(widths)
+    while widest > 6 and sum(min(width, widest) for width in widths) > 1.15 * _PAGE_WIDTH:
+        widest -= 1
+    shares = [min(width, widest) for width in widths]
+    return "".join(
+        rf">{{\ragged{'left' if side == '>' else 'right'}\arraybackslash}}"
+        rf"p{{\dimexpr{share / sum(shares) * 0.99:.4f}\linewidth-2\tabcolsep}}"
+        for share, side in zip(shares, sides, strict=True)
+    )
+
+
+def _line(text: Line) -> str:
+    parts = []
+    for span in text:
+        if isinstance(span, str):
+            parts.append(span.translate(_PROSE).replace(' "', " ``").replace('"', "''"))
+        elif isinstance(span, Name):
+            parts.append(rf"\texttt{{{_label(span.text)}}}")
+        else:
+            parts.append(f"${tex_math(span.text)}$")
+    return "".join(parts)
+
+
+def _label(text: str) -> str:
+    between = r"\allowbreak{}" if cell_len(text) > _LONGEST_UNBROKEN else ""
+    runs = []
+    for script, chars in groupby(unicodedata.normalize("NFC", text), _script):
+        escaped = between.join(_ESCAPES.get(char, char) for char in chars)
+        runs.append(rf"{{\{script} {escaped}}}" if script else escaped)
+    return "".join(runs)

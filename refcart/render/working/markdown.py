@@ -1,0 +1,48 @@
+"""A solution as Markdown, with pipe tables and formulas between dollar signs."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from refcart.render.working.page import INDENT, Block, Equations, Heading, Line, Name, Paragraph
+from refcart.render.working.tex_math import tex_math
+
+
+def markdown(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(map(_block, blocks)) + "\n"
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Heading):
+        return f"{'#' * (block.level + 1)} {_line(block.text)}"
+    if isinstance(block, Paragraph):
+        return _line(block.text)
+    if isinstance(block, Equations):
+        return "\n".join(f"- {_line(each)}" for each in block.lines)
+    rule = "".join("|--:" if side == ">" else "|:--" for side in block.sides) + "|"
+    return "\n".join([_row(block.head), rule, *map(_row, block.rows)])
+
+
+def _row(cells: Sequence[Line]) -> str:
+    return "| " + " | ".join(_line(cell).replace("|", r"\|") for cell in cells) + " |"
+
+
+def _line(text: Line) -> str:
+    parts = []
+    for span in text:
+        if isinstance(span, str):
+            parts.append(span.replace(INDENT, "&emsp;"))
+        elif isinstance(span, Name):
+            parts.append(_code(span.text))
+        else:
+            bare = re.fullmatch(r"[\d.]+", span.text)
+            parts.append(span.text if bare else f"${tex_math(span.text)}$")
+    return "".join(parts)
+
+
+def _code(text: str) -> str:
+    """Only in a code span is text safe from links, emoji, HTML and formulas in every dialect."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " if "`" in text or text != text.strip() else ""
+    # Dialects differ on whether a backslash can undo the escape of a bar in a table.
+    text = text.replace("\\|", "\\\N{WORD JOINER}|")
+    return f"{fence}{padding}{text}{padding}{fence}"

@@ -1,0 +1,144 @@
+"""Numbers and equations as a teacher writes them. What is rounded always says so.
+
+The notation is that of the terminal: `3/7` is a fraction, `a / b` a division, `T_0` and `α_(k+1)`
+have subscripts, and `√(...)` is a root. The other formats translate it.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from refcart.exact import LogSum, Number, decimal_text, exact_text
+from refcart.render.working.page import Line, Math, line
+
+_ROUNDED = "~"
+"""Stands before a rounded operand, until its equation turns that into a sign ≈."""
+
+_LONGEST_DECIMAL = 12
+_LONGEST_OPERAND = 9
+_LONGEST_IN_A_CELL = 7
+_LONGEST_BESIDE_ITS_DECIMAL = 13
+_LONGEST_FRACTION = 30
+_LONGEST_CLOSED_FORM = 110
+_MOST_TERMS = 12
+_BARE = re.compile(r"~?\d+(\.\d+)?|[nW]")
+
+
+@dataclass(frozen=True)
+class Notation:
+    digits: int = 6
+    """The significant digits of a rounded number."""
+    decimals: bool = False
+    """Whether 7.307 is preferred to 7307/1000, as suits regression."""
+
+    def amount(self, value: Number | int) -> str:
+        """An operand that comes from the data: a weight, a target or a sum of them."""
+        exact = finite_decimal(value) or self._exact(value, self._longest_operand)
+        return exact or _ROUNDED + decimal_text(value, self.digits)
+
+    def operand(self, value: Number | int) -> str:
+        exact = self._exact(value, self._longest_operand) or finite_decimal(value)
+        return exact or _ROUNDED + self._rounded(value)
+
+    @property
+    def _longest_operand(self) -> int:
+        return 5 if self.decimals else _LONGEST_OPERAND
+
+    def share(self, part: Fraction, whole: Fraction) -> str:
+        """`4/6`, left unreduced so that the counts can be seen in it."""
+        top, bottom = finite_decimal(part), finite_decimal(whole)
+        return over(top, bottom) if top and bottom else self.operand(part / whole)
+
+    @staticmethod
+    def is_exact(step: str) -> bool:
+        return _ROUNDED not in step
+
+    def brief(self, value: Number | int) -> Math:
+        """One form, for a narrow column: `4/9` or `≈ 0.918296`."""
+        exact = None if self.decimals else self._exact(value, _LONGEST_IN_A_CELL)
+        return Math(exact) if exact else self.decimal(value)
+
+    def decimal(self, value: Number | int) -> Math:
+        return Math(finite_decimal(value, self.digits) or f"≈ {self._rounded(value)}")
+
+    def datum(self, value: Number | int) -> Math:
+        return Math(self.amount(value).replace(_ROUNDED, "≈ "))
+
+    def both(self, value: Number | int, width: int = _LONGEST_BESIDE_ITS_DECIMAL) -> Math:
+        """For a column that matters: `4/9 ≈ 0.444444`."""
+        return Math(" ".join(self._result(value, width)).removeprefix("= "))
+
+    def stated(self, symbol: str, value: Number | int, width: int = _LONGEST_FRACTION) -> Math:
+        """For a sentence: `α_1 = 1/12 ≈ 0.0833333`."""
+        return Math(" ".join([symbol, *self._result(value, width)]))
+
+    def equation(self, symbol: str, *steps: str, value: Number | int) -> Line:
+        """`symbol = step = ... = value`. From the first rounded operand on, the sign is ≈."""
+        width = _LONGEST_CLOSED_FORM if isinstance(value, LogSum) else _LONGEST_FRACTION
+        result, chain, sign = self._result(value, width), [symbol], "="
+        for step in steps:
+            sign = sign if self.is_exact(step) else "≈"
+            chain.append(f"{sign} {step.replace(_ROUNDED, '')}")
+        exact = None
+        if sign == "≈":
+            *first, last = result
+            result = [f"≈ {last[2:]}"]
+            exact = first[0][2:] if first else None
+        text = Math(" ".join(dict.fromkeys(chain + result)))
+        return line(text, ", exactly ", Math(exact)) if exact else line(text)
+
+    def _result(self, value: Number | int, width: int) -> list[str]:
+        """The exact form if it fits, and the decimal if that adds anything; each with its sign."""
+        exact, finite = self._exact(value, width), finite_decimal(value)
+        if finite and (not exact or exact == finite or len(finite) <= self.digits + 3):
+            return list(dict.fromkeys([f"= {exact or finite}", f"= {finite}"]))
+        rounded = self._rounded(value)
+        decimal = f"{'=' if Fraction(Decimal(rounded)) == value else '≈'} {rounded}"
+        return [f"= {exact}", decimal] if exact else [decimal]
+
+    def _rounded(self, value: Number | int) -> str:
+        """With its trailing zeros, so that 0.226000 is not taken for three digits."""
+        text = decimal_text(value, self.digits)
+        number = Decimal(text)
+        if "e" in text:
+            return f"{number:.{self.digits - 1}e}"
+        return f"{number:.{self.digits - 1 - number.adjusted()}f}"
+
+    def _exact(self, value: Number | int, width: int) -> str | None:
+        if self.decimals and (finite := finite_decimal(value)):
+            return finite
+        text = exact_text(value).replace("sqrt", "√")
+        return text if len(text) <= width else None
+
+
+def finite_decimal(value: Number | int, digits: int = _LONGEST_DECIMAL) -> str | None:
+    """`5.56`, if so few digits give the value exactly."""
+    if not isinstance(value, Fraction | int):
+        return None
+    text = decimal_text(value, digits)
+    return text if Fraction(Decimal(text)) == value else None
+
+
+def grouped(operand: str) -> str:
+    """In brackets, unless it is a bare number."""
+    return operand if _BARE.fullmatch(operand) else f"({operand})"
+
+
+def factor(operand: str) -> str:
+    """In brackets if it has a sign in it, and so could not follow a minus or be multiplied."""
+    return f"({operand})" if re.search(r"(?<!e)[-+]", operand) else operand
+
+
+def over(top: str, bottom: str) -> str:
+    if _BARE.fullmatch(top.replace("-", "", 1)) and _BARE.fullmatch(bottom):
+        return f"{top}/{bottom}"
+    return f"{grouped(top)} / {grouped(bottom)}"
+
+
+def series(terms: Sequence[str], between: str = " + ") -> str:
+    """A sum or a list, with dots in the middle of a long one."""
+    if len(terms) > _MOST_TERMS:
+        terms = [*terms[:3], "…", terms[-1]]
+    return between.join(terms)

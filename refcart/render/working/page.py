@@ -1,0 +1,109 @@
+"""A solution as blocks of words, formulas and tables, which each format writes in its own way."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from refcart.render.text import clipped
+
+INDENT = "\N{EM SPACE}"
+
+_WIDEST_NAME = 80
+
+
+@dataclass(frozen=True)
+class Name:
+    """A user's text, or the name of a setting. No format may read anything into it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Math:
+    """A formula in the plain notation of notation.py. It never holds a user's text."""
+
+    text: str
+
+
+Span: TypeAlias = str | Name | Math
+Line: TypeAlias = tuple[Span, ...]
+Part: TypeAlias = Span | Line
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: Line
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Line
+
+
+@dataclass(frozen=True)
+class Equations:
+    lines: Sequence[Line]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`sides` has `<` or `>` for each column. The rows at the places in `marked` stand out."""
+
+    head: Sequence[Line]
+    sides: str
+    rows: Sequence[Sequence[Line]]
+    marked: frozenset[int] = frozenset()
+
+
+Block: TypeAlias = Heading | Paragraph | Equations | Table
+
+
+def name(text: object) -> Name:
+    shown = clipped(text, _WIDEST_NAME)
+    return Name(shown if shown.strip() else f'"{shown}"')
+
+
+def line(*parts: Part) -> Line:
+    """A bare string is our own words, with any formula between dollar signs."""
+    spans: list[Span] = []
+    for part in parts:
+        if isinstance(part, str):
+            pieces = enumerate(part.split("$"))
+            spans += [Math(piece) if k % 2 else piece for k, piece in pieces if piece]
+        else:
+            spans += part if isinstance(part, tuple) else [part]
+    return tuple(spans)
+
+
+def say(*parts: Part) -> Paragraph:
+    return Paragraph(line(*parts))
+
+
+def listed(items: Iterable[Part], last: str = ", ", most: int | None = None) -> Line:
+    """The items with commas between them, or `last` before the last. Past `most`, only a count."""
+    shown = list(items)
+    if most is not None and len(shown) > most + 1:
+        shown, last = [*shown[:most], f"{len(shown) - most:,} more"], " and "
+    parts = [part for item in shown for part in (", ", item)][1:]
+    if len(shown) > 1:
+        parts[-2] = last
+    return line(*parts)
+
+
+def table(columns: dict[str, Sequence[Part] | None], marked: Iterable[int] = ()) -> Table:
+    """Columns by their heads, but for those that are None.
+
+    A head that starts with `>` is of a column that is set to the right.
+    """
+    kept = {head: cells for head, cells in columns.items() if cells is not None}
+    return Table(
+        head=[line(head.removeprefix(">")) for head in kept],
+        sides="".join(">" if head.startswith(">") else "<" for head in kept),
+        rows=[[line(cell) for cell in row] for row in zip(*kept.values(), strict=True)],
+        marked=frozenset(marked),
+    )
+
+
+def plain(text: Line) -> str:
+    return "".join(span if isinstance(span, str) else span.text for span in text)

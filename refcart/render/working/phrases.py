@@ -1,0 +1,88 @@
+"""Splits, values and trees in words."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+
+from refcart.cart.splits import Side, Split
+from refcart.cart.table import Column
+from refcart.cart.tree import Node, Tree
+from refcart.exact import decimal_text, exact_text
+from refcart.render.working.notation import Notation, finite_decimal
+from refcart.render.working.page import INDENT, Line, Math, Part, Table, line, listed, name, table
+
+_OPPOSITES = {"<=": ">", "<": ">=", ">=": "<", ">": "<="}
+# The midpoint of two numbers that were printed from doubles is written in full.
+_LONGEST_THRESHOLD = 20
+
+
+def condition(
+    split: Split, columns: Sequence[Column], side: Side = "left", most: int | None = 6
+) -> Line:
+    """What holds on one side of a split, naming `most` levels at most."""
+    column, yes = columns[split.column], side == "left"
+    if split.threshold == math.inf or split.right_levels == frozenset():
+        return line(name(column.name), " is present" if yes else " is missing")
+    if column.kind == "numeric":
+        sign = split.op if yes else _OPPOSITES[split.op]
+        test = line(" ", Math(f"{sign} {threshold_text(Fraction(split.threshold or 0))}"))
+    else:
+        levels = [name(level) for level in split.level_sides(column)[0 if yes else 1]]
+        test = line(" in {", listed(levels, most=most), "}")
+        test = line(" = ", levels[0]) if len(levels) == 1 else test
+    takes_missing = split.missing == side and not split.surrogates
+    return line(name(column.name), test, " or missing" if takes_missing else "")
+
+
+def threshold_text(threshold: Fraction) -> str:
+    exact = finite_decimal(threshold, _LONGEST_THRESHOLD) or exact_text(threshold)
+    return exact if len(exact) <= _LONGEST_THRESHOLD + 8 else f"≈{decimal_text(threshold, 12)}"
+
+
+def prediction(node: Node, targets: Sequence[Column], notation: Notation) -> Line:
+    values = node.value if len(targets) > 1 else [node.value]
+    return listed(
+        name(value) if target.levels else notation.both(value)
+        for target, value in zip(targets, values, strict=True)
+    )
+
+
+def row_numbers(rows: Iterable[int], most: int | None = None) -> Line:
+    return listed((str(row + 1) for row in rows), most=most)
+
+
+def nodes_named(nodes: Sequence[int], count: int | None = None) -> Line:
+    """`node 3`, `nodes 1 and 4`. If `count` is more than were given, the rest are counted."""
+    count = count or len(nodes)
+    more = [f"{count - len(nodes):,} more"] if count > len(nodes) else []
+    return line("node " if count == 1 else "nodes ", listed([*map(str, nodes), *more], " and "))
+
+
+def kept_nodes(grown: Tree, subtree: Tree) -> Iterator[tuple[int, Node]]:
+    """The nodes of a subtree in its own order, each with its place in the grown tree."""
+    places = {0: 0}
+    for own, node in enumerate(subtree.nodes):
+        place = places.pop(own)
+        places.update(zip(node.children or (), grown.nodes[place].children or (), strict=False))
+        yield place, node
+
+
+def outline(grown: Tree, subtree: Tree, notation: Notation) -> Table:
+    """The tree as an indented list."""
+    nodes = dict(kept_nodes(grown, subtree))
+    conditions: dict[int, Part] = {0: "root"}
+    sides: tuple[Side, Side] = "left", "right"
+    for place, node in nodes.items():
+        if node.split:
+            for child, side in zip(grown.nodes[place].children or (), sides, strict=True):
+                indent = INDENT * (node.depth + 1)
+                conditions[child] = line(indent, condition(node.split, grown.columns, side))
+    return table(
+        {
+            ">node": [str(place) for place in nodes],
+            "condition": [conditions[place] for place in nodes],
+            ">rows": [f"{node.n:,}" for node in nodes.values()],
+            "predicts": [prediction(node, grown.targets, notation) for node in nodes.values()],
+            "leaf": [name(node.stop) if node.stop else "" for node in nodes.values()],
+        }
+    )

@@ -1,0 +1,183 @@
+"""The opening of a solution: the data, the settings and the symbols."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+from refcart.cart.criteria import ClassCriterion
+from refcart.cart.sample import Sample
+from refcart.cart.table import Cells, Column
+from refcart.exact import exact_text
+from refcart.render.text import counted
+from refcart.render.working.formulas import Formulas
+from refcart.render.working.notation import Notation, finite_decimal
+from refcart.render.working.page import (
+    Block,
+    Equations,
+    Heading,
+    Line,
+    Part,
+    Table,
+    line,
+    listed,
+    name,
+    say,
+    table,
+)
+
+_MOST_ROWS_SHOWN = 30
+_MOST_COLUMNS_SHOWN = 8
+
+
+def problem(formulas: Formulas, with_rows: bool) -> Iterator[Block]:
+    sample = formulas.sample
+    data = sample.table
+    yield Heading(1, line("The problem"))
+    columns = listed((line(name(c.name), f" ({c.kind})") for c in data.columns), " and ", 12)
+    targets = listed((name(target.name) for target in data.targets), " and ", 12)
+    yield say("Predict ", targets, " from ", columns, f", on {counted(data.n_rows, 'row')}.")
+    width = len(data.columns) + len(data.targets)
+    if with_rows and data.n_rows <= _MOST_ROWS_SHOWN and width <= _MOST_COLUMNS_SHOWN:
+        yield _rows(formulas)
+    given = sample.settings.given().items()
+    settings = listed(line(name(key), " = ", name(_setting(value))) for key, value in given)
+    yield say(
+        "Settings: ",
+        settings,
+        f". Every comparison is exact; $≈$ marks a number that is shown rounded to "
+        f"{counted(formulas.notation.digits, 'digit')}.",
+    )
+    if formulas.weighted or len(sample.rows) < data.n_rows:
+        yield _weights(formulas)
+    if formulas.has_costs:
+        yield from _costs(formulas)
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ",".join(f"{label}={_setting(each)}" for label, each in value.items())
+    if isinstance(value, tuple):
+        return (";" if isinstance(value[0], tuple) else ",").join(map(_setting, value))
+    return value if isinstance(value, str) else finite_decimal(value) or exact_text(value)
+
+
+def _rows(formulas: Formulas) -> Table:
+    sample, notation = formulas.sample, formulas.notation
+    data = sample.table
+    columns = data.columns + data.targets
+    head = [line("row"), *(line(name(column.name)) for column in columns)]
+    sides = ">" + "".join(">" if column.kind == "numeric" else "<" for column in columns)
+    cells = [[line(str(row + 1)) for row in range(data.n_rows)]]
+    cells += [_cells(*pair, notation) for pair in zip(columns, [*data.X, *data.y], strict=True)]
+    if formulas.weighted or len(sample.rows) < data.n_rows:
+        head, sides = [*head, line("$w$")], sides + ">"
+        cells.append([line(notation.datum(w * sample.weight_unit)) for w in sample.weights])
+    return Table(head, sides, list(zip(*cells, strict=True)))
+
+
+def _cells(column: Column, cells: Cells, notation: Notation) -> list[Line]:
+    def shown(cell: Fraction | float) -> Part:
+        if cell != cell:
+            return "(missing)"
+        return name(column.levels[int(cell)]) if column.levels else notation.datum(Fraction(cell))
+
+    return [line(shown(cell)) for cell in cells.tolist()]
+
+
+def _weights(formulas: Formulas) -> Block:
+    sample = formulas.sample
+    parts: list[Part] = ["Each row has a weight $w$"]
+    if sample.settings.class_weight == "balanced":
+        parts.append(", which includes the factor $N / (K N_k)$ that balances the classes")
+    elif sample.settings.class_weight is not None:
+        parts.append(", which includes its class's factor")
+    parts += [". In all, ", formulas.notation.stated("W(root)", formulas.total_weight), "."]
+    if dropped := sample.table.n_rows - len(sample.rows):
+        parts.append(f" Rows of weight 0 count nowhere, which drops {counted(dropped, 'row')}.")
+    return say(*parts)
+
+
+def _costs(formulas: Formulas) -> Iterator[Block]:
+    sample, brief = formulas.sample, formulas.notation.brief
+    assert isinstance(sample.criterion, ClassCriterion)
+    costs, classes = sample.criterion.costs, [name(k) for k in sample.table.targets[0].levels]
+    weights = [weight * sample.weight_unit for weight in sample.tally(sample.rows).sums]
+    priors = [q * c / formulas.total_weight for q, c in zip(costs.factors, weights, strict=True)]
+    text = (
+        f"Class $k$ has the prior $π_k$, and {'weight' if formulas.weighted else 'count'} $c_k$ in "
+        f"a node. So that the root follows the priors, $c_k$ is multiplied by "
+        f"$q_k = π_k {formulas.size}(root) / c_k(root)$."
+    )
+    if costs.loss:
+        yield say("It costs $L_(k,j)$ to predict the class $j$ when the truth is $k$:")
+        rows = [
+            [line(k), *(line(brief(x)) for x in row)]
+            for k, row in zip(classes, costs.loss, strict=True)
+        ]
+        head = [line("truth"), *(line("predict ", j) for j in classes)]
+        yield Table(head, "<" + ">" * len(classes), rows)
+        if _uses_altered_priors(sample):
+            text += (
+                " Splits are judged under the altered priors, with the factor "
+                "$a_k = q_k L_k / Σ_i π_i L_i$ in its place, where $L_k$ is the sum of row $k$."
+            )
+    altered = costs.loss if _uses_altered_priors(sample) else None
+    yield say(text)
+    yield table(
+        {
+            "class": classes,
+            ">$c_k(root)$": [formulas.notation.datum(weight) for weight in weights],
+            ">$π_k$": [brief(prior) for prior in priors],
+            ">$q_k$": [brief(q) for q in costs.factors],
+            ">$L_k$": [brief(sum(row, Fraction(0))) for row in altered] if altered else None,
+            ">$a_k$": [brief(a) for a in costs.altered] if altered else None,
+        }
+    )
+
+
+def _uses_altered_priors(sample: Sample) -> bool:
+    settings = sample.settings
+    return {settings.criterion, settings.pruning_criterion} != {"misclassification"}
+
+
+def method(formulas: Formulas) -> Iterator[Block]:
+    """How a node is measured and a split is judged."""
+    settings = formulas.sample.settings
+    yield say(
+        f"The impurity of a node $t$ is $r(t) = {formulas.definition(settings.criterion)}$, where ",
+        symbols(formulas, settings.criterion),
+        ". The node's share of the root is $p(t)$, and its risk is $R(t) = p(t) r(t)$. A split sends "
+        '"yes" to the left child $L$ and "no" to the right child $R$, whose shares of the node '
+        "are $p_L$ and $p_R$. The children's weighted impurity, and the decrease, are",
+    )
+    lines = [
+        line("$r_split = p_L r(L) + p_R r(R)$"),
+        line("$Δr = r(t) - r_split$"),
+        line("$ΔR = p(t) Δr$"),
+    ]
+    rule = "The best split has the greatest decrease."
+    if settings.criterion == "twoing":
+        lines.append(line("$merit = p(t) · p_L · p_R · 1/4 · (Σ |p_k(L) - p_k(R)|)²$"))
+        rule = "The best split has the greatest merit. Impurities and risks count errors."
+        if settings.loss is not None:
+            rule += " In the merit, every share is by the altered priors."
+    yield Equations(lines)
+    if len(formulas.sample.table.targets) > 1:
+        rule += " With several outputs, each is measured alone and the mean is taken."
+    yield say(rule)
+
+
+def symbols(formulas: Formulas, criterion: str) -> str:
+    """What the letters in the criterion's formula stand for."""
+    settings = formulas.sample.settings
+    if settings.task == "regression":
+        centre = "median" if criterion == "absolute_error" else "mean"
+        size = "$W$ its weight" if formulas.weighted else "$n$ the number of its rows"
+        return f"$m$ is the node's {'weighted ' * formulas.weighted}{centre} and {size}"
+    by_errors = criterion in ("misclassification", "twoing")
+    if by_errors and settings.loss is not None:
+        return "$j$ runs over the labels, and shares are those of $q_k c_k$"
+    if formulas.has_costs:
+        factor = "q_k" if settings.loss is None else "a_k"
+        return f"$p_k$ is the share of class $k$, and all shares are those of ${factor} c_k$"
+    return f"$p_k$ is the share of class $k$ in the node{', by weight' * formulas.weighted}"

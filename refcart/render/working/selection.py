@@ -1,0 +1,183 @@
+"""Choosing a tree, in words: the held-out risks, and the k-SE rule by squaring."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from refcart.exact import Number, SquareRoot, enclose
+from refcart.exact.real import FIRST_BITS
+from refcart.render.text import counted
+from refcart.render.working.formulas import Formulas
+from refcart.render.working.notation import Notation, grouped, over
+from refcart.render.working.page import Block, Equations, Heading, Math, Part, line, say, table
+from refcart.render.working.phrases import row_numbers
+from refcart.render.working.pruning import subtree_outline
+from refcart.worked.working import Working
+from refcart.worked.working.pruning import Subtree
+from refcart.worked.working.selection import Choice, Judged
+
+_MOST_TREES_BY_FOLD = 6
+
+
+def choosing(working: Working, choice: Choice, formulas: Formulas) -> Iterator[Block]:
+    notation, risk = formulas.notation, risk_symbol(choice.n_folds)
+    yield Heading(1, line("Choosing a tree"))
+    yield from _method(choice, formulas, risk)
+    if choice.folds:
+        yield say("Each fold's part of $Σ w e$:")
+        yield _folds(choice, notation)
+    if len(choice.trees) < choice.length:
+        yield say(
+            f"Of {counted(choice.length, 'tree')}, these are the smallest, and those around the "
+            "best and the chosen."
+        )
+    yield _risks(choice, notation, risk)
+    yield from _best(choice, notation, risk)
+    yield from _rule(choice, notation, risk)
+    yield from subtree_outline(working, choice.tree(choice.chosen).tree, notation)
+
+
+def risk_symbol(folds: int | None) -> str:
+    return "R_val" if folds is None else "R_cv"
+
+
+def _method(choice: Choice, formulas: Formulas, risk: str) -> Iterator[Block]:
+    """[select.fold-trees] [select.validation] [select.loss]"""
+    settings = formulas.sample.settings
+    how = "Each tree $T_j$ of the pruning path predicts the rows of the validation set."
+    if choice.n_folds is not None:
+        how = (
+            f"The rows are put in {choice.n_folds:,} folds. For each fold, a tree is grown and "
+            "pruned on the other rows. Its subtree at $α'_j = √(α_j α_(j+1))$ stands in for $T_j$, "
+            "and predicts the rows of the fold."
+        )
+    prior = "q_y " if settings.priors is not None else ""
+    loss = {
+        "squared": "$e = (y - m)²$, for the prediction $m$",
+        "absolute": "$e = |y - m|$, for the prediction $m$",
+        "zero_one": f"$e = {prior.strip() or 1}$ if its label is wrong, and 0 if it is right",
+        "class_probability": f"$e = {prior}Σ_k (y_k - p_k)²$, where $y_k$ is 1 for its class and "
+        "0 for the rest",
+    }[settings.held_out_loss]
+    if settings.held_out_loss == "zero_one" and settings.loss is not None:
+        loss = f"$e = {prior}L_(y,m)$, for the label $m$"
+    yield say(
+        f"{how} A row's loss is {loss}",
+        ", averaged over the outputs" * (len(formulas.sample.table.targets) > 1),
+        ". With each row's weight $w$, which is 1 unless given, and ",
+        formulas.notation.stated("N = Σ w", choice.weight),
+        ":",
+    )
+    yield Equations([line(f"${risk} = Σ w e / N$"), line(f"$SE² = (Σ w e² / N - {risk}²) / N$")])
+
+
+def _folds(choice: Choice, notation: Notation) -> Block:
+    folds = choice.folds
+    columns: dict[str, Sequence[Part] | None] = {
+        ">fold": [*(str(k + 1) for k in range(len(folds))), "all"],
+        "held-out rows": [*(row_numbers(fold.rows, 6) for fold in folds), ""],
+    }
+    notable = (choice.best, choice.chosen, choice.chosen + 1)
+    for place, judged in enumerate(choice.trees):
+        if len(choice.trees) <= _MOST_TREES_BY_FOLD or judged.tree.index in notable:
+            losses = [*(fold.losses[place] for fold in folds), judged.loss]
+            columns[f">$T_{judged.tree.index}$"] = [notation.datum(loss) for loss in losses]
+    return table(columns)
+
+
+def _risks(choice: Choice, notation: Notation, risk: str) -> Block:
+    trees = choice.trees
+    notes = [
+        " and ".join(["best"] * (j == choice.best) + ["chosen"] * (j == choice.chosen))
+        for j in (each.tree.index for each in trees)
+    ]
+    means = [_judged_at(each.tree, notation) for each in trees] if choice.n_folds else None
+    return table(
+        {
+            "tree": [f"$T_{each.tree.index}$" for each in trees],
+            ">leaves": [f"{each.tree.leaves:,}" for each in trees],
+            "$α_j$": [notation.brief(each.tree.alpha) for each in trees],
+            "$α'_j$": means,
+            "$Σ w e$": [notation.datum(each.loss) for each in trees],
+            f"${risk}$": [notation.both(each.risk) for each in trees],
+            "$SE$": [notation.decimal(_root(each.se_squared)) for each in trees],
+            "": notes,
+        },
+        (row for row, note in enumerate(notes) if note),
+    )
+
+
+def _judged_at(tree: Subtree, notation: Notation) -> Math:
+    if tree.next_alpha is None:
+        return Math("∞")
+    if isinstance(tree.alpha, Fraction) and isinstance(tree.next_alpha, Fraction):
+        return notation.decimal(_root(tree.alpha * tree.next_alpha))
+    if not tree.alpha:
+        return Math("0")
+    # The root of a product of logarithms has no type of its own, so it is rounded from bounds.
+    bits = FIRST_BITS
+    while True:
+        ends = zip(enclose(tree.alpha, bits), enclose(tree.next_alpha, bits), strict=True)
+        low, high = (notation.decimal(SquareRoot(abs(a * b))) for a, b in ends)
+        if low == high:
+            return high
+        bits *= 2
+
+
+def _root(square: Fraction) -> Number:
+    root = SquareRoot(square)
+    rational = root.as_fraction()
+    return root if rational is None else rational
+
+
+def _best(choice: Choice, notation: Notation, risk: str) -> Iterator[Block]:
+    """[select.best] [select.risk] [select.standard-error]"""
+    best, weight = choice.tree(choice.best), notation.amount(choice.weight)
+    tied = any(not each.excess and each is not best for each in choice.trees)
+    yield say(
+        f"The best tree is $T_{choice.best}$: it has the least ${risk}$",
+        ", and is the smallest of those that do." if tied else ".",
+    )
+    mean_square = over(notation.amount(best.squared_loss), weight)
+    variance = over(f"{mean_square} - {grouped(notation.operand(best.risk))}²", weight)
+    yield Equations(
+        [
+            notation.equation(risk, over(notation.amount(best.loss), weight), value=best.risk),
+            notation.equation("SE²", variance, value=best.se_squared),
+            notation.equation("SE", value=_root(best.se_squared)),
+        ]
+    )
+
+
+def _rule(choice: Choice, notation: Notation, risk: str) -> Iterator[Block]:
+    """[select.se-rule]"""
+    chosen, k = choice.tree(choice.chosen), notation.amount(choice.se_rule)
+    smaller = [each for each in choice.trees if each.tree.index > choice.best]
+    if not smaller:
+        yield say("No tree is smaller.")
+    elif not choice.se_rule:
+        yield say("With $k = 0$, the $k$-SE rule takes the best tree.")
+    else:
+        yield say(
+            f"The $k$-SE rule takes the smallest tree whose excess $d = {risk} - {risk}(best)$ is "
+            "at most $k · SE(best)$. Here ",
+            notation.stated("k", choice.se_rule),
+            ". Neither side is negative, so squaring settles it with no root: $d²$ must be at most",
+        )
+        product = f"{grouped(k)}² · {notation.operand(choice.tree(choice.best).se_squared)}"
+        yield Equations([notation.equation("k² SE²", product, value=choice.allowance_squared)])
+        yield _comparisons(smaller, choice.chosen, notation)
+    leaves = counted(chosen.tree.leaves, "leaf", "leaves")
+    yield say(f"So $T_{choice.chosen}$ is chosen, with {leaves}.")
+
+
+def _comparisons(smaller: Sequence[Judged], chosen: int, notation: Notation) -> Block:
+    return table(
+        {
+            "tree": [f"$T_{each.tree.index}$" for each in smaller],
+            ">leaves": [f"{each.tree.leaves:,}" for each in smaller],
+            "$d$": [notation.brief(each.excess) for each in smaller],
+            "$d²$": [notation.both(each.excess**2) for each in smaller],
+            "$d² <= k² SE²$": ["yes" if each.within else "no" for each in smaller],
+        },
+        (row for row, each in enumerate(smaller) if each.tree.index == chosen),
+    )

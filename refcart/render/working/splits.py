@@ -1,0 +1,219 @@
+"""A node's candidate splits, in words: the table, the working, the winner and its surrogates."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from refcart.cart.table import Column
+from refcart.render.text import counted
+from refcart.render.working.formulas import Formulas
+from refcart.render.working.page import (
+    Block,
+    Equations,
+    Line,
+    Part,
+    Table,
+    line,
+    listed,
+    name,
+    say,
+    table,
+)
+from refcart.render.working.phrases import condition
+from refcart.worked.working.growth import Placement
+from refcart.worked.working.measures import Classes, Measure
+from refcart.worked.working.trials import Search, Side, Trial
+
+_MOST_CLASSES_IN_A_CELL = 6
+
+
+def candidates(search: Search, node: Measure, formulas: Formulas) -> Iterator[Block]:
+    if not search.candidates:
+        return
+    worked = [trial for trial in search.candidates if trial.children]
+    all_worked = len(worked) == len(search.candidates)
+    yield say(*_introduction(search, formulas))
+    if not all_worked:
+        yield _table(search, node, formulas)
+    for trial in worked:
+        yield from _worked(trial, node, formulas, "" if all_worked else "The best in full. ")
+    if all_worked and len(worked) > 1:
+        yield say("Side by side:")
+        yield _table(search, node, formulas)
+    if len(search.candidates) > 1 or search.optimal > 1:
+        yield say(*_winner(search, formulas))
+
+
+def _introduction(search: Search, formulas: Formulas) -> Iterator[Part]:
+    count = len(search.candidates)
+    if search.complete:
+        yield f"There {'is' if count == 1 else 'are'} {counted(count, 'candidate')}."
+    else:
+        yield "There are too many candidates to list, so here are the best of each column. "
+        yield line(name("--column"), " lists all of a column's.")
+    if search.ruled_out:
+        yield f" Of the other splits, {search.ruled_out:,} "
+        yield f"{'is' if search.ruled_out == 1 else 'are'} not admissible, as "
+        yield line(limits_on_children(formulas), ".")
+    if any(trial.split.missing for trial in search.candidates):
+        yield " Where rows lack a column, each split is tried with them on the right, then the left."
+    if any(trial.present for trial in search.candidates):
+        yield " A split is judged on only the rows that have its column, so $ΔR$ is what counts."
+
+
+def limits_on_children(formulas: Formulas) -> Line:
+    """[split.admissible]"""
+    settings, datum = formulas.sample.settings, formulas.notation.datum
+    needs: list[Part] = []
+    if (least := settings.min_samples_leaf) and settings.limits == "weight":
+        needs.append(line("a weight of ", datum(least), " (", name("min_samples_leaf"), ")"))
+    elif least:
+        needs.append(line(f"{counted(int(least), 'row')} (", name("min_samples_leaf"), ")"))
+    if share := settings.min_weight_fraction_leaf:
+        weight = datum(share * formulas.total_weight)
+        needs.append(line("a weight of ", weight, " (", name("min_weight_fraction_leaf"), ")"))
+    if settings.criterion == "poisson":
+        needs.append("a target above 0")
+    return line("each child needs ", listed(needs or ["a row"], " and "))
+
+
+def _table(search: Search, node: Measure, formulas: Formulas) -> Table:
+    trials, notation, sample = search.candidates, formulas.notation, formulas.sample
+    brief, both = notation.brief, notation.both
+    columns: dict[str, Sequence[Part] | None] = {
+        "split": [condition(trial.split, sample.table.columns) for trial in trials]
+    }
+    sides = {"L": [trial.left for trial in trials], "R": [trial.right for trial in trials]}
+    for symbol, own in sides.items():
+        head = "class " * (formulas.weighted and sample.table.task == "classification")
+        head += "weights" if formulas.weighted else "counts"
+        if sample.table.task == "regression" or not _few_classes(own[0]):
+            columns[f">${formulas.size}({symbol})$"] = [notation.datum(s.weight) for s in own]
+        else:
+            columns[f"{head} in ${symbol}$"] = [_counts(side, formulas) for side in own]
+    for symbol, own in sides.items():
+        if sample.table.task == "regression":
+            columns[f"$m({symbol})$"] = [listed(map(brief, side.values or ())) for side in own]
+        else:
+            columns[f"$r({symbol})$"] = [brief(side.impurity or 0) for side in own]
+    partial = any(trial.present for trial in trials)
+    twoing = sample.settings.criterion == "twoing"
+    squares = sample.settings.criterion == "squared_error" and len(node.outputs) == 1
+    # Books on regression mostly compare the children's sum of squares.
+    if squares and not partial:
+        head = f"$Σ {formulas.w}(y - m)²$"
+        columns[head] = [brief(trial.split_impurity * node.weight) for trial in trials]
+    if partial:
+        columns["$r(present)$"] = [brief((trial.present or node).impurity) for trial in trials]
+    narrow = brief if partial or twoing or notation.decimals else both
+    columns["$r_split$"] = [narrow(trial.split_impurity) for trial in trials]
+    columns["$Δr$"] = [narrow(trial.decrease) for trial in trials]
+    columns["$ΔR$"] = [both(trial.risk_decrease) for trial in trials] if partial else None
+    columns["$merit$"] = [both(trial.merit) for trial in trials] if twoing else None
+    columns[""] = ["best" if each.chosen else "tie" if each.optimal else "" for each in trials]
+    return table(columns, (k for k, trial in enumerate(trials) if trial.optimal))
+
+
+def _few_classes(side: Side) -> bool:
+    return sum(len(output.weights) for output in side.classes or ()) <= _MOST_CLASSES_IN_A_CELL
+
+
+def _counts(side: Side, formulas: Formulas) -> Line:
+    datum = formulas.notation.datum
+    return listed(line("(", listed(map(datum, each.weights)), ")") for each in side.classes or ())
+
+
+def class_counts(weights: Sequence[Sequence[Fraction]], formulas: Formulas) -> Line:
+    """Each class by name with its weight, for each output. Of many, only those that have any."""
+    targets, parts = formulas.sample.table.targets, list[Part]()
+    for target, own in zip(targets, weights, strict=True):
+        counts = [
+            line(name(level), ": ", formulas.notation.datum(weight))
+            for level, weight in zip(target.levels, own, strict=True)
+            if weight or len(own) <= _MOST_CLASSES_IN_A_CELL
+        ]
+        suffix = line(" for ", name(target.name)) if len(targets) > 1 else ""
+        parts += [" and ", "(", listed(counts, most=12), ")", suffix]
+    return line(*parts[1:])
+
+
+def _worked(trial: Trial, node: Measure, formulas: Formulas, opening: str) -> Iterator[Block]:
+    assert trial.children is not None
+    left, right = (_child(child, formulas) for child in trial.children)
+    question = condition(trial.split, formulas.sample.table.columns)
+    yield say(opening, "For ", question, ", $L$ has ", left, "; $R$ has ", right, ".")
+    yield Equations(list(formulas.split(trial, node)))
+
+
+def _child(child: Measure, formulas: Formulas) -> Line:
+    outputs = [output for output in child.outputs if isinstance(output, Classes)]
+    if not outputs:
+        weight = line(" of weight ", formulas.notation.datum(child.weight))
+        return line(counted(child.n, "row"), weight if formulas.weighted else "")
+    counts = class_counts([output.weights for output in outputs], formulas)
+    if not formulas.has_costs or formulas.masses(outputs[0]) == outputs[0].weights:
+        return counts
+    masses = listed(map(formulas.notation.datum, formulas.masses(outputs[0])), most=12)
+    return line(counts, ", which count as (", masses, ")")
+
+
+def _winner(search: Search, formulas: Formulas) -> Iterator[Part]:
+    """[split.optimal] [split.ties]"""
+    chosen, columns = search.chosen, formulas.sample.table.columns
+    assert chosen is not None
+    what, symbol, value = "decrease", "Δr", chosen.decrease
+    if formulas.sample.settings.criterion == "twoing":
+        what, symbol, value = "merit", "merit", chosen.merit
+    elif any(trial.present for trial in search.candidates):
+        symbol, value = "ΔR", chosen.risk_decrease
+    yield line(f"The greatest {what} is ", formulas.notation.stated(symbol, value))
+    if search.optimal == 1:
+        yield ", and no other split has it."
+        return
+    # Where nothing is gained, the search may list one of many equal subsets [split.sorted-levels].
+    count = f"{'at least ' * (not search.complete and not value)}{search.optimal:,}"
+    tied = [condition(trial.split, columns) for trial in search.candidates if trial.optimal]
+    yield f", and {count} splits tie for it exactly"
+    yield line(": ", listed(tied, " and ")) if len(tied) == search.optimal <= 4 else ""
+    yield ". Any of them is correct; the first is taken."
+
+
+def placement(placed: Placement, column: Column, formulas: Formulas) -> Iterator[Block]:
+    """[missing.surrogate] [missing.majority]"""
+    notation, stand_ins = formulas.notation, placed.surrogates
+    size = "weight of the rows" if formulas.weighted else "number of rows"
+    yield say(
+        f"The {size} that have ",
+        name(column.name),
+        " is ",
+        notation.stated("D", placed.known),
+        f", and the larger part, on the {placed.majority}, is ",
+        notation.stated("M", placed.larger),
+        ". A surrogate sends $A$ of $D$ the same way, and needs $A > M$",
+        ":" if stand_ins else ". None is kept.",
+    )
+    if stand_ins:
+        columns = formulas.sample.table.columns
+        yield table(
+            {
+                "surrogate": [condition(each.split, columns) for each in stand_ins],
+                ">$A$": [notation.datum(each.agreeing) for each in stand_ins],
+                "$A / D$": [notation.both(each.agreement) for each in stand_ins],
+                "$(A - M) / (D - M)$": [notation.both(each.adjusted) for each in stand_ins],
+                ">sends left": [str(each.placed[0]) for each in stand_ins]
+                if placed.lacking
+                else None,
+                ">sends right": [str(each.placed[1]) for each in stand_ins]
+                if placed.lacking
+                else None,
+            }
+        )
+    if placed.lacking:
+        by_surrogates = placed.lacking - placed.by_majority
+        yield say(
+            name(column.name),
+            f" is missing in {counted(placed.lacking, 'row')}.",
+            f" The surrogates, tried in turn, place {by_surrogates:,}." if stand_ins else "",
+            f" That leaves {placed.by_majority:,} to go {placed.majority}, with the larger part."
+            if placed.by_majority
+            else "",
+        )

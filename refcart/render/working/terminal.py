@@ -1,0 +1,66 @@
+"""A solution as lines for a terminal."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from rich.cells import cell_len
+
+from refcart.render.text import aligned
+from refcart.render.working.page import (
+    INDENT,
+    Block,
+    Equations,
+    Heading,
+    Line,
+    Math,
+    Paragraph,
+    plain,
+)
+
+_GLUE = "\0"
+"""A space at which no line breaks. Users' text has been made safe, and so holds none."""
+
+
+def terminal_lines(blocks: Iterable[Block], width: int) -> Iterator[tuple[str, str]]:
+    """Each line with its Rich style. Prose and equations wrap; tables never do."""
+    before = None
+    for block in blocks:
+        if before and not (isinstance(before, Paragraph) and isinstance(block, Equations)):
+            yield "", ""
+        before = block
+        if isinstance(block, Heading):
+            text = plain(block.text)
+            yield text, "bold"
+            yield ("=" if block.level == 1 else "-") * min(cell_len(text), width), "dim"
+        elif isinstance(block, Paragraph):
+            yield from _wrapped(block.text, width, "", "")
+        elif isinstance(block, Equations):
+            for each in block.lines:
+                yield from _wrapped(each, width, " " * 4, " " * 8)
+        else:
+            cells = ([plain(c).replace(INDENT, "  ") for c in r] for r in [block.head, *block.rows])
+            for row, text in enumerate(aligned(cells, block.sides), start=-1):
+                yield f"  {text}", "bold" if row < 0 else "green" if row in block.marked else ""
+
+
+def _wrapped(text: Line, width: int, first: str, later: str) -> Iterator[tuple[str, str]]:
+    glued = tuple(
+        Math(_glued(span.text, width // 2)) if isinstance(span, Math) else span for span in text
+    )
+    whole = plain(glued)
+    # textwrap counts characters, so leave room for those that take two cells.
+    room = width - min(max(cell_len(whole) - len(whole), 0), width // 3)
+    wrapper = textwrap.TextWrapper(
+        room, first, later, break_long_words=False, break_on_hyphens=False
+    )
+    for piece in wrapper.wrap(whole):
+        yield piece.replace(_GLUE, " "), ""
+
+
+def _glued(formula: str, room: int) -> str:
+    """A short formula stays whole. A long one may break before a sign, outside a squared term."""
+    if len(formula) <= room:
+        return formula.replace(" ", _GLUE)
+    formula = re.sub(r"\([^()]{,24}\)", lambda term: term[0].replace(" ", _GLUE), formula)
+    return re.sub(r" (?![=≈+·-] )", _GLUE, formula)

@@ -1,0 +1,161 @@
+"""The working of T_max, node by node."""
+
+import heapq
+from dataclasses import dataclass
+from fractions import Fraction
+
+from refcart.cart.growth import decide
+from refcart.cart.pruning import top_down
+from refcart.cart.search import ColumnSearch
+from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
+from refcart.cart.surrogates import Imitation
+from refcart.cart.tree import Node, Stop, Tree
+from refcart.exact import Exact
+from refcart.worked.working.measures import Measure, measure
+from refcart.worked.working.scope import Scope
+from refcart.worked.working.trials import Search, search_of
+
+_NODES_OF_A_LARGE_TREE = 7
+_STOPS_AFTER_SEARCH = ("no_split", "zero_gain", "min_impurity_decrease", "max_leaf_nodes")
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One step of the way down from the root."""
+
+    split: Split
+    side: Side
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """A surrogate, and what it did [missing.surrogate]."""
+
+    split: Split
+    agreeing: Fraction
+    """A"""
+    agreement: Fraction
+    adjusted: Fraction
+    placed: tuple[int, int]
+    """How many of the rows that lack the split's column it sent left, and right."""
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the rows that lack the split's column went, under `missing` = `surrogate`."""
+
+    lacking: int
+    known: Fraction
+    """D"""
+    larger: Fraction
+    """M"""
+    majority: Side
+    surrogates: tuple[StandIn, ...]
+    by_majority: int
+
+
+@dataclass(frozen=True)
+class NodeWorking:
+    node: int
+    """Its place in T_max."""
+    depth: int
+    where: tuple[Condition, ...]
+    measure: Measure
+    search: Search | None
+    """None if the node stopped before any split was tried."""
+    placement: Placement | None
+    children: tuple[int, int] | None
+    stop: Stop | None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The leaves that could be split, each with its ΔR. The first is split [grow.best-first]."""
+
+    waiting: tuple[tuple[int, Exact], ...]
+
+
+@dataclass(frozen=True)
+class Growth:
+    nodes: tuple[NodeWorking, ...]
+    turns: tuple[Turn, ...]
+    """Given only under `max_leaf_nodes`, where the order matters."""
+
+
+def growth_of(tree: Tree, scope: Scope, search: ColumnSearch) -> Growth:
+    shape = [node.children for node in tree.nodes]
+    parents = {child: place for place, children in enumerate(shape) for child in children or ()}
+    small = scope.fits(len(shape))
+    places = scope.nodes or sorted(top_down(shape)[: None if small else _NODES_OF_A_LARGE_TREE])
+    limited = tree.root.measured.sample.settings.max_leaf_nodes is not None
+    return Growth(
+        tuple(_node(tree, place, parents, scope, search) for place in places),
+        _turns(tree, search) if limited and small else (),
+    )
+
+
+def _node(
+    tree: Tree, place: int, parents: dict[int, int], scope: Scope, search: ColumnSearch
+) -> NodeWorking:
+    node = tree.nodes[place]
+    sample, rows = node.measured.sample, node.measured.rows
+    own = measure(sample, rows)
+    searched = node.split is not None or node.stop in _STOPS_AFTER_SEARCH
+    return NodeWorking(
+        node=place,
+        depth=node.depth,
+        where=_where(tree, place, parents),
+        measure=own,
+        search=search_of(sample, rows, own, scope, search) if searched else None,
+        placement=_placement(node),
+        children=node.children,
+        stop=node.stop,
+    )
+
+
+def _where(tree: Tree, place: int, parents: dict[int, int]) -> tuple[Condition, ...]:
+    conditions = []
+    while place:
+        parent = tree.nodes[parents[place]]
+        assert parent.split is not None
+        conditions.append(Condition(parent.split, "left" if parent.left == place else "right"))
+        place = parents[place]
+    return tuple(reversed(conditions))
+
+
+def _placement(node: Node) -> Placement | None:
+    sample, rows = node.measured.sample, node.measured.rows
+    if node.split is None or sample.settings.missing != "surrogate":
+        return None
+    imitation = Imitation(sample, rows, node.split)
+    known = (imitation.left + imitation.right) * sample.weight_unit
+    larger = max(imitation.left, imitation.right) * sample.weight_unit
+    lacking = unplaced = rows[imitation.sides == UNKNOWN]
+    stand_ins = []
+    for each in node.split.surrogates:
+        sides = each.split.answers(sample.table.X[each.split.column][unplaced])
+        placed = int((sides == LEFT).sum()), int((sides == RIGHT).sum())
+        agreeing = each.agreement * known
+        stand_ins.append(StandIn(each.split, agreeing, each.agreement, each.adjusted, placed))
+        unplaced = unplaced[sides == UNKNOWN]
+    return Placement(
+        len(lacking), known, larger, imitation.majority, tuple(stand_ins), len(unplaced)
+    )
+
+
+def _turns(tree: Tree, search: ColumnSearch) -> tuple[Turn, ...]:
+    """The order of growth, which the tree does not keep."""
+    ready: list[tuple[Exact, int, int]] = []
+    turns: list[Turn] = []
+    made: tuple[int, ...] | None = (0,)
+    while made:
+        for side, place in enumerate(made):
+            node = tree.nodes[place]
+            decision = decide(node.measured, node.depth, search)
+            if not isinstance(decision, str):
+                heapq.heappush(ready, (-decision[0], 2 * len(turns) + side, place))
+        waiting = tuple((place, -negated) for negated, _, place in sorted(ready))
+        made = tree.nodes[heapq.heappop(ready)[2]].children if ready else None
+        if made:
+            turns.append(Turn(waiting))
+    return tuple(turns)

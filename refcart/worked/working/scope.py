@@ -1,0 +1,27 @@
+"""How much of the working is wanted."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Stage: TypeAlias = Literal["grow", "prune", "select"]
+STAGES: tuple[Stage, ...] = ("grow", "prune", "select")
+
+MOST_LISTED = 40
+"""A list of nodes, candidates, links or trees that is longer than this is abridged."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Nodes and columns are given by their places. No nodes or steps means the usual choice."""
+
+    stages: tuple[Stage, ...] = STAGES
+    nodes: tuple[int, ...] = ()
+    steps: tuple[int, ...] = ()
+    columns: tuple[int, ...] = ()
+    """Every candidate on these columns is listed, however many there are."""
+    full: bool = False
+    """Nothing is abridged."""
+
+    def fits(self, count: int, most: int = MOST_LISTED) -> bool:
+        """Whether a list of this length is given whole."""
+        return self.full or count <= most

@@ -1,0 +1,101 @@
+"""The working of the choice of a tree."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from refcart.cart.engines import Engine
+from refcart.cart.fitting import Fit
+from refcart.cart.sample import Sample
+from refcart.cart.selection import Selection, cross_validate
+from refcart.worked.working.pruning import Subtree, small_end, subtree
+from refcart.worked.working.scope import Scope
+
+_MOST_FOLDS = 20
+# The loss of each fold is found by growing its tree again.
+_MOST_ROWS_TO_REGROW = 200
+
+
+@dataclass(frozen=True)
+class Judged:
+    """One tree's held-out risk [select.risk] [select.standard-error] [select.se-rule]."""
+
+    tree: Subtree
+    loss: Fraction
+    """Σ w e"""
+    squared_loss: Fraction
+    """Σ w e²"""
+    risk: Fraction
+    se_squared: Fraction
+    excess: Fraction
+    """Its risk less the best tree's."""
+    within: bool
+    """Whether `excess`² is at most k² SE(best)²."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    rows: tuple[int, ...]
+    losses: tuple[Fraction, ...]
+    """Its part of Σ w e, for each tree that is listed."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    n_folds: int | None
+    """None for a validation set."""
+    weight: Fraction
+    """N"""
+    folds: tuple[Fold, ...]
+    """Given for a small table."""
+    trees: tuple[Judged, ...]
+    """The whole path; or the small end of a long one, and the trees around the best and chosen."""
+    length: int
+    best: int
+    chosen: int
+    se_rule: Fraction
+    allowance_squared: Fraction
+    """k² SE(best)²"""
+
+    def tree(self, index: int) -> Judged:
+        return next(judged for judged in self.trees if judged.tree.index == index)
+
+
+def choice_of(fit: Fit, selection: Selection, scope: Scope, engine: Engine) -> Choice:
+    held = fit.held_out if isinstance(fit.held_out, Sample) else fit.sample
+    weight = held.total_weight * held.weight_unit
+    best, chosen = selection.best, selection.chosen
+    allowance = selection.se_rule**2 * selection.rows[best].se_squared
+    around = {j + step for j in (best, chosen) for step in (-1, 0, 1)}
+    listed = sorted({*small_end(fit.path, scope), *(j for j in around if 0 <= j < len(fit.path))})
+    trees = []
+    for j in listed:
+        risk, se_squared = selection.rows[j].risk, selection.rows[j].se_squared
+        squared_loss = (se_squared * weight + risk**2) * weight
+        excess = risk - selection.rows[best].risk
+        numbers = risk * weight, squared_loss, risk, se_squared, excess
+        trees.append(Judged(subtree(fit.path, j), *numbers, excess**2 <= allowance))
+    return Choice(
+        n_folds=selection.folds,
+        weight=weight,
+        folds=_folds(fit, listed, weight, scope, engine),
+        trees=tuple(trees),
+        length=len(fit.path),
+        best=best,
+        chosen=chosen,
+        se_rule=selection.se_rule,
+        allowance_squared=allowance,
+    )
+
+
+def _folds(
+    fit: Fit, listed: list[int], weight: Fraction, scope: Scope, engine: Engine
+) -> tuple[Fold, ...]:
+    if not isinstance(fit.held_out, list) or not scope.fits(len(fit.held_out), _MOST_FOLDS):
+        return ()
+    if not scope.fits(len(fit.sample.rows), _MOST_ROWS_TO_REGROW):
+        return ()
+    folds, alphas = [], [step.alpha for step in fit.path]
+    for rows in fit.held_out:
+        alone = cross_validate(fit.sample, alphas, [rows], engine.grow).rows
+        folds.append(Fold(tuple(rows.tolist()), tuple(alone[j].risk * weight for j in listed)))
+    return tuple(folds)
