@@ -8,6 +8,7 @@ __version__ = "1.0.0"
 # Names are loaded on first use, so that the command line and the pytest plugin start quickly.
 _HOMES = {
     "Column": "cart.table",
+    "Explanation": "render.working",
     "Finding": "auditing.report",
     "Report": "auditing.report",
     "Fit": "cart.fitting",
@@ -15,6 +16,7 @@ _HOMES = {
     "LimitError": "errors",
     "LogSum": "exact",
     "Node": "cart.tree",
+    "Picture": "render.pictures.picture",
     "RefcartError": "errors",
     "Settings": "cart.settings",
     "Split": "cart.splits",
@@ -23,7 +25,9 @@ _HOMES = {
     "VerdictError": "errors",
     "Verification": "conformance.results",
     "audit": "auditing.api",
+    "explain": "render.working",
     "fit": "cart.fitting",
+    "plot": "render.pictures",
     "verify": "conformance.api",
 }
 
@@ -48,6 +52,10 @@ if TYPE_CHECKING:
     from refcart.errors import UndecidedError as UndecidedError
     from refcart.errors import VerdictError as VerdictError
     from refcart.exact import LogSum as LogSum
+    from refcart.render.pictures import plot as plot
+    from refcart.render.pictures.picture import Picture as Picture
+    from refcart.render.working import Explanation as Explanation
+    from refcart.render.working import explain as explain
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,5 @@
 """`refcart explain`"""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ from refcart.cli.options import (
     WorkOptions,
     fit_file,
 )
-from refcart.cli.output import console
+from refcart.cli.output import check_destination, console, print_bytes
 from refcart.cli.pictures import PlotOptions
 from refcart.errors import InputError, unknown_name
 from refcart.formats.files import to_json, write_whole
@@ -55,7 +54,7 @@ class WorkingOptions(OptionGroup):
         list[str] | None,
         _working("COL", "List every candidate on this column, at the root or at --node."),
     ] = None
-    full: Annotated[bool, _working(None, "Abridge nothing, however large.", "--full")] = False
+    full: Annotated[bool, _working(None, "Abridge nothing, however large.", "--all")] = False
     digits: Annotated[int, _working("N", "Significant digits of decimals; 6 by default.")] = 6
     format: Annotated[
         str | None,
@@ -90,6 +89,7 @@ def command(
     Example: `refcart explain exam_scores.csv --target score --output solution.tex`
     """
     format_name = working.format_name(json)
+    check_destination(working.output, data, selection.validation, plot.plot)
     plot.check()
     _, fit = fit_file(data, table, settings, selection, work)
     explanation = explain(
@@ -107,4 +107,4 @@ def command(
     elif format_name == "text":
         console().print(explanation, crop=False)
     else:
-        sys.stdout.buffer.write(_WRITERS[format_name](explanation).encode())
+        print_bytes(_WRITERS[format_name](explanation).encode())

@@ -9,6 +9,7 @@ import typer
 
 from refcart.cart.fitting import Fit
 from refcart.cli.groups import OptionGroup
+from refcart.cli.output import check_destination
 from refcart.errors import InputError
 
 
@@ -38,6 +39,7 @@ class PlotOptions(OptionGroup):
         if self.plot is not None:
             from refcart.render.pictures import check_picture
 
+            check_destination(self.plot)
             check_picture(self.plot_kind or "tree", self.plot)
         elif self != PlotOptions():
             raise InputError("The options of a picture need --plot FILE.")

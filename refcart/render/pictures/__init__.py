@@ -73,7 +73,7 @@ def _figure(
     from refcart.render.pictures.partition import partition_chart
     from refcart.render.pictures.paths import pruning_chart, selection_chart
 
-    notation = Notation(decimals=fit.table.task == "regression")
+    notation = Notation.suiting(fit.unpruned)
     if kind == "pruning":
         return pruning_chart(fit.path, notation)
     if kind == "selection":

@@ -42,7 +42,7 @@ def decrease_chart(node: Summary, place: int, column: int, notation: Notation) -
     best = max(points, key=lambda point: point.gain)
     symbol = "merit" if twoing else "Δr" if groups.whole.n == node.n else "ΔR / p(t)"
     title = (
-        f"Node {place}: the best is {clipped(plain(condition(best.split, columns)), 50)}\n"
+        f"Node {place}: the best on this column is {clipped(plain(condition(best.split, columns)), 36)}\n"
         f"{notation.stated(symbol, best.gain).text}"
     )
     measure = f"twoing {symbol}" if twoing else f"decrease in {sample.settings.criterion}, {symbol}"

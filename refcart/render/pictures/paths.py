@@ -1,7 +1,7 @@
 """Charts of the pruning path: cost against α, and held-out risk against size."""
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import MaxNLocator
 
 from refcart.cart.pruning import Path
 from refcart.cart.selection import Selection
@@ -10,7 +10,7 @@ from refcart.render.pictures.colours import ACCENT, MAIN, PALETTE, QUIET
 from refcart.render.text import counted
 from refcart.render.working.notation import Notation
 
-_MOST_LINES = 7
+_MOST_LINES = 6
 _MOST_ON_A_LINEAR_AXIS = 30
 
 
@@ -20,7 +20,7 @@ def pruning_chart(path: Path, notation: Notation) -> Figure:
     alphas, risks = floats(step.alpha for step in path), floats(step.risk for step in path)
     end = alphas[-1] * 1.25 or 1.0
     corners = [risk + a * step.leaves for step, a, risk in zip(path, alphas, risks, strict=True)]
-    for step, colour in zip(path[-_MOST_LINES:], PALETTE, strict=False):
+    for step, colour in zip(reversed(path[-_MOST_LINES:]), PALETTE, strict=False):
         risk = risks[step.index]
         label = f"$T_{{{step.index}}}$, {counted(step.leaves, 'leaf', 'leaves')}"
         axes.plot([0, end], [risk, risk + end * step.leaves], color=colour, lw=1.2, label=label)
@@ -33,7 +33,7 @@ def pruning_chart(path: Path, notation: Notation) -> Figure:
         if labelled - alpha > end / 25 < alpha:
             labelled = alpha
             axes.vlines(alpha, 0, cost, color=QUIET, lw=0.7, ls=":")
-            text = notation.stated(f"$α_{{{step.index}}}$", step.alpha, 13).text
+            text = notation.stated(f"$α_{{{step.index}}}$", step.alpha, 9).text
             axes.annotate(text, (alpha, 0), (3, 4), textcoords="offset points", rotation=90, size=8)
     axes.set(xlim=(0, end), ylim=(0, least[-1] * 1.2), xlabel="$α$")
     axes.set_ylabel(r"$R_α(T) = R(T) + α \cdot \mathrm{leaves}$")
@@ -61,7 +61,7 @@ def selection_chart(path: Path, selection: Selection, notation: Notation) -> Fig
         )
     if leaves[0] > _MOST_ON_A_LINEAR_AXIS:
         axes.set_xscale("log")
-        axes.xaxis.set_major_formatter(ScalarFormatter())
+        axes.xaxis.set_major_formatter("{x:,.0f}")
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     symbol = "val" if selection.folds is None else "cv"

@@ -1,26 +1,23 @@
 """A tree with exact labels, as source for Graphviz."""
 
-from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import accumulate
 
 from refcart.cart.tree import Node, Tree
 from refcart.render.pictures.colours import MAIN, of_class, tint
 from refcart.render.text import counted
 from refcart.render.working.notation import Notation
 from refcart.render.working.page import listed, name, plain
-from refcart.render.working.phrases import condition, kept_nodes, prediction
+from refcart.render.working.phrases import condition, depth_that_fits, kept_nodes, prediction
 
-_MOST_NODES = 63
 _WIDEST_NUMBER = 40
 _MOST_SHARES = 6
 
 
 def tree_source(grown: Tree, tree: Tree, title: str, depth: int | None) -> str:
     """`tree` is a subtree of `grown`, whose numbers its nodes keep."""
-    depth = _depth_that_fits(tree) if depth is None else depth
-    notation = Notation(decimals=not tree.targets[0].levels)
+    depth = depth_that_fits(tree) if depth is None else depth
+    notation = Notation.suiting(tree)
     leaves = _leaves_below(tree)
     drawn = [(own, *each) for own, each in enumerate(kept_nodes(grown, tree))]
     drawn = [(own, place, node) for own, place, node in drawn if node.depth <= depth]
@@ -42,12 +39,6 @@ def tree_source(grown: Tree, tree: Tree, title: str, depth: int | None) -> str:
             for child, answer in zip(grown.nodes[place].children or (), ("yes", "no"), strict=True):
                 lines.append(f'{place} -> {child} [label=" {answer} "]')
     return "digraph tree {\n" + "".join(f"  {each}\n" for each in lines) + "}\n"
-
-
-def _depth_that_fits(tree: Tree) -> int:
-    widths = Counter(node.depth for node in tree.nodes)
-    totals = accumulate(widths[depth] for depth in range(len(widths)))
-    return sum(total <= _MOST_NODES for total in totals) - 1
 
 
 def _leaves_below(tree: Tree) -> list[int]:

@@ -5,14 +5,17 @@ from functools import cached_property
 from typing import Any
 
 from refcart.cart.fitting import Fit
+from refcart.cart.tree import Tree
 from refcart.errors import InputError
+from refcart.render.text import counted
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.html import html
 from refcart.render.working.latex import latex
 from refcart.render.working.markdown import markdown
 from refcart.render.working.nodes import growing
 from refcart.render.working.notation import Notation
-from refcart.render.working.page import Block
+from refcart.render.working.page import Block, say
+from refcart.render.working.phrases import depth_that_fits, outline
 from refcart.render.working.problem import problem
 from refcart.render.working.pruning import pruning
 from refcart.render.working.selection import choosing
@@ -29,7 +32,7 @@ class Explanation:
 
     def __init__(self, working: Working, digits: int = 6) -> None:
         self._working = working
-        self._notation = Notation(digits, decimals=working.fit.table.task == "regression")
+        self._notation = Notation.suiting(working.fit.unpruned, digits)
 
     def to_text(self, width: int = 100) -> str:
         return "".join(f"{text}\n" for text, _ in self._lines(width))
@@ -98,3 +101,11 @@ def explain(
     if not isinstance(digits, int) or not 1 <= digits <= MOST_DIGITS:
         raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS}, not {digits!r}.")
     return Explanation(work_out(fit, scope_of(fit, stage, node, step, column, full)), digits)
+
+
+def tree_html(tree: Tree) -> str:
+    """How a tree shows itself in a notebook."""
+    depth = depth_that_fits(tree)
+    title = f"A tree of {counted(tree.n_leaves, 'leaf', 'leaves')}"
+    title += f", down to depth {depth}." if depth < tree.depth else "."
+    return html([say(title), outline(tree, tree, Notation.suiting(tree), depth)])

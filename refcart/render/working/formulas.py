@@ -114,12 +114,14 @@ class Formulas:
             "poisson": f"{{y}} ln({{y}} / {grouped(centre)})",
         }[criterion]
         total = over(amount(output.impurity * measure.weight), weight)
-        if terms := self._terms(measure, output, term):
+        terms = self._terms(measure, output, term)
+        # Rounded targets that differ little would cancel the digits that are shown.
+        spread = max(output.targets or [0]) - min(output.targets or [0])
+        if terms and (self.notation.is_exact(terms) or 100 * spread > abs(output.value)):
             return [over(terms, weight), total]
         shortcut = (
             f"{amount(output.squares)} - {grouped(amount(output.total))}² / {grouped(weight)}"
         )
-        # With rounded sums, the subtraction would cancel the digits that are shown.
         if criterion == "squared_error" and self.notation.is_exact(shortcut):
             symbols = f"Σ {self.w}y² - (Σ {self.w}y)² / {self.size}"
             return [over(symbols, self.size), over(shortcut, weight), total]

@@ -36,7 +36,7 @@ def growing(working: Working, growth: Growth, formulas: Formulas) -> Iterator[Bl
             "here. Pick another with ",
             name("--node"),
             ", or ask for everything with ",
-            name("--full"),
+            name("--all"),
             ".",
         )
     for node in growth.nodes:

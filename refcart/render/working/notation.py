@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
+from refcart.cart.tree import Tree
 from refcart.exact import LogSum, Number, decimal_text, exact_text
 from refcart.render.working.page import Line, Math, line
 
@@ -28,15 +29,19 @@ _BARE = re.compile(r"~?\d+(\.\d+)?|[nW]")
 
 @dataclass(frozen=True)
 class Notation:
-    digits: int = 6
+    digits: int
     """The significant digits of a rounded number."""
-    decimals: bool = False
+    decimals: bool
     """Whether 7.307 is preferred to 7307/1000, as suits regression."""
+
+    @classmethod
+    def suiting(cls, tree: Tree, digits: int = 6) -> "Notation":
+        return cls(digits, decimals=not tree.targets[0].levels)
 
     def amount(self, value: Number | int) -> str:
         """An operand that comes from the data: a weight, a target or a sum of them."""
         exact = finite_decimal(value) or self._exact(value, self._longest_operand)
-        return exact or _ROUNDED + decimal_text(value, self.digits)
+        return exact or _ROUNDED + re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", self._rounded(value))
 
     def operand(self, value: Number | int) -> str:
         exact = self._exact(value, self._longest_operand) or finite_decimal(value)
@@ -100,11 +105,13 @@ class Notation:
 
     def _rounded(self, value: Number | int) -> str:
         """With its trailing zeros, so that 0.226000 is not taken for three digits."""
-        text = decimal_text(value, self.digits)
-        number = Decimal(text)
-        if "e" in text:
-            return f"{number:.{self.digits - 1}e}"
-        return f"{number:.{self.digits - 1 - number.adjusted()}f}"
+        digits = self.digits
+        number = Decimal(decimal_text(value, digits))
+        if not -5 <= number.adjusted() < _LONGEST_DECIMAL:
+            return f"{number:.{digits - 1}e}"
+        # Large numbers often differ only near the point, so no whole digit is dropped.
+        digits = max(digits, number.adjusted() + 1)
+        return f"{Decimal(decimal_text(value, digits)):.{digits - 1 - number.adjusted()}f}"
 
     def _exact(self, value: Number | int, width: int) -> str | None:
         if self.decimals and (finite := finite_decimal(value)):

@@ -1,8 +1,10 @@
 """Splits, values and trees in words."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import accumulate
 
 from refcart.cart.splits import Side, Split
 from refcart.cart.table import Column
@@ -14,6 +16,7 @@ from refcart.render.working.page import INDENT, Line, Math, Part, Table, line, l
 _OPPOSITES = {"<=": ">", "<": ">=", ">=": "<", ">": "<="}
 # The midpoint of two numbers that were printed from doubles is written in full.
 _LONGEST_THRESHOLD = 20
+_MOST_NODES = 63
 
 
 def condition(
@@ -67,9 +70,16 @@ def kept_nodes(grown: Tree, subtree: Tree) -> Iterator[tuple[int, Node]]:
         yield place, node
 
 
-def outline(grown: Tree, subtree: Tree, notation: Notation) -> Table:
+def depth_that_fits(tree: Tree) -> int:
+    """How far down a tree can be shown at a glance."""
+    widths = Counter(node.depth for node in tree.nodes)
+    totals = accumulate(widths[depth] for depth in range(len(widths)))
+    return sum(total <= _MOST_NODES for total in totals) - 1
+
+
+def outline(grown: Tree, subtree: Tree, notation: Notation, depth: float = math.inf) -> Table:
     """The tree as an indented list."""
-    nodes = dict(kept_nodes(grown, subtree))
+    nodes = {place: node for place, node in kept_nodes(grown, subtree) if node.depth <= depth}
     conditions: dict[int, Part] = {0: "root"}
     sides: tuple[Side, Side] = "left", "right"
     for place, node in nodes.items():

@@ -146,9 +146,9 @@ def method(formulas: Formulas) -> Iterator[Block]:
     yield say(
         f"The impurity of a node $t$ is $r(t) = {formulas.definition(settings.criterion)}$, where ",
         symbols(formulas, settings.criterion),
-        ". The node's share of the root is $p(t)$, and its risk is $R(t) = p(t) r(t)$. A split sends "
-        '"yes" to the left child $L$ and "no" to the right child $R$, whose shares of the node '
-        "are $p_L$ and $p_R$. The children's weighted impurity, and the decrease, are",
+        ". The node's share of the root is $p(t)$, and its risk is $R(t) = p(t) r(t)$. A split "
+        'sends "yes" to the left child $L$ and "no" to the right child $R$, whose shares of the '
+        "node are $p_L$ and $p_R$. The children's weighted impurity, and the decrease, are",
     )
     lines = [
         line("$r_split = p_L r(L) + p_R r(R)$"),

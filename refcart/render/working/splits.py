@@ -55,7 +55,7 @@ def _introduction(search: Search, formulas: Formulas) -> Iterator[Part]:
         yield f"{'is' if search.ruled_out == 1 else 'are'} not admissible, as "
         yield line(limits_on_children(formulas), ".")
     if any(trial.split.missing for trial in search.candidates):
-        yield " Where rows lack a column, each split is tried with them on the right, then the left."
+        yield " Rows that lack the column are tried on the right, and then on the left."
     if any(trial.present for trial in search.candidates):
         yield " A split is judged on only the rows that have its column, so $ΔR$ is what counts."
 
