@@ -35,6 +35,8 @@ class Connection(ABC):
     """Used as a context manager. It starts the adapter when first asked, and again if it must."""
 
     vetted = False
+    restarts = 0
+    """How many it has needed, by their cost."""
     _last_id = 0
 
     @cached_property
@@ -49,6 +51,7 @@ class Connection(ABC):
             reply = self._fit(fit_request(problem, self._last_id, hexadecimal=hexadecimal))
             return read_reply(reply, self._last_id)
         except NoAnswer as mishap:
+            self.restarts += mishap.cost
             if mishap.restart:
                 self.close(gently=False)
             raise

@@ -102,7 +102,7 @@ class Ledger:
             met = [s for k, s in self.kinds.items() if entry.matches(k) and self.plan.is_bad(k)]
             failing = {case for seen in met for case in seen.cases}
             mended = [case for case in entry.cases or () if case in ran - failing]
-            if not met and (mended or self.generated):
+            if not met and self.generated and not self.plan.properties:
                 names.append(entry.name)
             else:
                 names += [f"{entry.name} in {case}" for case in mended]

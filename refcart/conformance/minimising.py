@@ -12,7 +12,6 @@ from refcart.conformance.draft import Draft
 from refcart.conformance.generators.families import FAMILIES
 from refcart.conformance.judging import Judgement, judge
 from refcart.conformance.ledger import Sightings
-from refcart.conformance.outcomes import restarts
 from refcart.conformance.plan import Plan
 from refcart.conformance.protocol import NoAnswer
 from refcart.conformance.relations import RELATIONS
@@ -104,7 +103,7 @@ class Minimiser:
         if self._restarts < 0 and (not free or kind.status in TROUBLES):
             raise _Spent
         judgement = judge(self._connection, problem, [kind.rule] * (kind.rule in RELATIONS))
-        self._restarts -= restarts(judgement)
+        self._restarts -= judgement.mishap.cost if judgement.mishap else 0
         if kind not in judgement.findings():
             return False
         best = self._best.setdefault(kind, judgement)

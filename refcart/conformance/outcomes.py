@@ -13,15 +13,13 @@ from refcart.conformance.connection import Connection
 from refcart.conformance.generators.families import Family
 from refcart.conformance.judging import Judgement, judge
 from refcart.conformance.plan import Fixed, Plan
-from refcart.conformance.protocol import NoAnswer
+from refcart.conformance.protocol import TIMEOUT_COST, NoAnswer
 from refcart.conformance.relations import RELATIONS
 from refcart.conformance.results import Kind, Status
 from refcart.errors import InputError
 from refcart.formats.documents import Problem
 from refcart.parallel import Workers
 
-_TIMEOUT_COST = 6
-"""A time-out uses up this many restarts, because each is slow."""
 _CASES_PER_ROUND = 8_000
 _BATCHES_PER_ROUND = 8
 
@@ -47,13 +45,8 @@ class Outcome:
 def outcome_of(judgement: Judgement, name: str, source: str) -> Outcome:
     kinds = {kind: finding.message for kind, finding in judgement.findings().items()}
     problem, status = judgement.problem, judgement.status
-    return Outcome(name, source, problem, status, judgement.checks, kinds, restarts(judgement))
-
-
-def restarts(judgement: Judgement) -> int:
-    if not (judgement.mishap and judgement.mishap.restart):
-        return 0
-    return _TIMEOUT_COST if judgement.mishap.kind == "timeout" else 1
+    restarts = judgement.mishap.cost if judgement.mishap else 0
+    return Outcome(name, source, problem, status, judgement.checks, kinds, restarts)
 
 
 def run_fixed(connection: Connection, fixed: Fixed) -> Outcome:
@@ -114,7 +107,7 @@ def why_to_stop(plan: Plan, last: Outcome, restarts: int) -> str | None:
     if restarts > plan.restarts:
         return (
             f"The adapter used up its {plan.restarts} restarts "
-            f"(a time-out counts as {_TIMEOUT_COST}), so the run stopped."
+            f"(a time-out counts as {TIMEOUT_COST}), so the run stopped."
         )
     if plan.fail_fast and any(plan.fails(kind, last.case) for kind in last.kinds):
         return "The run stopped at its first failure, as asked."

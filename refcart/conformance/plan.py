@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from refcart.auditing.report import RANKED, reaches
 from refcart.conformance.baseline import NO_BASELINE, Baseline
-from refcart.conformance.generators.families import FAMILIES, Family, schedule
+from refcart.conformance.generators.families import Family, families_named, schedule
 from refcart.conformance.offer import Offer
 from refcart.conformance.results import TROUBLES, Kind
 from refcart.errors import InputError, unknown_name
@@ -40,9 +40,7 @@ class Plan:
     def __post_init__(self) -> None:
         if self.fail_on not in RANKED[1:]:
             raise unknown_name("verdict to fail on", self.fail_on, RANKED[1:])
-        for name in self.properties:
-            if name not in (known := [family.name for family in FAMILIES]):
-                raise unknown_name("property", name, known)
+        families_named(self.properties)
         if self.examples is not None and self.examples < 0:
             raise InputError(f"examples must be 0 or more, not {self.examples}.")
         if self.seconds is not None and not 0 < self.seconds < 1e9:
@@ -62,7 +60,7 @@ class Plan:
     def generated(self, offer: Offer) -> Iterator[tuple[int, Family]]:
         """The number and the family of each generated case. A shorter run is a prefix."""
         turns = schedule(offer)
-        wanted = {each.name for each in turns if each.name in (self.properties or [each.name])}
+        wanted = {each.name for each in families_named(self.properties) if each.criteria(offer)}
         for number in count() if wanted and self.examples is None else range(self.examples or 0):
             if (family := turns[number % len(turns)]).name in wanted:
                 yield number, family

@@ -58,6 +58,8 @@ class Refusal(Document, kw_only=True):
 
 Mishap = Literal["unsupported", "error", "crash", "timeout", "malformed"]
 
+TIMEOUT_COST = 6
+"""A time-out counts as this many restarts, because each is slow."""
 _LONGEST_MESSAGE = 2_000
 
 
@@ -74,6 +76,8 @@ class NoAnswer(Exception):
         self.kind = kind
         self.restart = restart
         """Whether the lines may be out of step."""
+        self.cost = TIMEOUT_COST if kind == "timeout" else int(restart)
+        """The restarts that it counts as."""
 
 
 def read_handshake(message: Any) -> Handshake:

@@ -18,6 +18,7 @@ from refcart.conformance.generators.settings import (
 )
 from refcart.conformance.offer import Offer
 from refcart.conformance.relations import RELATIONS
+from refcart.errors import unknown_name
 from refcart.formats.documents import Problem
 
 
@@ -38,9 +39,9 @@ class Family:
             return []
         return [name for name in offer.criteria if self.task in (None, task_of(name))]
 
-    def problem(self, random: Random, offer: Offer, criterion: str | None = None) -> Problem:
+    def problem(self, random: Random, offer: Offer) -> Problem:
         criteria = self.criteria(offer)
-        chosen = criterion or criteria[random.randint(0, len(criteria) - 1)]
+        chosen = criteria[random.randint(0, len(criteria) - 1)]
         return self.draw(Dice(random, offer, chosen)).problem()
 
 
@@ -210,6 +211,15 @@ FAMILIES = (
     Family("long", 1, _long),
     Family("relations", 1, _relations, relations=tuple(RELATIONS)),
 )
+
+
+def families_named(names: Sequence[str]) -> list[Family]:
+    """All of them, if none is named."""
+    by_name = {family.name: family for family in FAMILIES}
+    for name in names:
+        if name not in by_name:
+            raise unknown_name("property", name, by_name)
+    return [by_name[name] for name in names or by_name]
 
 
 def schedule(offer: Offer) -> list[Family]:

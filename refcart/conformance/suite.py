@@ -1,0 +1,83 @@
+"""A verification cut into tests that can run in any order, in any process."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from refcart.conformance.api import Implementation, connect, fixed_golden
+from refcart.conformance.baseline import NO_BASELINE, read_baseline
+from refcart.conformance.generators.families import FAMILIES
+from refcart.conformance.plan import EXAMPLES, RESTARTS, Fixed, Plan
+from refcart.conformance.protocol import AdapterError
+from refcart.conformance.results import Verification
+from refcart.conformance.saving import save_cases
+from refcart.conformance.search import run
+
+_RUN_AS_A_WHOLE = "anything-is-checked"
+
+
+@cache
+def _golden() -> dict[str, Fixed]:
+    return {f"golden-{fixed.case.name}": fixed for fixed in fixed_golden()}
+
+
+def test_names() -> list[str]:
+    return [*_golden(), *(f"property-{family.name}" for family in FAMILIES), _RUN_AS_A_WHOLE]
+
+
+class Suite:
+    """Its tests share one adapter and its restarts. Together they run `verify`'s very cases."""
+
+    def __init__(
+        self,
+        implementation: Implementation | None = None,
+        *,
+        examples: int = EXAMPLES,
+        seed: int = 0,
+        baseline: str | Path | None = None,
+        fail_on: str = "wrong",
+        restarts: int = RESTARTS,
+        save: str | Path | None = None,
+        **adapter: Any,
+    ) -> None:
+        known = NO_BASELINE if baseline is None else read_baseline(baseline)
+        self._plan = Plan(
+            examples=examples, seed=seed, baseline=known, fail_on=fail_on, restarts=restarts
+        )
+        self._save = save
+        self._connection = connect(implementation, **adapter)
+        self._broken: str | None = None
+
+    def run(self, name: str) -> Verification:
+        if name == _RUN_AS_A_WHOLE:
+            return self._first_checked()
+        if self._broken:
+            raise AdapterError(self._broken)
+        try:
+            result = run(self._connection, self._plan_of(name))
+        except AdapterError as error:
+            self._broken = str(error)
+            raise
+        if self._connection.restarts > self._plan.restarts:
+            self._broken = f"The adapter used up its {self._plan.restarts} restarts in other tests."
+        if self._save is not None:
+            save_cases(result, self._save)
+        return result
+
+    def _first_checked(self) -> Verification:
+        """Tests that are all skipped would pass in pytest. This one then fails."""
+        for name in test_names()[:-1]:
+            if (result := self.run(name)).checked:
+                return structs.replace(result, findings=[], tests=[], now_passing=[])
+        raise AdapterError("Nothing was checked, so nothing passed.")
+
+    def _plan_of(self, name: str) -> Plan:
+        if name in _golden():
+            return replace(self._plan, fixed=[_golden()[name]], examples=0)
+        return replace(self._plan, properties=[name.removeprefix("property-")])
+
+    def close(self) -> None:
+        self._connection.close()

@@ -1,0 +1,86 @@
+"""A test for each golden case and each property.
+
+    @pytest.mark.refcart(["python", "adapter.py"])
+    def test_cart(refcart_case):
+        refcart_case.check()
+
+pytest loads this in every project where refcart is installed, so until it meets that mark it
+imports nothing more and does nothing.
+"""
+
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+import pytest
+
+if TYPE_CHECKING:
+    from refcart.conformance.results import Verification
+    from refcart.conformance.suite import Suite
+
+_SUITES = pytest.StashKey[dict[int, "Suite"]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("refcart")
+    group.addoption("--refcart-examples", type=int, metavar="N", help="Generated cases in all.")
+    group.addoption("--refcart-seed", type=int, metavar="S", help="The seed of those cases.")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "refcart(implementation, **options): verify a CART, with the arguments of refcart.verify. "
+        "Give a function as implementation=..., and take the fixture refcart_case.",
+    )
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    """The names do not depend on the adapter, so collecting starts none, under xdist or not."""
+    if "refcart_case" in metafunc.fixturenames:
+        from refcart.conformance.suite import test_names
+
+        metafunc.parametrize("refcart_case", test_names(), indirect=True)
+
+
+class RefcartCase(NamedTuple):
+    name: str
+    run: Callable[[], "Verification"]
+
+    def check(self) -> None:
+        """Fail on a new failure. A case that was not checked is skipped, never passed."""
+        __tracebackhide__ = True
+        from refcart.errors import RefcartError
+        from refcart.render.verification import wording
+
+        try:
+            result = self.run()
+        except RefcartError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        reasons = [*map(wording.in_full, result.failures), *filter(None, [result.stopped])]
+        if reasons:
+            pytest.fail("\n\n".join([*reasons, wording.provenance(result)]), pytrace=False)
+        for name in result.now_passing:
+            warnings.warn(f"In the baseline, but not seen to fail: {name}", stacklevel=2)
+        for test in result.tests:
+            if why := wording.why_not_passed(test):
+                (pytest.xfail if test.excused else pytest.skip)(why)
+        if not result.checked:
+            pytest.skip("It needs what the adapter does not offer, or more examples.")
+
+
+@pytest.fixture
+def refcart_case(request: pytest.FixtureRequest) -> RefcartCase:
+    """One golden case or one property, for the implementation in the test's refcart mark."""
+    from refcart.conformance.suite import Suite
+
+    mark, config = request.node.get_closest_marker("refcart"), request.config
+    if mark is None:
+        pytest.fail("refcart_case needs @pytest.mark.refcart(implementation).", pytrace=False)
+    suites = config.stash.setdefault(_SUITES, {})
+    if id(mark) not in suites:
+        given = {name: config.getoption(f"refcart_{name}") for name in ("examples", "seed")}
+        options = {**mark.kwargs, **{k: v for k, v in given.items() if v is not None}}
+        suites[id(mark)] = Suite(*mark.args, **options)
+        config.add_cleanup(suites[id(mark)].close)
+    return RefcartCase(request.param, lambda: suites[id(mark)].run(request.param))

@@ -1,0 +1,47 @@
+"""Hypothesis strategies for the problems that `refcart verify` generates."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hypothesis import strategies as st
+
+from refcart.conformance.generators.families import FAMILIES, families_named
+from refcart.conformance.offer import Offer
+from refcart.conformance.protocol import PROTOCOL, fit_request, read_handshake
+from refcart.errors import InputError
+
+__all__ = ["PROPERTIES", "problems"]
+
+PROPERTIES = tuple(family.name for family in FAMILIES)
+
+# Hypothesis holds only so many choices for one example, and these tables need more.
+_TOO_LARGE_TO_SHRINK = ("large", "long")
+
+
+def problems(
+    criteria: Sequence[str] = ("gini", "squared_error"),
+    settings: Sequence[str] = (),
+    supports: Sequence[str] = (),
+    dialect: Mapping[str, Any] | None = None,
+    *,
+    properties: Sequence[str] = (),
+) -> st.SearchStrategy[dict[str, Any]]:
+    """Requests to fit, as spec/protocol.md defines them, that use only what is offered.
+
+    The arguments are those of a handshake. `properties` keeps to some of `PROPERTIES`.
+    """
+    words = {"criteria": criteria, "settings": settings, "supports": supports, "dialect": dialect}
+    offer = Offer(read_handshake({"protocol": PROTOCOL, "name": "", **words}))
+    if offer.unknown:
+        raise InputError(
+            f"{offer.unknown[0]!r} is not a criterion, a setting or a word to support."
+        )
+    families = [family for family in families_named(properties) if family.criteria(offer)]
+    if not families:
+        raise InputError(f"Nothing that is offered suits {', '.join(properties)}.")
+    return st.one_of(
+        st.randoms(use_true_random=family.name in _TOO_LARGE_TO_SHRINK).map(
+            lambda random, family=family: fit_request(family.problem(random, offer), 0)  # type: ignore[misc]
+        )
+        for family in families
+    )
