@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint peers wheel
 
 demo: $(VENV)/.sklearn
 	$(BIN)/refcart verify sklearn
@@ -16,6 +16,15 @@ lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/refcart golden --check
+
+# XGBoost and LightGBM, whose tests are skipped without them.
+peers: $(VENV)/.peers
+
+# The wheel must work away from the clone, golden files included.
+wheel: $(VENV)/.sklearn
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+	$(BIN)/python -m pip install --quiet --no-deps --target "$$scratch/site" . && \
+	cd "$$scratch" && PYTHONPATH=site "$(CURDIR)/$(BIN)/python" -m refcart verify sklearn --examples 20
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

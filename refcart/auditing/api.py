@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from refcart.auditing.audit import TOLERANCE, audit_table
+from refcart.auditing.case import settings_of
 from refcart.auditing.dialects import named_dialect
 from refcart.auditing.report import Report
 from refcart.cart.fitting import Fit
@@ -66,9 +67,8 @@ def audit(
     document = _document(model)
     if path and document.path is None:
         raise InputError("The document holds no path to audit.")
-    given = {name: value for name, value in settings.items() if value is not None}
-    given = {"criterion": document.tree.criterion, **(document.settings or {}), **given}
-    table = _table(document, given["criterion"], X, y, weights, columns)
+    given = settings_of(document, settings)
+    table = _table(document, given.get("criterion"), X, y, weights, columns)
     if isinstance(dialect, str):
         document.dialect = named_dialect(dialect)
     elif dialect is not None:

@@ -170,8 +170,8 @@ class Frame:
 
     @cached_property
     def least_positive_target(self) -> Fraction:
-        positive = (y[y > 0] for cells in self._sample.table.y if (y := cells[self.rows]).any())
-        return min((Fraction(y.min()) for y in positive), default=Fraction(1))
+        targets = (y for cells in self._sample.table.y for y in cells[self.rows].tolist())
+        return Fraction(min((y for y in targets if y > 0), default=1))
 
     @cached_property
     def doubt(self) -> str | None:

@@ -12,10 +12,11 @@ from refcart.auditing.report import Finding, Report
 from refcart.cart.engines import Engine
 from refcart.cart.fitting import pruning_alpha
 from refcart.cart.sample import Sample
-from refcart.cart.settings import Settings, default_criterion
+from refcart.cart.settings import Settings, default_criterion, per_class
 from refcart.cart.table import Cells, Table, Task, is_missing
 from refcart.exact import Exact
-from refcart.formats.documents import Answer, Dialect
+from refcart.exact.floats import is_double
+from refcart.formats.documents import Answer, Dialect, FitDocument
 
 _DEFAULTS_FROM_DIALECT = (
     "zero_gain",
@@ -102,14 +103,21 @@ def settings_under(dialect: Dialect, given: Mapping[str, Any], task: Task) -> Se
     return Settings.of(settings)
 
 
+def settings_of(document: FitDocument, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a document stores, and those given in their place."""
+    stored = {"criterion": document.tree.criterion, **(document.settings or {})}
+    given = {name: value for name, value in overrides.items() if value is not None}
+    if given.keys() & {"ccp_alpha", "cp"}:
+        stored |= {"ccp_alpha": None, "cp": None}  # They are two ways to give one number.
+    return {name: value for name, value in (stored | given).items() if value is not None}
+
+
 def _summing_to_one(priors: Any) -> Any:
     """Priors written as doubles, such as 0.3 and 0.7, miss 1 by their rounding alone."""
-    by_class = dict(priors) if isinstance(priors, Mapping) else None
-    values = list(by_class.values()) if by_class else priors
-    if not isinstance(values, list | tuple) or not all(isinstance(v, float | int) for v in values):
-        return priors
-    if not abs(sum(values) - 1) <= len(values) * 2**-52:
-        return priors
-    total = sum(map(Fraction, values))
-    scaled = [Fraction(value) / total for value in values]
-    return dict(zip(by_class, scaled, strict=True)) if by_class else scaled
+    exact = per_class("priors", priors)
+    values = list(exact.values() if isinstance(exact, Mapping) else exact)
+    total = sum(values)
+    if not all(map(is_double, values)) or not 0 < abs(float(total - 1)) <= len(values) * 2**-52:
+        return exact
+    scaled = [value / total for value in values]
+    return dict(zip(exact, scaled, strict=True)) if isinstance(exact, Mapping) else scaled

@@ -10,6 +10,7 @@ import numpy as np
 from refcart.auditing.case import AuditCase
 from refcart.auditing.choices import Choices
 from refcart.auditing.report import Finding, Verdict
+from refcart.cart.criteria import Tally
 from refcart.cart.pruning import Path, top_down
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
 from refcart.cart.table import Rows, is_missing
@@ -17,6 +18,8 @@ from refcart.cart.tree import Summary
 from refcart.errors import InputError
 from refcart.formats.documents import TreeDocument
 from refcart.formats.reading import read_shape, read_split
+
+UNSOUND = "This cannot be judged while a row has no leaf, or a split has no rows on one side."
 
 # A node that is partly unchecked is not shown as passed.
 _NODE_RANKS = ("exact", "tie", "rounding", "unchecked", "harmful", "wrong")
@@ -68,7 +71,9 @@ class Followed:
     def _divide(self, place: int) -> None:
         rows, split, X = self._reaching[place], self.split(place), self.case.seen
         sides = split.sides(X, rows)
-        if split.missing is None and is_missing(X[split.column][rows[sides == UNKNOWN]]).any():
+        lacking = is_missing(X[split.column][rows[sides == UNKNOWN]]).any()
+        # Below a wrong split, rows may arrive that the tree was never meant to place.
+        if lacking and split.missing is None and self.case.report.verdict != "wrong":
             raise InputError(
                 f"Node {place} has rows that lack column {split.column}, "
                 "and its split does not say where they go: give it 'missing'."
@@ -96,12 +101,22 @@ class Followed:
         below = sum(len(self.rows(child)) for child in self.shape[place] or ())
         return len(self.rows(place)) - below
 
+    def scored_sides(self, place: int) -> tuple[Tally, Tally]:
+        """The tallies by which a split is scored [missing.present-only]."""
+        sample, split, rows = self.case.sample, self.split(place), self.rows(place)
+        if self.case.settings.missing == "surrogate":
+            sides = split.answers(self.case.seen[split.column][rows])
+            return sample.tally(rows[sides == LEFT]), sample.tally(rows[sides == RIGHT])
+        left, right = (self.choices(child).node.tally for child in self.shape[place] or ())
+        return left, right
+
     @cached_property
     def is_sound(self) -> bool:
-        """Whether every node has rows and every row a leaf, so that the tree has a risk."""
+        """Whether every row has a leaf and every split two sides, so that the tree has a risk."""
         return all(
-            len(self.rows(place)) and not (self.shape[place] and self.stranded(place))
+            not self.stranded(place) and all(side.n for side in self.scored_sides(place))
             for place in self.order
+            if self.shape[place]
         )
 
     @cached_property

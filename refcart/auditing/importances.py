@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from refcart.auditing.following import Followed
+from refcart.auditing.following import UNSOUND, Followed
 from refcart.auditing.report import Finding
 from refcart.auditing.verdicts import fixed_bound, judge_number
 from refcart.cart.importance import as_shares, decrease_importance, surrogate_importance
@@ -23,9 +23,7 @@ def judge_importances(tree: Followed, reported: Sequence[Numeral]) -> Iterator[F
         yield Finding(rule, "wrong", "wrong-length", message, str(len(reported)), str(len(columns)))
         return
     if not tree.is_sound:
-        yield Finding(
-            rule, "unchecked", "unsound-tree", "Some row has no leaf, or some node no row."
-        )
+        yield Finding(rule, "unchecked", "unsound-tree", UNSOUND)
         return
     inner = [place for place in tree.order if tree.shape[place]]
     splits = [(tree.rows(place), _measured(tree, place)) for place in inner]
@@ -55,6 +53,4 @@ def _measured(tree: Followed, place: int) -> Split:
     if not split.surrogates:
         return split
     imitation = Imitation(case.sample, tree.rows(place), split, case.seen)
-    if not (imitation.left and imitation.right):
-        return split
     return replace(split, surrogates=tuple(imitation.measure(s.split) for s in split.surrogates))

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from refcart.auditing.following import Followed
+from refcart.auditing.following import UNSOUND, Followed
 from refcart.auditing.report import Finding, passed
-from refcart.auditing.splitting import scored_sides
 from refcart.auditing.verdicts import explained, share_of_risk, unexplained
 from refcart.exact import Exact, brief_text, simplify
 
@@ -31,6 +30,8 @@ def judge_order(tree: Followed) -> Iterator[tuple[int, Finding]]:
         yield 0, Finding(rule, "wrong", "late-stop", message, str(tree.n_leaves), str(most))
     elif tree.n_leaves == most and tree.is_sound:
         yield _judge_full_tree(tree)
+    elif tree.n_leaves == most:
+        yield 0, Finding(_RULE, "unchecked", "unsound-tree", UNSOUND)
     elif tree.alpha is not None:
         message = "The order of growth cannot be seen in a pruned tree. Supply the unpruned one."
         yield 0, Finding(_RULE, "unchecked", "pruned-away", message)
@@ -72,7 +73,7 @@ def _gains(tree: Followed, lenient: bool) -> _Gains:
     for place in tree.order:
         at = tree.choices(place)
         if tree.shape[place]:
-            sides = scored_sides(tree, place)
+            sides = tree.scored_sides(place)
             gain = at.sample.decrease(*sides)
         elif next(at.stops(), None) or (lenient and at.excuse):
             continue

@@ -5,9 +5,9 @@ from fractions import Fraction
 from functools import cached_property
 from math import floor
 
-from refcart.auditing.following import Followed
+from refcart.auditing.following import UNSOUND, Followed
 from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import is_correctly_rounded, is_within, unexplained
+from refcart.auditing.verdicts import is_correctly_rounded, is_within, shown, unexplained
 from refcart.cart.pruning import Step
 from refcart.exact import Exact, brief_text, decimal_text, divide, enclose, exact_text
 from refcart.formats.documents import StepDocument
@@ -18,8 +18,7 @@ _RULE = "prune.weakest-link"
 
 def judge_path(tree: Followed, reported: Sequence[StepDocument]) -> Iterator[Finding]:
     if not tree.is_sound:
-        message = "The tree does not give every row a leaf and every node a row, so it has no path."
-        yield Finding(_RULE, "unchecked", "unsound-tree", message)
+        yield Finding(_RULE, "unchecked", "unsound-tree", UNSOUND)
         return
     doubt = tree.case.arithmetic.root.doubt
     alphas = [read_number(step.alpha) for step in reported]
@@ -30,7 +29,10 @@ def judge_path(tree: Followed, reported: Sequence[StepDocument]) -> Iterator[Fin
         return
     judge = _PathJudge(tree, reported, finite)
     yield judge.start()
-    for k in range(len(reported)):
+    if judge.first:
+        message = "The steps below the pruning α cannot be checked without the unpruned tree."
+        yield Finding(_RULE, "unchecked", "pruned-away", message)
+    for k in range(judge.first, len(reported)):
         yield judge.entry(k).about(k)
 
 
@@ -44,6 +46,11 @@ class _PathJudge:
         self.slack = self.arithmetic.alpha_slack
         self.doubt = self.arithmetic.root.doubt
         self.precision = tree.case.dialect.arithmetic
+        self.first = 0
+        """The entry of the tree itself. A pruned tree may come with the path from before."""
+        if tree.alpha is not None:
+            reached = (k for k, alpha in enumerate(alphas) if alpha <= tree.alpha + self.slack)
+            self.first = max(reached, default=0)
 
     @cached_property
     def risk_slack(self) -> Fraction:
@@ -55,10 +62,14 @@ class _PathJudge:
         latest = self.tree.case.alpha or Fraction(0)
         if 0 <= first <= latest:
             return passed(rule)
-        message = f"The path starts at α = {self.steps[0].alpha}, not at 0."
+        message = f"The path starts at α = {shown(self.steps[0].alpha)}, not at 0."
         if is_within(first, Fraction(0), latest, self.slack):
-            return Finding(rule, "rounding", "float-error", message, str(self.steps[0].alpha), "0")
-        return unexplained(self.doubt, rule, "wrong-alpha", message, str(self.steps[0].alpha), "0")
+            return Finding(
+                rule, "rounding", "float-error", message, shown(self.steps[0].alpha), "0"
+            )
+        return unexplained(
+            self.doubt, rule, "wrong-alpha", message, shown(self.steps[0].alpha), "0"
+        )
 
     def _at(self, alpha: Exact | None) -> Step | None:
         """T(α); None stands for T_max below 0, and is given for an infinite α."""
@@ -69,8 +80,12 @@ class _PathJudge:
         step, alpha = self.steps[k], self.alphas[k]
         following = self.alphas[k + 1] if k + 1 < len(self.alphas) else None
         if following is not None and following + 2 * self.slack < alpha:
-            message = f"α falls from {step.alpha} to {self.steps[k + 1].alpha}."
-            return unexplained(self.doubt, _RULE, "wrong-alpha", message, str(step.alpha), "rising")
+            message = f"α falls from {shown(step.alpha)} to {shown(self.steps[k + 1].alpha)}."
+            return unexplained(
+                self.doubt, _RULE, "wrong-alpha", message, shown(step.alpha), "rising"
+            )
+        if k == self.first and self.tree.alpha is not None:
+            alpha = max(alpha, self.tree.alpha)
         smallest = self._at(alpha + self.slack) or self.path[0]
         largest = self._at(None if following is None else following - self.slack)
         if following is not None and not self.slack and largest and largest.alpha == following:
@@ -79,6 +94,15 @@ class _PathJudge:
             return self._too_early(k, smallest)
         if largest and self._size_against(step, largest) > 0:
             return self._too_late(k, largest)
+        if largest and largest.index > smallest.index:
+            missed = self.path[smallest.index + 1].alpha
+            message = f"The path has no step at {self._alpha(missed)}."
+            observed, exact = shown(step.alpha), exact_text(missed)
+            return unexplained(self.doubt, _RULE, "wrong-alpha", message, observed, exact)
+        if k > self.first and step.leaves is None and smallest.alpha + self.slack < alpha:
+            message = f"The path has a step at {self._alpha(alpha)}, where nothing is pruned."
+            observed, exact = shown(step.alpha), exact_text(smallest.alpha)
+            return unexplained(self.doubt, _RULE, "wrong-alpha", message, observed, exact)
         most = self.tree.n_leaves
         if step.leaves is not None and step.leaves > most:
             message = f"Entry {k} has {step.leaves} leaves, and the tree has {most}."
@@ -107,7 +131,7 @@ class _PathJudge:
             f"The path reaches {self._size(step)} at {self._alpha(alpha)}; exactly, that is at "
             f"{self._alpha(due.alpha)}. {self._consequence(step, alpha, until, optimal)}"
         )
-        observed, exact = str(step.alpha), exact_text(due.alpha)
+        observed, exact = shown(step.alpha), exact_text(due.alpha)
         return unexplained(self.doubt, _RULE, "pruned-too-early", message, observed, exact)
 
     def _too_late(self, k: int, optimal: Step) -> Finding:
@@ -119,16 +143,16 @@ class _PathJudge:
             )
         until, since = self.alphas[k + 1], max(optimal.alpha, self.alphas[k])
         message = (
-            f"The path keeps {self._size(step)} until {self._alpha(until)}, but {optimal.leaves} "
-            f"leaves are optimal from {self._alpha(optimal.alpha)}. "
+            f"The path keeps {self._size(step)} until {self._alpha(until)}, but the optimal "
+            f"tree has {optimal.leaves} from {self._alpha(optimal.alpha)}. "
             f"{self._consequence(step, since, until, optimal)}"
         )
-        observed = str(self.steps[k + 1].alpha)
+        observed = shown(self.steps[k + 1].alpha)
         return unexplained(self.doubt, _RULE, "pruned-too-late", message, observed, exact)
 
     def _size(self, step: StepDocument) -> str:
         if step.leaves is None:
-            return f"risk {step.risk}"
+            return f"risk {shown(step.risk)}"
         return "1 leaf" if step.leaves == 1 else f"{step.leaves} leaves"
 
     def _alpha(self, alpha: Exact) -> str:
@@ -151,18 +175,27 @@ class _PathJudge:
         risk = None if step.risk is None else read_number(step.risk)
         low, high = self._risks_with(step.leaves, smallest, largest)
         if risk is not None and not is_within(risk, low, high, self.risk_slack):
-            message = f"Entry {k} has risk {step.risk}; exactly it is {brief_text(high)}."
+            message = f"Entry {k} has risk {shown(step.risk)}; exactly it is {brief_text(high)}."
             return unexplained(
-                self.doubt, "prune.risk", "wrong-number", message, str(step.risk), exact_text(high)
+                self.doubt,
+                "prune.risk",
+                "wrong-number",
+                message,
+                shown(step.risk),
+                exact_text(high),
             )
         first = self._at(alpha - self.slack) or self.path[0]
         for exact in self.path[first.index : smallest.index + 1][:_MOST_NEAR_STEPS]:
-            if is_correctly_rounded(alpha, exact.alpha, self.precision) or (k == 0 and alpha >= 0):
+            if is_correctly_rounded(alpha, exact.alpha, self.precision) or (
+                k == self.first and alpha >= 0
+            ):
                 own_risk = risk is None or is_correctly_rounded(risk, exact.risk, self.precision)
                 if step.leaves in (None, exact.leaves) and own_risk:
                     return passed(_RULE)
                 if self.alphas[k + 1 : k + 2] == [alpha]:
-                    message = f"α = {step.alpha} is repeated: tied links are pruned one at a time."
+                    message = (
+                        f"α = {shown(step.alpha)} is repeated: tied links are pruned one at a time."
+                    )
                     return Finding(
                         _RULE,
                         "tie",
@@ -172,9 +205,9 @@ class _PathJudge:
                         f"{exact.leaves} leaves",
                     )
         near = brief_text(smallest.alpha)
-        message = f"Entry {k} (α = {step.alpha}) matches the step at α = {near} to within rounding."
+        message = f"Entry {k} (α = {shown(step.alpha)}) is the step at α = {near}, rounded."
         return Finding(
-            _RULE, "rounding", "float-error", message, str(step.alpha), exact_text(smallest.alpha)
+            _RULE, "rounding", "float-error", message, shown(step.alpha), exact_text(smallest.alpha)
         )
 
     def _risks_with(

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from refcart.auditing.following import Followed
+from refcart.auditing.following import UNSOUND, Followed
 from refcart.auditing.report import Finding, passed
-from refcart.auditing.splitting import scored_sides
 from refcart.auditing.verdicts import is_within, unexplained
 from refcart.exact import Exact, brief_text
 
@@ -41,8 +40,7 @@ def judge_pruning(
 ) -> Iterator[tuple[int, Finding]]:
     """Each node of `tree` must be split just if pruning `grown` at α keeps it split."""
     if not grown.is_sound:
-        message = "The tree does not give every row a leaf and every node a row, so it has no T(α)."
-        yield 0, Finding(_RULE, "unchecked", "unsound-tree", message)
+        yield 0, Finding(_RULE, "unchecked", "unsound-tree", UNSOUND)
         return
     path, arithmetic = grown.path, tree.case.arithmetic
     for place, twin in places.items():
@@ -80,7 +78,7 @@ def _link_is_exact(grown: Followed, place: int, alpha: Exact) -> bool:
         return False
     if at.settings.pruning_criterion != at.settings.criterion or at.settings.cp is not None:
         return False
-    sides = scored_sides(grown, place)
+    sides = grown.scored_sides(place)
     return (
         bool(alpha)
         and at.sample.decrease(*sides) == alpha

@@ -13,7 +13,13 @@ from refcart.auditing.following import Followed
 from refcart.auditing.holdout import HeldOut
 from refcart.auditing.outcomes import Branches, Outcome, Span, joined
 from refcart.auditing.report import Finding
-from refcart.auditing.verdicts import fixed_bound, is_correctly_rounded, is_within, judge_number
+from refcart.auditing.verdicts import (
+    fixed_bound,
+    is_correctly_rounded,
+    is_within,
+    judge_number,
+    shown,
+)
 from refcart.cart.folds import held_out_rows
 from refcart.cart.losses import LossSums
 from refcart.cart.selection import Estimate, cross_validate
@@ -137,19 +143,21 @@ class _TableJudge:
         ]
         exact = self.reference[j].risk
         message = (
-            f"Row {j} has the held-out risk {row.risk}; "
+            f"Row {j} has the held-out risk {shown(row.risk)}; "
             f"the reference fold trees give {brief_text(exact)}"
         )
         if self.is_incomplete or any(is_within(risk, *span, self.risk_slack) for span in spans):
             message += ". The fold trees have more ties than can be tried."
             yield Finding(
-                _RISK, "unchecked", "open-ties", message, str(row.risk), exact_text(exact)
+                _RISK, "unchecked", "open-ties", message, shown(row.risk), exact_text(exact)
             )
         elif matches:
             yield from matches[0]
         else:
             message += ", and no choice among their ties gives that."
-            yield Finding(_RISK, "wrong", "wrong-number", message, str(row.risk), exact_text(exact))
+            yield Finding(
+                _RISK, "wrong", "wrong-number", message, shown(row.risk), exact_text(exact)
+            )
 
     def _near(self, risk: Exact | float, estimate: Estimate) -> bool:
         exact = estimate.risk
@@ -176,7 +184,7 @@ class _TableJudge:
                     f"Row {j}'s {what} is that of another choice among ties in the fold trees."
                 )
                 finding = Finding(
-                    rule, "tie", "tied-splits", message, str(written), exact_text(exact)
+                    rule, "tie", "tied-splits", message, shown(written), exact_text(exact)
                 )
             findings.append(finding)
         return findings

@@ -18,21 +18,11 @@ from refcart.exact import Exact, brief_text, simplify
 _NOTHING = Fraction(0)
 
 
-def scored_sides(tree: Followed, place: int) -> tuple[Tally, Tally]:
-    """The tallies by which a split is scored [missing.present-only]."""
-    case, split, rows = tree.case, tree.split(place), tree.rows(place)
-    if case.settings.missing == "surrogate":
-        sides = split.answers(case.seen[split.column][rows])
-    else:
-        sides = split.sides(case.seen, rows)
-    return case.sample.tally(rows[sides == LEFT]), case.sample.tally(rows[sides == RIGHT])
-
-
 def judge_split(tree: Followed, place: int) -> Iterator[Finding]:
     at, split = tree.choices(place), tree.split(place)
     question = tree.question(place)
     yield from _right_to_split(at, question)
-    left, right = scored_sides(tree, place)
+    left, right = tree.scored_sides(place)
     if stranded := tree.stranded(place):
         rule = "missing.majority" if at.settings.missing == "surrogate" else "predict.route"
         message = f"{stranded} of its {at.node.n} rows reach neither child."

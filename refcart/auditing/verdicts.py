@@ -120,7 +120,14 @@ def judge_number(
     if is_correctly_rounded(observed, exact, precision):
         return passed(rule)
     slack, doubt = bound()
-    message = f"{what} is reported as {written}; exactly it is {brief_text(exact)}."
+    text = shown(written)
+    message = f"{what} is reported as {text}; exactly it is {brief_text(exact)}."
     if not doubt and is_within(observed, exact, exact, slack):
-        return Finding(rule, "rounding", "float-error", message, str(written), exact_text(exact))
-    return unexplained(doubt, rule, "wrong-number", message, str(written), exact_text(exact))
+        return Finding(rule, "rounding", "float-error", message, text, exact_text(exact))
+    return unexplained(doubt, rule, "wrong-number", message, text, exact_text(exact))
+
+
+def shown(written: object) -> str:
+    """A reported number as it was written, but for a hex float, which nobody can read."""
+    is_hex = isinstance(written, str) and written.lstrip("+-").lower().startswith("0x")
+    return brief_text(read_number(written)) if is_hex else str(written)

@@ -54,7 +54,7 @@ def _risk(name: str, value: Any) -> Exact | int:
     return _number(0)(name, value)  # type: ignore[no-any-return]
 
 
-def _per_class(name: str, value: Any) -> PerClass:
+def per_class(name: str, value: Any) -> PerClass:
     read = _number(0)
     if hasattr(value, "items"):
         return {label: read(name, number) for label, number in value.items()}
@@ -64,11 +64,11 @@ def _per_class(name: str, value: Any) -> PerClass:
 
 
 def _class_weight(name: str, value: Any) -> PerClass | str:
-    return "balanced" if isinstance(value, str) and value == "balanced" else _per_class(name, value)
+    return "balanced" if isinstance(value, str) and value == "balanced" else per_class(name, value)
 
 
 def _priors(name: str, value: Any) -> PerClass:
-    priors = _per_class(name, value)
+    priors = per_class(name, value)
     total = sum(priors.values() if isinstance(priors, Mapping) else priors, Fraction(0))
     if total != 1:
         hint = " A float is not the decimal that it prints as: write '0.1' or Fraction(1, 10)."

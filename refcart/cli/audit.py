@@ -1,6 +1,6 @@
 """`refcart audit`"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from refcart.auditing.audit import audit_table
-from refcart.auditing.case import settings_under
+from refcart.auditing.case import settings_of, settings_under
 from refcart.auditing.dialects import DIALECTS, named_dialect
 from refcart.auditing.report import RANKED, reaches, report_document
 from refcart.cart.folds import held_out_rows
@@ -85,7 +85,7 @@ def command(
     document = read_fit_document(parse_json(read_bytes(tree), str(tree)), str(tree))
     read_shape(document.tree.nodes)  # A malformed tree is refused before a large table is read.
     dialect, origin = _dialect(judging.dialect, document)
-    given = _settings(document, settings.given)
+    given = settings_of(document, settings.given)
     read = _read(data, document, table, folds.fold_column, given.get("criterion"))
     in_force = settings_under(dialect, given, read.table.task)
     queries = None
@@ -126,14 +126,6 @@ def _dialect(name: str | None, document: FitDocument) -> tuple[Dialect, str]:
     if name not in DIALECTS and (name.lower().endswith(".json") or Path(name).is_file()):
         return read_document(name, Dialect), name
     return named_dialect(name), name
-
-
-def _settings(document: FitDocument, options: Mapping[str, Any]) -> dict[str, Any]:
-    stored = {"criterion": document.tree.criterion}
-    stored |= {name: v for name, v in (document.settings or {}).items() if v is not None}
-    if options.keys() & {"ccp_alpha", "cp"}:
-        stored |= {"ccp_alpha": None, "cp": None}  # They are two ways to give one number.
-    return {name: value for name, value in {**stored, **options}.items() if value is not None}
 
 
 def _read(

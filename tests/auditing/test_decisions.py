@@ -1,0 +1,225 @@
+"""Each verdict on splits and stops, on trees small enough to work out by hand [audit.verdicts]."""
+
+import math
+from fractions import Fraction
+
+import pytest
+
+from refcart import VerdictError
+from tests.auditing.trees import audit, leaf, split, worst_finding
+
+GINI = {"criterion": "gini"}
+XOR = [[0, 0], [0, 1], [1, 0], [1, 1]]
+
+
+def test_a_poorer_split_is_wrong_and_has_its_exact_cost():
+    nodes = [split(1.5, 1, 2), leaf(0), split(2.5, 3, 4), leaf(0), leaf(2)]
+    report = audit(nodes, [1, 2, 3, 4], [0, 0, 2, 2])
+    finding = report.findings[0]
+    assert worst_finding(report) == ("wrong", "split.optimal", "not-optimal")
+    assert (finding.node, finding.observed, finding.exact) == (0, "x0 <= 3/2", "x0 <= 5/2")
+    assert finding.cost == Fraction(2, 3)
+    assert report.node_verdicts == ["wrong", "exact", "exact", "exact", "exact"]
+    with pytest.raises(VerdictError, match=r"split\.optimal"):
+        report.raise_for_verdict()
+
+
+def test_a_finding_has_the_path_from_the_root():
+    nodes = [split(2.5, 1, 2), leaf(0), leaf(11)]
+    assert audit(nodes, [1, 2, 3, 4], [0, 0, 10, 12]).findings[0].path == ("x0 > 5/2",)
+
+
+def test_either_tied_split_is_a_tie():
+    for threshold, values in ((1.5, (0, 0.5)), (2.5, (0.5, 0))):
+        nodes = [split(threshold, 1, 2), *map(leaf, values)]
+        report = audit(nodes, [1, 2, 3], [0, 1, 0], max_depth=1)
+        assert worst_finding(report) == ("tie", "split.optimal", "tied-splits")
+        report.raise_for_verdict()
+
+
+@pytest.mark.parametrize(
+    ("dialect", "op", "threshold", "verdict"),
+    [
+        ("midpoint", "<", 2, "exact"),
+        ("midpoint", "<=", math.nextafter(2, 3), "rounding"),
+        ("midpoint", "<=", 2 + 1e-12, "wrong"),
+        ("midpoint", "<=", 1, "wrong"),
+        ("lower", "<=", 1, "exact"),
+        ("lower", "<", 3, "exact"),
+        ("lower", "<=", 2, "wrong"),
+        ("upper", "<", 3, "exact"),
+        ("any", "<=", 2.9, "exact"),
+        ("any", "<=", 3, "wrong"),
+    ],
+)
+def test_thresholds(dialect, op, threshold, verdict):
+    """[dialect.threshold] [bound.threshold]"""
+    nodes = [split(threshold, 1, 2, op=op), leaf(0), leaf(1)]
+    assert audit(nodes, [1, 3], [0, 1], dialect={"threshold": dialect}).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "dialect", "expected"),
+    [
+        ([2**24, 2**24 + 1], [0, 1], {"input": "float32"}, ("harmful", "input-cast")),
+        ([0, 1e-7], [0, 1], {"input": "float32", "min_gap": 1e-7}, ("harmful", "min-gap")),
+        ([1, 1 + 2**-23], [0, 1], {"input": "float32", "min_gap": 1e-7}, ("harmful", "min-gap")),
+        ([0, 1], [0, 1e-8], {"purity_epsilon": 2**-52}, ("harmful", "purity-epsilon")),
+        ([0, 1], [0, 1e-3], {"gain_floor": 1e-6}, ("harmful", "gain-floor")),
+        ([0, 1], [1e4, 1e4 + 1], {"arithmetic": "float32"}, ("harmful", "cancellation")),
+        ([0, 1], [2**24, 2**24 + 1], {"target": "float32"}, ("rounding", "cancellation")),
+    ],
+)
+def test_only_a_declared_precision_explains_a_leaf(x, y, dialect, expected):
+    """[dialect.cuts] [dialect.epsilons] [dialect.precision] [bound.stop]"""
+    nodes = [leaf(sum(y) / 2)]
+    finding = audit(nodes, x, y, dialect=dialect).findings[0]
+    assert (finding.verdict, finding.cause) == expected
+    if "target" not in dialect:
+        assert worst_finding(audit(nodes, x, y)) == ("wrong", "stop.justified", "early-stop")
+
+
+def test_harm_needs_more_than_a_few_ulps():
+    """[audit.harmful]"""
+    assert audit([leaf(2.4)], [0, 1], [2.4, 2.4000000000000004]).verdict == "rounding"
+    report = audit([leaf(1e8 + 3.5)], [0, 1], [1e8 + 3, 1e8 + 4])
+    assert report.verdict == "harmful"
+    assert report.findings[0].cost == Fraction(1, 4)
+    assert "subtract a constant" in report.findings[0].message
+    assert audit([leaf(1e8 + 3.5)], [0, 1], [1e8 + 3, 1e8 + 4], tolerance=1).verdict == "rounding"
+
+
+def test_a_sibling_has_its_parents_error():
+    """[bound.frame]"""
+    nodes = [split(1.5, 1, 2), leaf(1e9), leaf(2.5, impurity=-6.25)]
+    assert audit(nodes, [1, 2, 3], [1e9, 0, 5]).verdict == "harmful"
+    nodes[1] = leaf(100)
+    assert audit(nodes, [1, 2, 3], [100, 0, 5]).verdict == "wrong"
+
+
+def test_overflow_is_unchecked_and_nan_elsewhere_is_wrong():
+    """[bound.limits]"""
+    report = audit([leaf(2e200, impurity="nan")], [0, 1], [1e200, 3e200])
+    assert {(f.verdict, f.cause) for f in report.findings} == {("unchecked", "overflow")}
+    assert report.node_verdicts == ["unchecked"]
+    assert audit([leaf(2, impurity="nan")], [0, 0], [1, 3]).verdict == "wrong"
+    light = audit([leaf(0)], [0, 1], [0, 1], [1, 1e-20], **GINI)
+    assert worst_finding(light) == ("unchecked", "stop.justified", "lost-weight")
+
+
+def test_underflow_explains_a_leaf():
+    """[bound.underflow]"""
+    assert audit([leaf(1e-170, impurity=0)], [0, 1], [0, 2e-170]).verdict == "harmful"
+    assert audit([leaf(1e-150)], [0, 1], [0, 2e-150]).verdict == "wrong"
+
+
+def test_splitting_a_pure_node_is_wrong_only_where_sums_are_exact():
+    """[bound.exact-sums]"""
+    for value, verdict in ((3, "wrong"), (3.3, "rounding")):
+        report = audit([split(0.5, 1, 2), leaf(value), leaf(value)], [0, 1, 1], [value] * 3)
+        assert worst_finding(report)[:2] == (verdict, "stop.pure")
+
+
+def test_boundaries_are_strict_where_floats_are_exact():
+    """[bound.exact-cut] [dialect.defaults]"""
+    assert worst_finding(audit([leaf(0)], XOR, [0, 1, 1, 0], **GINI))[:2] == (
+        "wrong",
+        "stop.zero-gain",
+    )
+    assert (
+        audit([leaf(0)], XOR, [0, 1, 1, 0], dialect={"zero_gain": "stop"}, **GINI).verdict == "tie"
+    )
+    assert audit([leaf(6.1)], XOR, [2.3, 9.9, 9.9, 2.3]).verdict == "rounding"
+    for limit, rule in (
+        ("min_impurity_decrease", "stop.min-impurity-decrease"),
+        ("min_risk", "stop.min-risk"),
+    ):
+        report = audit([leaf(1)], [1, 2], [0, 2], **{limit: 1})
+        assert worst_finding(report)[:2] == ("wrong", rule)
+        assert audit([leaf(1)], [1, 2, 2], [3, 0, 0], **{limit: 2}).verdict == "harmful"
+
+
+def test_a_weight_limit_has_slack_only_where_weights_round():
+    """[bound.weights]"""
+    x, y, half = range(6), [0, 0, 0, 1, 1, 1], {"min_weight_fraction_leaf": 0.5, **GINI}
+    assert audit([leaf(0)], x, y, [0.1] * 6, **half).findings[0].cause == "weight-limit"
+    assert audit([leaf(0)], x, y, [3] * 6, **half).verdict == "wrong"
+    assert (
+        audit([leaf(1)], [0, 1], [0, 1], [7, 18], min_weight_fraction_leaf="0.28", **GINI).verdict
+        == "harmful"
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "rule"),
+    [
+        ({"max_depth": 0}, "stop.max-depth"),
+        ({"min_samples_split": 4}, "stop.min-samples-split"),
+        ({"min_samples_split": 3.5, "limits": "weight"}, "stop.min-samples-split"),
+        ({"min_samples_leaf": 2}, "split.min-samples-leaf"),
+        ({"min_samples_leaf": 1.5, "limits": "weight"}, "split.min-samples-leaf"),
+        ({"min_weight_fraction_leaf": 0.4}, "split.min-weight-fraction-leaf"),
+        ({"min_risk": 2.001}, "stop.min-risk"),
+        ({"min_impurity_decrease": 2.001}, "stop.min-impurity-decrease"),
+        ({"max_leaf_nodes": 1}, "stop.max-leaf-nodes"),
+        ({"criterion": "poisson"}, "split.admissible"),
+    ],
+)
+def test_a_split_past_a_limit_is_wrong(settings, rule):
+    nodes = [split(1.5, 1, 2), leaf(3), leaf(0)]
+    assert audit(nodes, [1, 2, 3], [3, 0, 0]).verdict == "exact"
+    assert worst_finding(audit(nodes, [1, 2, 3], [3, 0, 0], **settings))[:2] == ("wrong", rule)
+
+
+def test_rows_of_weight_zero_count_only_if_declared():
+    """[dialect.zero-weight]"""
+    nodes = [split(2, 1, 2) | {"n": 3}, leaf(0), leaf(1)]
+    data = [1, 2, 3], [0, 5, 1], [1, 0, 1]
+    assert audit(nodes, *data, min_samples_split=3).verdict == "wrong"
+    assert (
+        audit(nodes, *data, min_samples_split=3, dialect={"zero_weight": "count"}).verdict
+        == "exact"
+    )
+
+
+def test_text_is_audited_as_the_nearest_doubles():
+    """[audit.data]"""
+    y = [Fraction(1, 10), Fraction(2, 10)]
+    nodes = [leaf((0.1 + 0.2) / 2)]
+    assert audit(nodes, [0, 0], y).verdict == "exact"
+    assert audit(nodes, [0, 0], y, dialect="exact").verdict == "wrong"
+    assert audit([leaf(1)], [0, 0], [0, 1], priors=[0.3, 0.7], **GINI).verdict == "exact"
+
+
+def test_sets_of_levels_must_suit_the_column():
+    nodes = [
+        {"split": {"column": 0, "op": "in", "levels": ["a", "c"]}, "left": 1, "right": 2},
+        leaf(0),
+        leaf(1),
+    ]
+    data = list("abcd"), [0, 1, 0, 1]
+    assert audit(nodes, *data).verdict == "exact"
+    assert worst_finding(audit(nodes, *data, columns={0: list("abcd")}))[1] == "split.ordered"
+    assert worst_finding(audit(nodes, *data, categorical="one_vs_rest"))[1] == "split.one-vs-rest"
+
+
+def test_any_tied_label_or_median_is_a_tie():
+    assert worst_finding(audit([leaf(1)], [0, 0], [0, 1], **GINI))[::2] == ("tie", "tied-labels")
+    assert audit([leaf(1)], [0, 0, 0], [0, 0, 1], **GINI).verdict == "wrong"
+    for value, verdict in ((2, "exact"), (1, "tie"), (3.001, "wrong")):
+        assert audit([leaf(value)], [0, 0], [1, 3], criterion="absolute_error").verdict == verdict
+
+
+def test_the_side_of_unseen_values():
+    """[dialect.unseen]"""
+    nodes = [split(1.5, 1, 2, missing="left"), leaf(0), leaf(1)]
+    data = [1, 2, 2], [0, 1, 1], [5, 1, 1]
+    assert audit(nodes, *data).verdict == "exact"
+    report = audit(nodes, *data, dialect={"unseen": "more_rows"})
+    assert worst_finding(report) == ("wrong", "predict.unseen", "wrong-side")
+
+
+def test_rows_that_stay_at_a_node_are_wrong():
+    nodes = [split(1.5, 1, 2, missing="stay"), leaf(0), leaf(2)]
+    report = audit(nodes, [1, 2, None], [0, 2, 100], missing="surrogate")
+    assert worst_finding(report) == ("wrong", "missing.majority", "stranded-rows")
