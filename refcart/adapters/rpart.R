@@ -52,7 +52,8 @@ refcart_placed <- function(fit, lines) {
 
 # A fit does not store where it sends rows that no surrogate can place, so see where they went.
 refcart_missing_side <- function(fit, id, lines) {
-  ends <- as.numeric(rownames(fit$frame))[fit$where[!refcart_placed(fit, lines) & fit$wt > 0]]
+  lacking <- !is.finite(fit$x[, rownames(fit$splits)[lines[1]]])
+  ends <- as.numeric(rownames(fit$frame))[fit$where[lacking & !refcart_placed(fit, lines)]]
   if (any(ends == id)) {
     return("stay")
   }
@@ -129,7 +130,17 @@ refcart_criterion <- function(fit) {
   if (fit$method == "anova") "squared_error" else c("gini", "entropy")[fit$parms$split]
 }
 
-# `grown` is the same fit with cp = -1 and x = TRUE.
+# The tree before pruning, from `refit(cp)`. cp = -1 keeps the splits that lower no risk. But it also
+# searches constant nodes, and in a regression their 0/0 scores can make rpart refuse later splits.
+refcart_grown <- function(fit, refit) {
+  if (fit$method != "anova") {
+    return(refit(-1))
+  }
+  useful <- refit(0)
+  whole <- if (anyNA(useful$x)) refit(-1) else useful
+  if (all(rownames(useful$frame) %in% rownames(whole$frame))) whole else useful
+}
+
 refcart_answer <- function(fit, grown, cp, name) {
   fit[c("x", "wt")] <- grown[c("x", "wt")]
   credited <- colnames(fit$x) %in% names(fit$variable.importance)
@@ -208,11 +219,14 @@ refcart_write_data <- function(grown, target, classes, file) {
 # this evaluates the fit's call again in `envir`, to get the tree before pruning.
 refcart_export <- function(fit, file, data = NULL, envir = parent.frame()) {
   if (!inherits(fit, "rpart")) stop("`fit` must be a fit made by rpart().", call. = FALSE)
+  force(envir)
   call <- fit$call
   call[[1]] <- quote(rpart::rpart)
-  call$control <- utils::modifyList(fit$control, list(cp = -1, xval = 0))
   call[c("x", "y")] <- TRUE
-  grown <- eval(call, envir)
+  grown <- refcart_grown(fit, function(cp) {
+    call$control <- utils::modifyList(fit$control, list(cp = cp, xval = 0))
+    eval(call, envir)
+  })
   refcart_check_exportable(fit, grown, eval(call$cost, envir))
   # prune() records its cp only in the table's last row.
   cp <- max(fit$control$cp, signif(fit$cptable[nrow(fit$cptable), "CP"], 15), na.rm = TRUE)
@@ -309,8 +323,10 @@ refcart_fit <- function(request) {
     return(list(unsupported = why))
   }
   fit <- do.call(rpart::rpart, arguments)
-  arguments$control[c("cp", "xval")] <- list(-1, 0)
-  grown <- do.call(rpart::rpart, c(arguments, x = TRUE))
+  grown <- refcart_grown(fit, function(cp) {
+    arguments$control[c("cp", "xval")] <- list(cp, 0)
+    do.call(rpart::rpart, c(arguments, x = TRUE))
+  })
   if (max(as.numeric(rownames(grown$frame))) >= 2^30 && !isTRUE(request$settings$max_depth == 30)) {
     return(list(unsupported = "the tree would be deeper than 30"))
   }

@@ -66,7 +66,7 @@ def _means(predictions: Sequence[Prediction]) -> Iterator[_Mean]:
     for exact, floats in zip(exacts, reports, strict=True):
         reported = [Fraction(number) for number in np.nan_to_num(floats)]
         error = 2 * double.unit * sum(map(abs, reported)) + double.tiny
-        yield _Mean(sum(exact) / count, sum(reported) / Fraction(count), error)
+        yield _Mean(sum(exact) / Fraction(count), sum(reported) / Fraction(count), error)
 
 
 def vote_findings(

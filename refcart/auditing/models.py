@@ -81,10 +81,8 @@ def _training(model: Any, X: Any, y: Any, weights: Any, names: list[str] | None)
         names = [str(name) for name in getattr(model, "feature_names_in_", X.columns)]
         X = _in_fitted_order(model, X)
     cells = _doubles(X, "X")
-    if cells.ndim != 2 or cells.shape[1] != model.n_features_in_:
-        raise InputError(
-            f"X has shape {cells.shape}, and the model was fitted on {model.n_features_in_} columns."
-        )
+    if cells.shape[1:] != (width := model.n_features_in_,):
+        raise InputError(f"X has shape {cells.shape}, and the model was fitted on {width} columns.")
     targets = np.asarray(y) if hasattr(model, "classes_") else _doubles(y, "y")
     weights = None if weights is None else _doubles(weights, "weights")
     if weights is not None and weights.ndim == 0:

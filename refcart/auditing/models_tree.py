@@ -20,6 +20,7 @@ from refcart.errors import InputError
 from refcart.formats.documents import Answer
 
 _SAME_CRITERION = {"log_loss": "entropy", "friedman_mse": "squared_error"}
+_LARGEST = np.finfo(np.float32).max
 
 
 @dataclass(frozen=True)
@@ -181,7 +182,8 @@ def _queries(model: Any, training: Training, most: int) -> NDArray[np.float64]:
             leaf = left[leaf]
         probes = [np.nan] if np.isnan(training.X[:, columns[node]]).any() else []
         if np.isfinite(near := np.float32(thresholds[node])):
-            probes += [thresholds[node], *np.nextafter(near, np.float32([-np.inf, np.inf]))]
+            beside = np.nextafter(near, np.array([-_LARGEST, _LARGEST]))
+            probes += [thresholds[node], *beside]
         for probe in probes:
             queries.append(training.X[row_of_leaf[leaf]].copy())
             queries[-1][columns[node]] = probe

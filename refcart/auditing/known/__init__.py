@@ -1,8 +1,146 @@
-"""Models of known defects."""
+"""Models of known defects [known.label].
+
+A label never changes a verdict. It says that the defect is the very one described here, because a
+model of that defect gives just what was observed.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 from refcart.auditing.case import AuditCase
+from refcart.auditing.known import others, rpart_floats, rpart_nodes, rpart_pruning, rpart_selection
+from refcart.auditing.known.scene import Scene
 from refcart.auditing.report import Finding
 
 
-def label(case: AuditCase, finding: Finding, implementation: tuple[str, str] | None) -> str | None:
-    return None
+class Defect(NamedTuple):
+    implementation: str
+    summary: str
+    model: Callable[[Scene, Finding], bool]
+
+
+DEFECTS = {
+    "rpart-low-cp": Defect(
+        "rpart",
+        "A node's CP lets only its two children collapse first, never deeper nodes, so it can be "
+        "below the weakest-link value, and a pruned tree need not be optimal.",
+        rpart_pruning.low_cp,
+    ),
+    "rpart-early-stop": Defect(
+        "rpart",
+        "Under cp > 0, growth stops on an estimate of a node's CP that is no upper bound. "
+        "Fitting with cp = 0 and then pruning keeps the branch.",
+        rpart_pruning.early_stop,
+    ),
+    "rpart-transposed-loss": Defect(
+        "rpart",
+        "Cross-validation charges loss[predicted, true], while growth and pruning charge "
+        "loss[true, predicted].",
+        rpart_selection.transposed_loss,
+    ),
+    "rpart-first-xerror": Defect(
+        "rpart",
+        "The first row of the cp table is the root alone, but its xerror is that of the fold "
+        "trees pruned at 10 times its CP, which can keep splits.",
+        rpart_selection.first_xerror,
+    ),
+    "rpart-fold-cp": Defect(
+        "rpart",
+        "The fold trees are pruned with the same approximate CP values and early stop as the "
+        "main tree, which changes xerror.",
+        rpart_selection.fold_cp,
+    ),
+    "rpart-factor-surrogate": Defect(
+        "rpart",
+        "A factor surrogate needs two rows that agree and two that disagree, instead of two rows "
+        "each way. So the best ones are dropped, which changes predictions and importance.",
+        rpart_nodes.factor_surrogate,
+    ),
+    "rpart-factor-minbucket": Defect(
+        "rpart",
+        "Only cuts of the levels in order of their means are tried. Under minbucket, the best "
+        "admissible subset may be none of them.",
+        rpart_nodes.factor_minbucket,
+    ),
+    "rpart-stranded-rows": Defect(
+        "rpart",
+        "A row that no surrogate can place stays at an inner node if the sides weigh the same, "
+        "or if maxsurrogate is 0. Its error then drops out of the tree's risk.",
+        rpart_nodes.stranded_rows,
+    ),
+    "rpart-predict-majority": Defect(
+        "rpart",
+        "predict() sends a row that no surrogate can place to the child with more rows, and "
+        "nowhere on a tie. Fitting sends it to the side with more weight.",
+        rpart_nodes.predict_majority,
+    ),
+    "rpart-light-class": Defect(
+        "rpart",
+        "Class probabilities take each class's total weight to be at least 1.",
+        rpart_nodes.light_class,
+    ),
+    "rpart-adjacent-doubles": Defect(
+        "rpart",
+        "Between two neighbouring doubles the threshold can round down to the lower one, so the "
+        "split that is applied is not the one that was scored.",
+        rpart_floats.adjacent_doubles,
+    ),
+    "rpart-entropy-nan": Defect(
+        "rpart",
+        'With split = "information" and fractional weights, subtraction can leave a class a weight '
+        "just below 0. Its logarithm is NaN, so the cut is passed over, and it is often the best.",
+        rpart_floats.negative_weight,
+    ),
+    "rpart-zero-weight-surrogate": Defect(
+        "rpart",
+        "Rows of weight 0 offer no threshold to a split, but they do to a surrogate.",
+        rpart_nodes.zero_weight_surrogate,
+    ),
+    "sklearn-missing-cut": Defect(
+        "scikit-learn",
+        "A column with one value and some NaN counts as constant, so the cut of present from "
+        "missing is not tried.",
+        others.missing_cut,
+    ),
+    "lightgbm-abandoned-column": Defect(
+        "LightGBM",
+        "A column that has no gain at a node is not tried anywhere below it.",
+        others.abandoned_column,
+    ),
+    "ml-cart-error-as-gain": Defect(
+        "ml-cart",
+        "Regression takes the error that remains after a split as its gain, so a perfect split "
+        "is refused and a useless one is made.",
+        others.error_as_gain,
+    ),
+    "ml-cart-tied-values": Defect(
+        "ml-cart",
+        "A cut is tried only between sorted neighbours whose targets differ, so tied values "
+        "hide cuts and the order of the rows matters.",
+        others.tied_values,
+    ),
+    "ml-cart-parent-gain": Defect(
+        "ml-cart",
+        "A node is not split if its gain equals its parent's.",
+        others.parent_gain,
+    ),
+}
+
+
+def labelled(case: AuditCase, implementation: tuple[str, str]) -> list[Finding]:
+    """The audit's findings, each `wrong` one with the known defect that gives it, if one does."""
+    scene = Scene(case, implementation[1])
+    own = {name: d.model for name, d in DEFECTS.items() if d.implementation == implementation[0]}
+
+    def with_label(finding: Finding) -> Finding:
+        names = (name for name, model in own.items() if model(scene, finding))
+        return replace(finding, known=next(names, None))
+
+    return [with_label(each) if each.verdict == "wrong" else each for each in case.report.noted]
+
+
+def label(case: AuditCase, finding: Finding, implementation: tuple[str, str]) -> str | None:
+    scene = vars(case).setdefault("_scene", Scene(case, implementation[1]))
+    own = ((n, d) for n, d in DEFECTS.items() if d.implementation == implementation[0])
+    return next((name for name, defect in own if defect.model(scene, finding)), None)

@@ -1,0 +1,91 @@
+"""The known defects of scikit-learn, LightGBM and ml-cart."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from refcart.adapters.sklearn_adapter import release
+from refcart.auditing.choices import Choices
+from refcart.auditing.known.scene import Scene, Tried, best_tried, follows_from, is_about_search
+from refcart.auditing.report import Finding
+from refcart.cart.candidates import Candidate
+from refcart.exact import Exact
+
+
+def missing_cut(scene: Scene, finding: Finding) -> bool:
+    if not (is_about_search(finding) and (1, 3) <= release(scene.version) < (1, 8)):
+        return False
+    tree, place = scene.where(finding)
+
+    def tried(candidate: Candidate) -> bool:
+        if isinstance(candidate.yes, frozenset) or candidate.yes[1] != math.inf:
+            return True
+        cells = scene.case.seen[candidate.column][tree.rows(place)].astype(np.float32)
+        return bool(np.nanmax(cells) > np.nanmin(cells) + np.float32(scene.case.dialect.min_gap))
+
+    return follows_from(tree, place, tried)
+
+
+def abandoned_column(scene: Scene, finding: Finding) -> bool:
+    if not is_about_search(finding):
+        return False
+    tree, place = scene.where(finding)
+    abandoned, above = set(), place
+    while above:
+        above = tree.parents[above]
+        at = tree.choices(above)
+        abandoned |= {
+            j for j, best in enumerate(at.columns) if best and best.merit <= at.merit_slack
+        }
+    return follows_from(tree, place, lambda candidate: candidate.column not in abandoned)
+
+
+def _proposed(at: Choices) -> Tried:
+    """A change of target among tied values proposes the cut below them, and not the one above."""
+    y, uppers = at.sample.y[at.node.rows].tolist(), set()
+    for column, cells in enumerate(at.case.seen):
+        rows = sorted(zip(cells[at.node.rows].tolist(), y, strict=True), key=lambda row: row[0])
+        for (lower, before), (upper, after) in pairwise(rows):
+            # The mean of neighbouring doubles can round down, and then it cuts below both.
+            if before != after:
+                uppers.add((column, upper if (lower + upper) / 2 > lower else lower))
+    return lambda cut: isinstance(cut.yes, tuple) and (cut.column, cut.yes[1]) in uppers
+
+
+def tied_values(scene: Scene, finding: Finding) -> bool:
+    tree, place = scene.where(finding)
+    return is_about_search(finding) and follows_from(tree, place, _proposed(tree.choices(place)))
+
+
+def _gain(at: Choices, decrease: Exact) -> Exact:
+    """What ml-cart calls the gain, in units of risk for regression."""
+    if at.arithmetic.is_regression:
+        return at.node.risk - decrease
+    return decrease / at.sample.probability(at.node.tally)
+
+
+def _refused_gain(scene: Scene, finding: Finding) -> Exact | None:
+    if finding.cause != "early-stop":
+        return None
+    tree, place = scene.where(finding)
+    at = tree.choices(place)
+    best = best_tried(at, _proposed(at))
+    return _gain(at, best.merit) if best else None
+
+
+def error_as_gain(scene: Scene, finding: Finding) -> bool:
+    if not scene.case.arithmetic.is_regression:
+        return False
+    useless = (finding.rule, finding.cause) == ("stop.zero-gain", "late-stop")
+    return useless or _refused_gain(scene, finding) == 0
+
+
+def parent_gain(scene: Scene, finding: Finding) -> bool:
+    tree, place = scene.where(finding)
+    if not place or (gain := _refused_gain(scene, finding)) is None:
+        return False
+    parent = tree.choices(tree.parents[place])
+    theirs = _gain(parent, parent.sample.merit(*tree.scored_sides(tree.parents[place])))
+    slack = parent.merit_slack / parent.sample.probability(parent.node.tally)
+    return -slack <= gain - theirs <= slack

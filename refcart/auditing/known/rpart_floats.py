@@ -1,0 +1,78 @@
+"""rpart's known defects that rounding sets off, and that no error bound covers."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+from refcart.auditing.following import Followed
+from refcart.auditing.known.rpart_nodes import imitation_at, sorted_cuts
+from refcart.auditing.known.scene import Scene, follows_from, is_about_search
+from refcart.auditing.report import Finding
+from refcart.auditing.verdicts import is_within
+from refcart.cart.candidates import Candidate
+from refcart.cart.importance import surrogate_importance
+from refcart.cart.splits import Split
+from refcart.formats.reading import read_number
+
+
+def negative_weight(scene: Scene, finding: Finding) -> bool:
+    """The side that is found by subtraction is the upper one, or for levels either."""
+    if not is_about_search(finding) or scene.case.settings.criterion != "entropy":
+        return False
+    tree, place = scene.where(finding)
+    at = tree.choices(place)
+    is_sorted_cut = sorted_cuts(at)
+
+    def tried(cut: Candidate) -> bool:
+        sides = [cut.right, cut.left] if isinstance(cut.yes, frozenset) else [cut.right]
+        whole = (cut.left + cut.right).sums
+        empties = any(total and not side.sums[k] for side in sides for k, total in enumerate(whole))
+        return is_sorted_cut(cut) and not empties
+
+    return bool(at.frame.weight_error) and follows_from(tree, place, tried)
+
+
+def _as_scored(tree: Followed, place: int, split: Split) -> Split:
+    """The cut just above the threshold, if that is a value whose neighbour is the next double."""
+    if not isinstance(split.threshold, Fraction):
+        return split
+    lower, cells = float(split.threshold), tree.case.seen[split.column][tree.counted(place)]
+    upper = math.nextafter(lower, math.inf)
+    if lower in cells and upper in cells and (lower + upper) / 2 == lower:
+        return replace(split, threshold=Fraction(upper))
+    return split
+
+
+def adjacent_doubles(scene: Scene, finding: Finding) -> bool:
+    tree, place = scene.where(finding)
+    if finding.rule == "importance.surrogate":
+        return scene.once(_gives_importances)
+    if finding.node is None or not tree.shape[place]:
+        return False
+    at, split = tree.choices(place), tree.split(place)
+    if finding.rule == "missing.surrogate":
+        own = [each.split for each in split.surrogates]
+        return any(_as_scored(tree, place, each) != each for each in [split, *own])
+    scored = _as_scored(tree, place, split)
+    if scored == split or not finding.rule.startswith(("split.", "stop.zero-gain")):
+        return False
+    parts = replace(scored, surrogates=(), missing=None).divide(scene.case.seen, at.node.rows)
+    best = at.best()
+    merit = at.sample.merit(*map(at.sample.tally, parts))
+    return best is not None and merit + at.merit_slack >= best.merit
+
+
+def _gives_importances(scene: Scene) -> bool:
+    """Importance is made of the scores, so it is that of the splits as they were scored."""
+    case, tree, splits = scene.case, scene.tree, []
+    for place in filter(tree.shape.__getitem__, tree.order):
+        split, imitation = tree.split(place), imitation_at(tree, place)
+        if split.surrogates and not (imitation.left and imitation.right):
+            return False
+        others = (imitation.measure(_as_scored(tree, place, s.split)) for s in split.surrogates)
+        scored = replace(_as_scored(tree, place, split), surrogates=tuple(others))
+        splits.append((tree.rows(place), scored))
+    slack = 12 * tree.total_error(case.settings.criterion) * case.arithmetic.root_weight
+    model = surrogate_importance(case.sample, case.seen, splits)
+    reported = map(read_number, case.answer.importances or ())
+    return all(is_within(a, b, b, slack) for a, b in zip(reported, model, strict=False))
