@@ -70,7 +70,9 @@ def _settings(rng, criterion):
     if rng.random() < 0.3:
         settings["cv_loss"] = "class_probability" if criterion in CLASSIFYING else "absolute"
     if criterion in CLASSIFYING and rng.random() < 0.3:
-        settings["prune_risk"] = "misclassification"
+        settings["prune_risk"] = rng.choice(["misclassification"] * 4 + ["gini", "entropy"])
+    if criterion not in CLASSIFYING and rng.random() < 0.1:
+        settings["prune_risk"] = rng.choice(["squared_error", "absolute_error"])
     if criterion == "entropy" and rng.random() < 0.3:
         settings["log_base"] = rng.choice(["e", 10])
     return settings

@@ -6,7 +6,9 @@ from ..search import distinct
 
 
 def prefixes(levels):
-    return [sorted(levels[:size]) for size in range(1, len(levels))]
+    """Each cut of this order, as the side that holds the lowest level."""
+    cuts = [(levels[:size], levels[size:]) for size in range(1, len(levels))]
+    return [min(map(sorted, sides)) for sides in cuts]
 
 
 class SortsLevels(Cart):
@@ -42,7 +44,8 @@ class CategoricalAsOrdered(Cart):
 @extra_fault("split.subset")
 class OneLevelAtATime(Cart):
     def subsets(self, rows, column):
-        return [[level] for level in distinct(rows, column)]
+        all_but_one = len(distinct(rows, column)) - 1
+        return [each for each in super().subsets(rows, column) if len(each) in (1, all_but_one)]
 
 
 @extra_fault("split.subset")

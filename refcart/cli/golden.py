@@ -1,0 +1,61 @@
+"""`refcart golden`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from refcart.auditing.report import ReportDocument
+from refcart.cli.options import Json
+from refcart.cli.output import console, print_json
+from refcart.conformance import protocol
+from refcart.conformance.golden import GoldenCase
+from refcart.conformance.golden_files import GoldenDocument, refresh
+from refcart.formats import documents
+from refcart.render.text import counted, safe
+from refcart.resources import GOLDEN
+
+DOCUMENTS: dict[str, type] = {
+    "tree": documents.TreeDocument,
+    "answer": documents.Answer,
+    "fit": documents.FitDocument,
+    "dialect": documents.Dialect,
+    "problem": documents.Problem,
+    "case": documents.Case,
+    "golden-case": GoldenCase,
+    "golden": GoldenDocument,
+    "audit": ReportDocument,
+    "handshake": protocol.Handshake,
+    "request": protocol.Request,
+    "reply": protocol.Reply,
+    "refusal": protocol.Refusal,
+}
+"""Every document of spec/documents.md, by the name of its schema."""
+
+
+def command(
+    check: Annotated[bool, typer.Option("--check", help="Compare, and write nothing.")] = False,
+    root: Annotated[
+        Path | None,
+        typer.Option(help="The folder that holds golden/ and spec/; refcart's own by default."),
+    ] = None,
+    json: Json = False,
+) -> int:
+    """Write the golden files and the JSON Schemas again, or compare them.
+
+    The cases come from golden/catalogue. With `--check`, any difference gives status 1. A file that
+    nothing accounts for gives status 1 either way, and is left for you to remove.
+
+    Example: `refcart golden --check`
+    """
+    result = refresh(root or GOLDEN.parent, DOCUMENTS, write=not check)
+    left = [each for each in result.differences if check or each.state == "unexpected"]
+    if json:
+        print_json(result)
+        return int(bool(left))
+    for each in result.differences:
+        console().print(f"{each.state if each in left else 'wrote':10} {safe(each.file)}")
+    files = f"{counted(result.cases, 'golden case')} and {counted(result.schemas, 'schema')}"
+    verdict = counted(len(left), "difference") if left else "up to date"
+    console().print(f"{files}: {verdict}.")
+    return int(bool(left))
