@@ -41,10 +41,9 @@ def decrease_chart(node: Summary, place: int, column: int, notation: Notation) -
         raise InputError(f"Node {place} has no admissible split on {columns[column].name!r}.")
     best = max(points, key=lambda point: point.gain)
     symbol = "merit" if twoing else "Δr" if groups.whole.n == node.n else "ΔR / p(t)"
-    title = (
-        f"Node {place}: the best on this column is {clipped(plain(condition(best.split, columns)), 36)}\n"
-        f"{notation.stated(symbol, best.gain).text}"
-    )
+    question = clipped(plain(condition(best.split, columns)), 36)
+    title = f"Node {place}: the best on this column is {question}"
+    title += f"\n{notation.stated(symbol, best.gain).text}"
     measure = f"twoing {symbol}" if twoing else f"decrease in {sample.settings.criterion}, {symbol}"
     if columns[column].kind == "numeric":
         figure, axes = new_chart(title)

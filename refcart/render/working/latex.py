@@ -21,14 +21,14 @@ from refcart.render.working.tex_math import tex_math
 
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=2cm]{geometry}
-\usepackage{amsmath,array,booktabs,iftex,lmodern,longtable}
+\usepackage{amsmath,array,booktabs,graphicx,iftex,lmodern}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 \setlength{\lineskip}{4pt}
 \setlength{\lineskiplimit}{3pt}
-\setlength{\tabcolsep}{4pt}
 \renewcommand{\arraystretch}{1.3}
 \newcommand{\step}[1]{{\everymath{\displaystyle}\leftskip=4em\noindent\hspace{-2em}#1\par}}
+\newcommand{\fitted}[1]{\par\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}\par}
 \iftutex
   \usepackage{fontspec}
 \else
@@ -56,8 +56,8 @@ _ESCAPES = {
 }
 _PROSE = str.maketrans({"{": r"\{", "}": r"\}", INDENT: r"\hspace*{1em}", "…": r"\dots{}"})
 
-_PAGE_WIDTH = 105
-"""About how many characters fit across the page."""
+_WIDEST_CELL = 44
+_ROWS_OF_A_PIECE = 24
 _LONGEST_UNBROKEN = 24
 
 
@@ -78,11 +78,11 @@ def _fonts(foreign: Sequence[str]) -> str:
     scripts = sorted({script for char in foreign if (script := _script(char))})
     lines = [rf"\newcommand{{\{script}}}{{}}" for script in scripts] + [r"\iftutex"]
     for script in scripts:
-        lines += [
-            rf"  \IfFontExistsTF{{{font}}}{{\renewcommand{{\{script}}}{{\fontspec{{{font}}}"
-            "[Scale=0.9]}}{}"
-            for font in reversed(_FONTS[script])
-        ]
+        choice = ""
+        for font in reversed(_FONTS[script]):
+            use = rf"\renewcommand{{\{script}}}{{\fontspec{{{font}}}[Scale=0.9]}}"
+            choice = f"%\n  \\IfFontExistsTF{{{font}}}{{{use}}}{{{choice}}}"
+        lines.append(choice.removeprefix("%\n"))
     lines.append(r"\else")
     for char in foreign:
         code = f"{ord(char):04X}"
@@ -113,33 +113,19 @@ def _block(block: Block) -> str:
 
 
 def _table(table: Table) -> str:
+    """In pieces that fit a page. A longtable would line up only after a second run."""
     rows = [table.head, *table.rows]
-    widths = [max(cell_len(plain(row[j])) for row in rows) + 2 for j in range(len(table.sides))]
-    size, columns = "", "".join("r" if side == ">" else "l" for side in table.sides)
-    if sum(widths) > 0.85 * _PAGE_WIDTH:
-        size = r"\footnotesize"
-    if sum(widths) > 1.15 * _PAGE_WIDTH:
-        columns = _wrapping_columns(widths, table.sides)
+    columns = "".join(
+        r">{\raggedright\arraybackslash}p{20em}"
+        if max(cell_len(plain(row[j])) for row in rows) > _WIDEST_CELL
+        else {"<": "l", ">": "r"}[side]
+        for j, side in enumerate(table.sides)
+    )
     head, *body = (" & ".join(map(_line, row)) + r" \\" for row in rows)
-    start = [
-        rf"{{{size}\begin{{longtable}}[l]{{{columns}}}",
-        r"\toprule",
-        head,
-        r"\midrule\endhead",
-    ]
-    return "\n".join([*start, *body, r"\bottomrule", r"\end{longtable}}"])
-
-
-def _wrapping_columns(widths: Sequence[int], sides: str) -> str:
-    """Columns that share the page: the widest give way, and their cells wrap."""
-    widest = max(widths)
-    while widest > 6 and sum(min(width, widest) for width in widths) > 1.15 * _PAGE_WIDTH:
-        widest -= 1
-    shares = [min(width, widest) for width in widths]
-    return "".join(
-        rf">{{\ragged{'left' if side == '>' else 'right'}\arraybackslash}}"
-        rf"p{{\dimexpr{share / sum(shares) * 0.99:.4f}\linewidth-2\tabcolsep}}"
-        for share, side in zip(shares, sides, strict=True)
+    start = [rf"\fitted{{\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule"]
+    return "\n".join(
+        "\n".join([*start, *body[k : k + _ROWS_OF_A_PIECE], r"\bottomrule", r"\end{tabular}}"])
+        for k in range(0, len(body), _ROWS_OF_A_PIECE)
     )
 
 

@@ -57,7 +57,8 @@ def _introduction(search: Search, formulas: Formulas) -> Iterator[Part]:
     if any(trial.split.missing for trial in search.candidates):
         yield " Rows that lack the column are tried on the right, and then on the left."
     if any(trial.present for trial in search.candidates):
-        yield " A split is judged on only the rows that have its column, so $ΔR$ is what counts."
+        yield " A split is judged on only the rows that have its column"
+        yield "." if formulas.sample.settings.criterion == "twoing" else ", so $ΔR$ is what counts."
 
 
 def limits_on_children(formulas: Formulas) -> Line:
@@ -92,7 +93,9 @@ def _table(search: Search, node: Measure, formulas: Formulas) -> Table:
             columns[f"{head} in ${symbol}$"] = [_counts(side, formulas) for side in own]
     for symbol, own in sides.items():
         if sample.table.task == "regression":
-            columns[f"$m({symbol})$"] = [listed(map(brief, side.values or ())) for side in own]
+            columns[f"$m({symbol})$"] = [
+                listed(map(brief, side.values or ()), most=4) for side in own
+            ]
         else:
             columns[f"$r({symbol})$"] = [brief(side.impurity or 0) for side in own]
     partial = any(trial.present for trial in trials)
@@ -107,7 +110,9 @@ def _table(search: Search, node: Measure, formulas: Formulas) -> Table:
     narrow = brief if partial or twoing or notation.decimals else both
     columns["$r_split$"] = [narrow(trial.split_impurity) for trial in trials]
     columns["$Δr$"] = [narrow(trial.decrease) for trial in trials]
-    columns["$ΔR$"] = [both(trial.risk_decrease) for trial in trials] if partial else None
+    columns["$ΔR$"] = (
+        [both(trial.risk_decrease) for trial in trials] if partial and not twoing else None
+    )
     columns["$merit$"] = [both(trial.merit) for trial in trials] if twoing else None
     columns[""] = ["best" if each.chosen else "tie" if each.optimal else "" for each in trials]
     return table(columns, (k for k, trial in enumerate(trials) if trial.optimal))
@@ -160,17 +165,18 @@ def _winner(search: Search, formulas: Formulas) -> Iterator[Part]:
     """[split.optimal] [split.ties]"""
     chosen, columns = search.chosen, formulas.sample.table.columns
     assert chosen is not None
-    what, symbol, value = "decrease", "Δr", chosen.decrease
+    notation = formulas.notation
+    what = line("decrease is ", notation.stated("Δr", chosen.decrease))
     if formulas.sample.settings.criterion == "twoing":
-        what, symbol, value = "merit", "merit", chosen.merit
+        what = line("merit is ", notation.both(chosen.merit))
     elif any(trial.present for trial in search.candidates):
-        symbol, value = "ΔR", chosen.risk_decrease
-    yield line(f"The greatest {what} is ", formulas.notation.stated(symbol, value))
+        what = line("decrease is ", notation.stated("ΔR", chosen.risk_decrease))
+    yield line("The greatest ", what)
     if search.optimal == 1:
         yield ", and no other split has it."
         return
     # Where nothing is gained, the search may list one of many equal subsets [split.sorted-levels].
-    count = f"{'at least ' * (not search.complete and not value)}{search.optimal:,}"
+    count = f"{'at least ' * (not search.complete and not chosen.merit)}{search.optimal:,}"
     tied = [condition(trial.split, columns) for trial in search.candidates if trial.optimal]
     yield f", and {count} splits tie for it exactly"
     yield line(": ", listed(tied, " and ")) if len(tied) == search.optimal <= 4 else ""
