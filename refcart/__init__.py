@@ -7,6 +7,7 @@ __version__ = "1.0.0"
 
 # Names are loaded on first use, so that the command line and the pytest plugin start quickly.
 _HOMES = {
+    "CheckReport": "worked.results",
     "Column": "cart.table",
     "Explanation": "render.working",
     "Finding": "auditing.report",
@@ -26,12 +27,18 @@ _HOMES = {
     "Verification": "conformance.results",
     "audit": "auditing.api",
     "explain": "render.working",
+    "check": "worked.checking",
     "fit": "cart.fitting",
+    "load": "formats.saved",
     "plot": "render.pictures",
+    "save": "formats.saved",
     "verify": "conformance.api",
 }
 
 __all__ = list(_HOMES)
+
+# These need scikit-learn, which `from refcart import *` must not.
+_HOMES |= {"ExactTreeClassifier": "estimators", "ExactTreeRegressor": "estimators"}
 
 if TYPE_CHECKING:
     from refcart.auditing.api import audit as audit
@@ -51,11 +58,17 @@ if TYPE_CHECKING:
     from refcart.errors import RefcartError as RefcartError
     from refcart.errors import UndecidedError as UndecidedError
     from refcart.errors import VerdictError as VerdictError
+    from refcart.estimators import ExactTreeClassifier as ExactTreeClassifier
+    from refcart.estimators import ExactTreeRegressor as ExactTreeRegressor
     from refcart.exact import LogSum as LogSum
+    from refcart.formats.saved import load as load
+    from refcart.formats.saved import save as save
     from refcart.render.pictures import plot as plot
     from refcart.render.pictures.picture import Picture as Picture
     from refcart.render.working import Explanation as Explanation
     from refcart.render.working import explain as explain
+    from refcart.worked.checking import check as check
+    from refcart.worked.results import CheckReport as CheckReport
 
 
 def __getattr__(name: str) -> Any:

@@ -28,8 +28,9 @@ COMMANDS = {
 }
 
 FAILED = 2
+# What a shell reports for a program that SIGINT or SIGPIPE ended.
+INTERRUPTED = 130
 PIPE_CLOSED = 141
-"""What a shell reports for a program that SIGPIPE ended."""
 
 _CONTEXT = {"help_option_names": ["--help", "-h"]}
 
@@ -47,6 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _pipe_closed()
     except RefcartError as error:
         return _failed(str(error))
+    except KeyboardInterrupt:
+        return INTERRUPTED
     except MemoryError:
         return _failed("There is not enough memory for this job.")
     except Exception:
@@ -71,9 +74,9 @@ def _run(given: list[str]) -> int:
     try:
         typer.main.get_command(app).main(given, name)
     except SystemExit as end:
-        # Typer and Rich answer a closed pipe with status 1, which here means "found something".
-        if isinstance(end.__context__, BrokenPipeError):
-            return _pipe_closed()
+        # Typer and Rich answer these with status 1, which here means "found something".
+        if isinstance(end.__context__, BrokenPipeError | typer.Abort):
+            raise end.__context__ from end.__context__.__cause__
         return int(end.code or 0)
     return 0
 

@@ -17,6 +17,7 @@ from refcart.cli.options import (
     fit_file,
 )
 from refcart.cli.output import check_destination, print_json, print_lines, terminal_width
+from refcart.cli.pictures import PlotOptions
 from refcart.errors import InputError
 from refcart.formats.details import Details, detailed_document
 from refcart.formats.saved import save as save_tree
@@ -47,6 +48,7 @@ def command(
     settings: SettingOptions,
     selection: SelectionOptions,
     show: ShowOptions,
+    plot: PlotOptions,
     work: WorkOptions,
     save: Annotated[
         Path | None,
@@ -61,9 +63,11 @@ def command(
     if show.surrogates and settings.given.get("missing") != "surrogate":
         raise InputError("--surrogates needs --missing surrogate.")
     check_destination(save, data, selection.validation)
+    plot.check()
     read, fit = fit_file(data, table, settings, selection, work)
     if save is not None:
         save_tree(fit, save)
+    plot.draw(fit)
     details = Details(show.ties, show.links, show.importances, show.surrogates)
     if json:
         print_json(detailed_document(fit, details))

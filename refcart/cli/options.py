@@ -37,23 +37,24 @@ Json: TypeAlias = Annotated[
 ]
 
 
-def _option(panel: str, metavar: str | None, help: str, *flags: str) -> Any:
+def option(panel: str, metavar: str | None, help: str, *flags: str) -> Any:
+    """A Typer option, in this panel of the help."""
     return typer.Option(
         *flags, metavar=metavar, help=help, rich_help_panel=panel, show_default=False
     )
 
 
 Search: TypeAlias = Annotated[
-    str, _option("Work", "NAME", "fast, the default, or plain. They give the same answer.")
+    str, option("Work", "NAME", "fast, the default, or plain. They give the same answer.")
 ]
 
 
 def _file(metavar: str, help: str) -> Any:
-    return _option("Reading the file", metavar, help)
+    return option("Reading the file", metavar, help)
 
 
 def _columns(metavar: str | None, help: str, *flags: str) -> Any:
-    return _option("Columns", metavar, help, *flags)
+    return option("Columns", metavar, help, *flags)
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ class FileOptions(OptionGroup):
     ] = None
     delimiter: Annotated[str | None, _file("CHAR", "Between cells: a character, or tab.")] = None
     decimal: Annotated[str | None, _file("CHAR", "The decimal mark: a point or a comma.")] = None
-    header_line: Annotated[int | None, _file("N", "The line that names the columns.")] = None
+    header_line: Annotated[
+        int | None, _file("N", "The line that names the columns, or 0 for none.")
+    ] = None
     sheet: Annotated[str | None, _file("NAME", "The sheet of a workbook.")] = None
     na: Annotated[
         list[str] | None, _file("TEXT", "What means missing, in place of the usual spellings.")
@@ -143,7 +146,7 @@ class SettingOptions(OptionGroup):
             elif setting.default is not None:
                 help += f" The default is {setting.default}."
             metavar = _SHAPES[name][0] if name in _SHAPES else "VALUE"
-            kind = Annotated[str | None, _option("Settings", metavar, help)]
+            kind = Annotated[str | None, option("Settings", metavar, help)]
             made.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind))
         return made
 
@@ -173,7 +176,7 @@ _SHAPES = {
 
 
 def _choosing(metavar: str | None, help: str, *flags: str) -> Any:
-    return _option("Choosing the tree", metavar, help, *flags)
+    return option("Choosing the tree", metavar, help, *flags)
 
 
 @dataclass(frozen=True)
@@ -207,9 +210,9 @@ class SelectionOptions(FoldOptions):
 
 @dataclass(frozen=True)
 class ParallelOptions(OptionGroup):
-    jobs: Annotated[int, _option("Work", "N", "Use N processes, or -1 for every core.")] = 1
+    jobs: Annotated[int, option("Work", "N", "Use N processes, or -1 for every core.")] = 1
     scheduler: Annotated[
-        str | None, _option("Work", "ADDRESS", "Run on the cluster of this Dask scheduler.")
+        str | None, option("Work", "ADDRESS", "Run on the cluster of this Dask scheduler.")
     ] = None
 
     @contextmanager

@@ -10,7 +10,7 @@ import typer
 from refcart.adapters import BUNDLED
 from refcart.cli.groups import OptionGroup
 from refcart.cli.options import Json, ParallelOptions
-from refcart.cli.options import _option as option
+from refcart.cli.options import option as option
 from refcart.cli.output import console, print_json, warn
 from refcart.conformance.api import verify
 from refcart.conformance.baseline import NO_BASELINE, baseline_of, read_baseline

@@ -1,21 +1,18 @@
 """A file of delimited text, or a workbook, as rows of text."""
 
 import csv
-import datetime
 import io
 import json
 import sys
 import unicodedata
-import warnings
-import zipfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from refcart import limits
-from refcart.errors import InputError, LimitError, unknown_name
+from refcart.errors import InputError, LimitError
 from refcart.formats.files import read_bytes
+from refcart.formats.workbooks import read_workbook
 
 _DELIMITERS = ",;\t|"
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -55,19 +52,23 @@ class Records:
     """Whether the file starts with a quotation mark."""
 
 
-def read_records(path: str | Path, form: Form) -> Iterator[Records]:
+def read_records(path: str | Path, form: Form) -> list[Records]:
     """One `Records` for a text file, or one for each sheet. The path `-` is standard input."""
     if str(path) == "-":
         source, data = "standard input", sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1)
-        _check_size(len(data), source)
+        if len(data) > limits.DOCUMENT_BYTES:
+            raise LimitError(f"{source} is past the limit of {limits.DOCUMENT_BYTES:,} bytes.")
     else:
         source, data = str(path), read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
-        yield from _workbook(data, source, form.sheet)
-    elif form.sheet is not None:
+        sheets = read_workbook(data, source, form.sheet, form.decimal or ".")
+        return [
+            Records(f"{source}, sheet {title}" if len(sheets) > 1 else source, _filled(rows))
+            for title, rows in sheets.items()
+        ]
+    if form.sheet is not None:
         raise InputError(f"{source} is not a workbook, so it has no sheet {form.sheet!r}.")
-    else:
-        yield _delimited(_decoded(data, source, form.encoding), source, form.delimiter)
+    return [_delimited(_decoded(data, source, form.encoding), source, form.delimiter)]
 
 
 def clean(text: str) -> str:
@@ -75,9 +76,9 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip()
 
 
-def _check_size(size: int, source: str) -> None:
-    if size > limits.DOCUMENT_BYTES:
-        raise LimitError(f"{source} holds more than the limit of {limits.DOCUMENT_BYTES:,} bytes.")
+def _filled(rows: list[list[str]]) -> list[Record]:
+    records = (Record(line, list(map(clean, row))) for line, row in enumerate(rows, start=1))
+    return [record for record in records if any(record.cells)]
 
 
 def _decoded(data: bytes, source: str, encoding: str | None) -> str:
@@ -120,57 +121,3 @@ def _sniffed(text: str) -> str:
         dialect = Detector().detect(sample.rpartition("\n")[0] or sample, delimiters=present)
         return str(getattr(dialect, "delimiter", None) or present[0])
     return present[0]
-
-
-def _workbook(data: bytes, source: str, name: str | None) -> Iterator[Records]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            sheets = _sheets(data, source, name)
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # openpyxl passes on whatever its parsers raise.
-        raise InputError(f"{source} is not a readable .xlsx workbook: {error}") from None
-    yield from sheets
-
-
-def _sheets(data: bytes, source: str, name: str | None) -> list[Records]:
-    from openpyxl import load_workbook
-
-    _check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist), source)
-    book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    titles = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    if name is not None and name not in book.sheetnames:
-        raise unknown_name("sheet", name, book.sheetnames)
-    formulas = load_workbook(io.BytesIO(data), read_only=True)
-    return [
-        _sheet(
-            book[title], formulas[title], f"{source}, sheet {title}" if len(titles) > 1 else source
-        )
-        for title in (titles if name is None else [name])
-    ]
-
-
-def _sheet(values: Any, formulas: Any, source: str) -> Records:
-    # Some programs store a wrong size, past which rows would be lost.
-    values.reset_dimensions()
-    formulas.reset_dimensions()
-    rows = []
-    for line, (row, written) in enumerate(zip(values.rows, formulas.rows, strict=True), start=1):
-        for cell, formula in zip(row, written, strict=True):
-            if formula.data_type == "f" and cell.value is None and cell.data_type == "n":
-                raise InputError(
-                    f"{source}: the formula in {cell.coordinate} has no stored value. "
-                    "Open the workbook in a spreadsheet program, and save it."
-                )
-        if any(cells := [_cell_text(cell.value) for cell in row]):
-            rows.append(Record(line, cells))
-    return Records(source, rows)
-
-
-def _cell_text(value: object) -> str:
-    """A number is its shortest decimal, which is what was typed."""
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        value = value.date()
-    return "" if value is None else clean(str(value))

@@ -1,7 +1,8 @@
 """Rows of text as named columns: where the header is, and which cells lie under it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from refcart.formats.records import Form, Record, Records, clean, read_records
 
 _HEAD_ROWS = 60
 """How far down a header is looked for."""
+_NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,/\deE]*")
 _ROW_NAMES = ("", "Unnamed: 0")
 
 
@@ -42,9 +44,24 @@ class Sheet:
         rows = zip(self.lines[:_HEAD_ROWS], zip(*self.columns, strict=True), strict=False)
         if line := next((line for line, row in rows if name in row), None):
             message += f" If line {line} is the header, say --header-line {line}."
-        elif len(self.names) == 1:
+        elif self.lacks_header:
+            message += " If the file has no header, say --header-line 0."
+        elif len(self.names) == 1 and " " in self.names[0]:
             message += " If something else parts the cells, name it, as in --delimiter space."
         raise InputError(message)
+
+    @property
+    def lacks_header(self) -> bool:
+        """Whether the names look like a row of data. pandas names columns 0, 1, 2, ..."""
+        numbers = [name for name in self.names if _NUMBER.fullmatch(name)]
+        return 2 * len(numbers) > len(self.names) and numbers != list(map(str, range(len(numbers))))
+
+    def empty_lines(self) -> Iterator[int]:
+        """The first line of each gap between rows."""
+        for row, (line, following) in enumerate(pairwise(self.lines)):
+            if following > line + 1:
+                end = line + sum(column[row].count("\n") for column in self.columns)
+                yield from range(end + 1, following)[:1]
 
     def cell(self, row: int, column: int) -> str:
         """Where a cell is, for a message."""
@@ -57,9 +74,16 @@ def read_sheet(path: str | Path, form: Form, wanted: Sequence[str]) -> Sheet:
     filled = [records for records in read_records(path, form) if records.rows]
     if not filled:
         raise InputError(f"{'Standard input' if str(path) == '-' else path} is empty.")
+    if form.header_line == 0:
+        return _under_header(_with_made_header(filled[0]), 0)
     headers = [(records, _header(records, names, form.header_line)) for records in filled]
     suitable = (pair for pair in headers if _holds(pair[0].rows[pair[1]], names))
     return _under_header(*next(suitable, headers[0]))
+
+
+def _with_made_header(records: Records) -> Records:
+    names = [f"column{j + 1}" for j in range(len(records.rows[0].cells))]
+    return replace(records, rows=[Record(0, names), *records.rows])
 
 
 def _header(records: Records, names: set[str], line: int | None) -> int:
@@ -75,13 +99,14 @@ def _header(records: Records, names: set[str], line: int | None) -> int:
         return place
     head = records.rows[:_HEAD_ROWS]
     widths = [sum(map(bool, row.cells)) for row in head]
+    most = max(widths)
+    first = next(k for k, width in enumerate(widths) if width >= min(2, most))
     # The header of a table with row names is one cell short.
-    first = next(k for k, width in enumerate(widths) if width >= min(2, max(widths)))
-    wide = next(k for k in range(first, len(head)) if widths[k] >= max(widths) - 1)
-    widest = widths.index(max(widths))
-    after_gap = [k for k, (a, b) in enumerate(pairwise(head), 1) if b.line > a.line + 1]
-    starts = sorted(k for k in {first, wide, *after_gap} if first <= k <= max(widest, first + 5))
-    return next((k for k in starts if names and _holds(head[k], names)), wide)
+    wide = next(k for k in range(first, len(head)) if widths[k] >= most - 1)
+    widest = widths.index(most)
+    starts = {first, wide, wide if widest == wide + 1 else widest}
+    starts |= {k for k, (a, b) in enumerate(pairwise(head), 1) if b.line > a.line + 1 and k > first}
+    return next((k for k in sorted(starts) if _holds(head[k], names)), wide)
 
 
 def _holds(row: Record, names: set[str]) -> bool:

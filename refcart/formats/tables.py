@@ -22,6 +22,7 @@ __all__ = ["Data", "Form", "Layout", "read_like", "read_new_rows", "read_table"]
 
 _R_WEIGHTS = "(weights)"
 """What R calls the weights in a model frame."""
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "合計", "合计", "합계")
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -93,6 +94,8 @@ def read_new_rows(
     present = [target.name for target in targets if sheet.find(target.name) is not None]
     layout = Layout(targets=(), drop=present, known_columns=columns, unknown_is_missing=True)
     reader = _Reader(sheet, layout, form)
+    if empty := next(sheet.empty_lines(), None):
+        reader.warnings.append(f"Line {empty} is empty. It is no row, and has no prediction.")
     return [cells for _, cells in reader.features()], reader.warnings
 
 
@@ -101,6 +104,8 @@ class _Reader:
         self.sheet, self._layout, self._form = sheet, layout, form
         self.notes = list(sheet.notes)
         self.warnings: list[str] = []
+        if total := next((each[-1] for each in sheet.columns if _is_total(each)), None):
+            self.warnings.append(f"Line {sheet.lines[-1]} says {total!r}, and was read as data.")
         self._targets = [sheet.place(name) for name in layout.targets]
         self._weights = sheet.place(layout.weights) if layout.weights else sheet.find(_R_WEIGHTS)
         self._folds = None if layout.folds is None else sheet.place(layout.folds)
@@ -160,6 +165,8 @@ class _Reader:
         by_name = all(self.sheet.find(column.name) is not None for column in known)
         if self._layout.columns is None and (by_name or not has_default_names(known)):
             return [self.sheet.place(column.name) for column in known]
+        if self.sheet.lacks_header:
+            raise InputError(f"{self.sheet.source} seems to have no header: say --header-line 0.")
         if len(free) != len(known):
             names = ", ".join(self.sheet.names[j] for j in free)
             raise InputError(
@@ -264,6 +271,10 @@ class _Reader:
             problem = "weights must be numbers of 0 or more, neither missing nor negative."
             raise self._texts[self._weights].error_at(int(bad.argmax()), problem)
         return cells
+
+
+def _is_total(cells: Sequence[str]) -> bool:
+    return cells[-1].casefold().rstrip(":") in _TOTALS and cells.count(cells[-1]) == 1
 
 
 def _order(name: str, levels: Sequence[str]) -> tuple[Label, ...]:

@@ -1,0 +1,70 @@
+"""The sheets of an .xlsx workbook, as rows of text."""
+
+import datetime
+import io
+import warnings
+from typing import Any
+
+from refcart import limits
+from refcart.errors import InputError, LimitError, unknown_name
+
+
+def read_workbook(
+    data: bytes, source: str, name: str | None, mark: str
+) -> dict[str, list[list[str]]]:
+    """The sheet of this name, or every visible one. Numbers are written with the decimal `mark`."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            values, formulas = _opened(data, source)
+            if name is not None and name not in values.sheetnames:
+                raise unknown_name("sheet", name, values.sheetnames)
+            visible = [each.title for each in values.worksheets if each.sheet_state == "visible"]
+            return {
+                title: _rows(values[title], formulas[title], source, mark)
+                for title in (visible if name is None else [name])
+            }
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # openpyxl passes on whatever its parsers raise.
+        raise InputError(f"{source} is not a readable .xlsx workbook: {error}") from None
+
+
+def _opened(data: bytes, source: str) -> list[Any]:
+    """The workbook with its formulas' stored values, and with the formulas themselves."""
+    from zipfile import ZipFile
+
+    from openpyxl import load_workbook
+
+    if sum(part.file_size for part in ZipFile(io.BytesIO(data)).filelist) > limits.DOCUMENT_BYTES:
+        raise LimitError(f"{source} unpacks to more than {limits.DOCUMENT_BYTES:,} bytes.")
+    return [
+        load_workbook(io.BytesIO(data), read_only=True, data_only=stored)
+        for stored in (True, False)
+    ]
+
+
+def _rows(values: Any, formulas: Any, source: str, mark: str) -> list[list[str]]:
+    # Some programs store a wrong size, past which rows would be lost.
+    values.reset_dimensions()
+    formulas.reset_dimensions()
+    rows = []
+    for row, written in zip(values.rows, formulas.rows, strict=True):
+        for cell, formula in zip(row, written, strict=True):
+            if formula.data_type == "f" and cell.value is None and cell.data_type == "n":
+                raise InputError(
+                    f"{source}: the formula in {values.title}!{cell.coordinate} has no stored "
+                    "value. Open the workbook in a spreadsheet program, and save it."
+                )
+        rows.append([_text(cell.value, mark) for cell in row])
+    return rows
+
+
+def _text(value: object, mark: str) -> str:
+    if isinstance(value, float):
+        # The shortest decimal that gives this double is the one that was typed.
+        return repr(value).replace(".", mark)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        value = value.date()
+    return "" if value is None else str(value)

@@ -1,0 +1,254 @@
+"""A table as people save it reads as the clean one does, or the message names the cause."""
+
+import datetime
+import io
+import sys
+from fractions import Fraction
+
+import openpyxl
+import pytest
+
+from refcart import Column, InputError
+from refcart.formats.tables import Form, Layout, read_table
+
+CLEAN = "size,colour,y\n0.1,red,1\n1/3,blue,0\n1234.5,,1\n,red,0\n"
+READ = {
+    Column("size"): [Fraction(1, 10), Fraction(1, 3), Fraction(2469, 2), None],
+    Column("colour", "categorical", ("blue", "red")): [1, 0, None, 1],
+    Column("y"): [1, 0, 1, 0],
+}
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+ROWS = [
+    ["size", "colour", "y"],
+    [0.1, "red", 1],
+    ["1/3", "blue", 0],
+    [1234.5, None, 1],
+    [None, "red", 0],
+]
+
+
+def contents(data):
+    table = data.table
+    pairs = zip(table.columns + table.targets, [*table.X, *table.y], strict=True)
+    return {column: [None if v != v else v for v in cells.tolist()] for column, cells in pairs}
+
+
+@pytest.fixture
+def read(file):
+    def read(content, task=None, form=None, **layout):
+        return read_table(file(content), Layout(**{"targets": ["y"], **layout}), task, form)
+
+    return read
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+FORMS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": EUROPEAN,
+    "points between thousands": EUROPEAN.replace("1234", "1.234"),
+    "commas between thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "quoted decimal commas": CLEAN.replace("0.1", '"0,1"').replace("1234.5", '"1234,5"'),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "Excel's Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "spaces": CLEAN.replace(",", " , ").replace("\n", "\xa0\n"),
+    "spaces around quotes": CLEAN.replace("red", ' "red" '),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "no last line end": CLEAN.rstrip(),
+    "a delimiter after each row": CLEAN.replace("\n", ",\n"),
+    "title": "Survey\n" + CLEAN,
+    "title with a comma": "Survey, spring 2024\n\n" + EUROPEAN,
+    "title as Excel pads it": "Survey;;\n;;\n" + EUROPEAN,
+    "export details": "Exported,today\nBy,me\n" + CLEAN,
+    "sep line": "sep=;\n" + EUROPEAN,
+    "write.csv": '"","size","colour","y"\n"1",0.1,"red",1\n"2",1/3,"blue",0\n"3",1234.5,NA,1\n"4",NA,"red",0\n',
+    "write.table": '"size","colour","y"\n"1",0.1,"red",1\n"2",1/3,"blue",0\n"3",1234.5,NA,1\n"4",NA,"red",0\n',
+    "other spellings of missing": CLEAN.replace(",,", ",#N/A,").replace("\n,", "\n-,"),
+    "other spellings of numbers": CLEAN.replace("0.1", "1E-1").replace("1234", "+１２３４"),
+    "workbook": workbook(Data=ROWS),
+    "workbook with a cover": workbook(Cover=[["Survey"]], Data=[["Title"], [], *([None, *r] for r in ROWS)]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_reads_alike(read, form):
+    """[data.exact]"""
+    data = read(FORMS[form])
+    assert contents(data) == READ
+    assert not data.warnings
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert contents(read_table("-", Layout(targets=["y"]))) == READ
+
+
+@pytest.mark.parametrize(("encoding", "level"), [("shift_jis", "表示"), ("cp949", "똠방")])
+def test_legacy_encodings(read, encoding, level):
+    content = f"x,y\n{level},1\n".encode(encoding)
+    assert read(content, form=Form(encoding)).table.columns[0].levels == (level,)
+    with pytest.raises(InputError, match="--encoding"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "form", "value"),
+    [
+        ("x;y\n1,234;1\n", Form(), "1.234"),
+        ("x;y\n1.234;1\n", Form(), "1.234"),
+        ("x;y\n1.234;1,5\n", Form(decimal=","), "1234"),
+        ("x\ty\n1,234\t1,5\n", Form(), "1.234"),
+        ("x\ty\n1,234\t1.5\n", Form(), "1234"),
+        ("x\ty\n1,234\t1\n", Form(decimal="."), "1234"),
+        ("x y\n1.5   1\n", Form(delimiter="space"), "1.5"),
+        ("x,y\na,b\nx,y,\n7,1,\n", Form(header_line=3), "7"),
+        (workbook(A=[["x", "y"], [1.234, "1,5"]]), Form(decimal=","), "1.234"),
+        (workbook(A=[["x", "y"], [1, 1]], B=[["x", "y"], [2, 1]]), Form(sheet="B"), "2"),
+    ],
+)
+def test_what_the_file_or_an_option_settles(read, content, form, value):
+    assert read(content, form=form).table.X[0].tolist() == [Fraction(value)]
+
+
+def test_a_file_without_a_header(read):
+    data = read("1,2\n3,4\n", form=Form(header_line=0), targets=["column2"])
+    assert contents(data) == {Column("column1"): [1, 3], Column("column2"): [2, 4]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "levels"),
+    [
+        ("10 9 10.0", (9, 10)),
+        ("10.5 9 9.0", ("9", "10.5")),
+        ("01 1 02", ("01", "02", "1")),
+        ("b a B", ("B", "a", "b")),
+        ("+ - +", ("+", "-")),
+        ("none some NA", ("none", "some")),
+        ("é e\u0301 é", ("é",)),
+    ],
+)
+def test_levels(read, cells, levels):
+    """[data.columns]"""
+    content = "x,y\n" + "".join(f"{cell},1\n" for cell in cells.split())
+    found = read(content, categorical=["x"]).table.columns[0].levels
+    assert [(level, type(level)) for level in found] == [(level, type(level)) for level in levels]
+
+
+def test_na_replaces_the_usual_spellings(read):
+    data = read("a,b,y\nNA,-99,1\nEU,3,2\n", form=Form(missing=("-99",)))
+    assert list(contents(data).items())[:2] == [
+        (Column("a", "categorical", ("EU", "NA")), [1, 0]),
+        (Column("b"), [None, 3]),
+    ]
+
+
+def test_parts_and_kinds(read):
+    content = 'id,"a,b",size,flag,w,fold,Y\n1,1,L,TRUE,1/2,p,1\n2,2,S,false,2,q,0\n3,3,S,,9,q,\n'
+    data = read(
+        content,
+        "classification",
+        weights="w",
+        folds="fold",
+        columns=["size,flag", "a,b"],
+        ordered={"size": ["S", "M", "L"]},
+        numeric=["flag"],
+        categorical=["a,b"],
+        drop_missing_target=True,
+    )
+    assert list(contents(data).items()) == [
+        (Column("size", "ordered", ("S", "M", "L")), [2, 0]),
+        (Column("flag"), [1, 0]),
+        (Column("a,b", "categorical", (1, 2)), [0, 1]),
+        (Column("Y", "categorical", (0, 1)), [1, 0]),
+    ]
+    assert data.table.weights.tolist() == [0.5, 2]
+    assert data.folds == ["p", "q"]
+    assert "Left out: id." in data.notes
+    assert "Rows dropped for lack of a target: 1." in data.notes
+
+
+@pytest.mark.parametrize(
+    ("cells", "warning"),
+    [
+        (["Yes", "yes", "no"], "'Yes' and 'yes', which differ only in case"),
+        (["no.", "no"], "'no' and 'no.'"),
+        (["ｎｏ", "no"], "'no' and 'ｎｏ'"),
+        ([f"{n} kg" for n in range(5)], "'0 kg' looks like a quantity"),
+        ([f"2024-01-0{n}" for n in range(1, 6)], "or a date"),
+        (list("abcdefghij"), "another level in every row"),
+        (["a", "b", "Total"], "Line 4 says 'Total'"),
+    ],
+)
+def test_warnings(read, cells, warning):
+    (found,) = read("x,y\n" + "".join(f"{cell},1\n" for cell in cells)).warnings
+    assert warning in found
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("x,y\n1,1\n\n2,1\nten,1\n", {}, r"line 5 \(row 3\), column x: 'ten' is not a number"),
+        ("x,y\n1,1\n2,1\n3,oops\n", {}, "line 4 .* column y: 'oops' is not a number"),
+        ("x,y\n1,1\n#DIV/0!,1\n", {}, "'#DIV/0!' is not a number"),
+        ("x,y\n1,1\n1/0,1\n", {}, "'1/0' is not a number"),
+        ("x,y\n5%,1\n$6,1\n", {}, "'5%' is not a number"),
+        ("x,y\n1,1\n-Inf,1\n", {}, "not a finite number"),
+        ("x,y\n1,1\n1e999999999,1\n", {}, "line 3 .* The exponent"),
+        ("x;y\n1,5;1\n2.5;1\n", {}, "different decimal marks"),
+        ("x\ty\n1,234\t1\n", {}, "'1,234' could hold a decimal mark or thousands"),
+        ("x;y\n1.234;1,5\n", {}, "'1.234' could hold"),
+        ("x,y\n1,5,56\n2,5,70\n", {}, "line 2: the header has 2 cells, and this line has 3"),
+        ("x,z,y\n1,2,3\n1,2\n", {}, "line 3: the header has 3 cells, and this line has 2"),
+        ('x,y\n1,a\n2,"b\n3,c\n', {}, "line 3: a quotation mark is never closed"),
+        ("x,y\na,b\nx,y\na,c\n", {}, "line 3: the header is repeated"),
+        ("x,y\n1,1\n2,NA\n", {}, r"line 3 \(row 2\), column y: the target is missing"),
+        ("x,y\n1,\n", {"drop_missing_target": True}, "No row"),
+        ("x,x,y\n1,2,3\n", {}, "2 columns named 'x'"),
+        ("x,yy\n1,2\n", {}, "Unknown column 'y'. Did you mean 'yy'"),
+        ("a,b\nn,1\ny,2\nn,3\n", {}, "Unknown column 'y'.* --header-line 3"),
+        ("1.5,2\n3,4\n", {}, "--header-line 0"),
+        ("x y\n1 2\n", {}, "--delimiter space"),
+        ("x,y\n", {}, "no rows"),
+        ("\n\n", {}, "is empty"),
+        ("y\n1\n", {}, "no column left"),
+        (CLEAN, {"targets": []}, "--target"),
+        (CLEAN, {"drop": ["color"]}, "Did you mean 'colour'"),
+        (CLEAN, {"columns": ["size,y"]}, "y is given two parts"),
+        (CLEAN, {"numeric": ["size"], "categorical": ["size"]}, "two kinds"),
+        (CLEAN, {"numeric": ["colour"]}, "'red' is not a number"),
+        (CLEAN, {"ordered": {"colour": ["red", "blu"]}}, "line 3 .* Unknown level 'blue'"),
+        (CLEAN, {"ordered": {"colour": ["red", "red"]}}, "repeated"),
+        (CLEAN, {"weights": "size"}, "line 5 .* weights must be"),
+        ("x,w,y\n1,-1/3,1\n", {"weights": "w"}, "line 2 .* negative"),
+        (CLEAN, {"form": Form("latin-99")}, "not the name of a text encoding"),
+        (CLEAN, {"form": Form(delimiter="ab")}, "one character"),
+        (CLEAN, {"form": Form(header_line=9)}, "no header on line 9"),
+        (CLEAN, {"form": Form(sheet="A")}, "not a workbook"),
+        (b"PK\x03\x04 cut short", {}, "not a readable .xlsx"),
+        (workbook(Data=ROWS), {"form": Form(sheet="data2")}, "Did you mean 'Data'"),
+        (workbook(A=[["x", "y"], ["=1+1", 1]]), {}, "formula in A!A2 has no stored value"),
+        (
+            workbook(A=[["x", "y"], [1, 1], [datetime.date(2024, 1, 3), 1]]),
+            {},
+            "'2024-01-03' is not",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_mistakes_are_named(read, content, options, message):
+    with pytest.raises(InputError, match=message):
+        read(content, **options)
