@@ -1,0 +1,63 @@
+"""`refcart check`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from refcart.cli.options import Json, SettingOptions, warn_of
+from refcart.cli.output import console, print_json
+from refcart.errors import RefcartError
+from refcart.render.terminal_check import print_check
+from refcart.worked.checking import check
+from refcart.worked.results import check_document
+
+
+def command(
+    claims: Annotated[
+        Path,
+        typer.Argument(
+            metavar="CLAIMS",
+            help="A claims file (TOML), or a text file with a listing of rpart or scikit-learn.",
+        ),
+    ],
+    settings: SettingOptions,
+    data: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The table, in place of the file's own.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="COL", help="The column to predict.")
+    ] = None,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="Show only what is wrong or uncheckable.")
+    ] = False,
+    json: Json = False,
+) -> int:
+    """Check printed numbers against exact ones.
+
+    Each claim is `exact`, `rounded`, `truncated`, `intermediate` (it follows from rounded earlier
+    steps), `wrong` or `uncheckable`. The exit status is 1 if any is wrong. A claims file is:
+
+    ```toml
+    data = "exam_scores.csv"
+    target = "score"
+
+    [[claim]]
+    quantity = "split_impurity"
+    criterion = "gini"
+    split = "gender = male"
+    printed = "0.417"
+    ```
+
+    Example: `refcart check examples/worked/exam_scores.toml`
+    """
+    keys = {"data": data, "target": target, **settings.given}
+    report = check(claims, **{key: value for key, value in keys.items() if value is not None})
+    warn_of(report.warnings)
+    if json:
+        print_json(check_document(report))
+    else:
+        print_check(console(), report, brief)
+    if not report.passed and not report.wrong:
+        raise RefcartError("Nothing could be checked.")
+    return 0 if report.passed else 1

@@ -1,0 +1,103 @@
+"""A check's report, for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from rich.console import Console
+from rich.text import Text
+
+from refcart.exact import decimal_text
+from refcart.render.text import EXACT_WIDTH, aligned, counted, number_text, safe
+from refcart.worked.results import CheckReport, ListingSummary, Result, Status
+
+_STYLES: dict[Status, str] = {
+    "exact": "green",
+    "rounded": "green",
+    "truncated": "cyan",
+    "intermediate": "cyan",
+    "uncheckable": "yellow",
+    "wrong": "bold red",
+}
+_STATUS_WIDTH = max(map(len, _STYLES))
+_CLOSED_FORM_WIDTH = 60
+_MOST_LISTED = 40
+"""A listing with more checks than this shows only those that did not pass."""
+
+
+def print_check(console: Console, report: CheckReport, brief: bool = False) -> None:
+    """On a terminal, a long line wraps under its own indent. Elsewhere nothing wraps."""
+    for line in _lines(report, brief):
+        indent = len(line.plain) - len(line.plain.lstrip(" "))
+        if not console.is_terminal or line.cell_len <= console.width or indent <= _STATUS_WIDTH:
+            console.print(line, soft_wrap=True)
+            continue
+        for part in line[indent:].wrap(console, max(console.width - indent, _STATUS_WIDTH)):
+            console.print(Text(" " * indent) + part, soft_wrap=True)
+
+
+def _lines(report: CheckReport, brief: bool) -> Iterator[Text]:
+    if report.title:
+        yield from (Text(safe(report.title), "bold"), Text())
+    numbered = list(enumerate(report.claims, 1))
+    if own := [pair for pair in numbered if pair[1].listing is None]:
+        yield from _results(own, brief)
+    for number, listing in enumerate(report.listings, 1):
+        yield Text(safe(f"Listing {number}: {listing.program}, {listing.assumed}"), "bold")
+        checks = [pair for pair in numbered if pair[1].listing == number]
+        yield from _results(checks, brief or len(checks) > _MOST_LISTED)
+        yield from _path(listing)
+    summary = Text(f"{counted(len(report.claims), 'claim')}: ")
+    counts = [Text(f"{n:,} {status}", _STYLES[status]) for status, n in report.counts.items() if n]
+    yield summary + Text(", ").join(counts)
+
+
+def _results(numbered: Sequence[tuple[int, Result]], brief: bool) -> Iterator[Text]:
+    width = len(str(numbered[-1][0])) if numbered else 0
+    indent = " " * (width + _STATUS_WIDTH + 4)
+    shown = [pair for pair in numbered if not (brief and pair[1].holds)]
+    for number, result in shown:
+        status = result.status.ljust(_STATUS_WIDTH), _STYLES[result.status]
+        yield Text.assemble(f"{number:>{width}}  ", status, "  ", safe(result.subject))
+        if comparison := _comparison(result):
+            yield Text(indent + safe(comparison))
+        for slip in result.slips:
+            yield Text(f"{indent}Likely slip: {safe(slip.message)}")
+        for note in result.notes:
+            yield Text(indent + safe(note), "" if result.status == "wrong" else "dim")
+    if hidden := len(numbered) - len(shown):
+        yield Text(f"Not shown: {hidden:,} that passed.", "dim")
+    yield Text()
+
+
+def _comparison(result: Result) -> str:
+    parts = [f"printed {result.printed}"] if result.printed else []
+    if result.interval and result.status != "exact" and result.interval[0] != result.interval[1]:
+        parts[0] += " (from {} to {})".format(*map(_end, result.interval))
+    if isinstance(result.exact, str):
+        parts.append(f"exact {result.exact}")
+    elif result.exact is not None:
+        text = number_text(
+            result.exact, EXACT_WIDTH if isinstance(result.exact, Fraction) else _CLOSED_FORM_WIDTH
+        )
+        # Six digits would hide the difference from a number that is printed with more.
+        digits = sum(map(str.isdigit, result.printed.lstrip("-0.,")))
+        if "≈" in text and digits > 4:
+            text = f"{text.partition('≈')[0]}≈ {decimal_text(result.exact, min(digits, 30) + 2)}"
+        parts.append(f"exact {text}")
+    return ", ".join(parts)
+
+
+def _end(value: Fraction) -> str:
+    return decimal_text(value, 32)
+
+
+def _path(listing: ListingSummary) -> Iterator[Text]:
+    if not listing.path:
+        return
+    exactly = listing.path_is_exact
+    yield Text(f"Its pruning path{'' if exactly else ', from the rounded risks'}:")
+    show = number_text if exactly else decimal_text
+    rows = [(str(leaves), show(alpha), show(cp)) for alpha, cp, leaves in listing.path]
+    for line in aligned([("leaves", "α", "cp"), *rows], "><<"):
+        yield Text(f"  {line}")
+    yield Text()

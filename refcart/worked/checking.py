@@ -1,0 +1,39 @@
+"""`refcart.check`: printed numbers against exact ones."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from refcart.errors import InputError
+from refcart.worked.claims.judging import judge_claims
+from refcart.worked.claims_file import parse_toml, read_file, read_text
+from refcart.worked.listings.judging import is_listing, judge_listings
+from refcart.worked.results import CheckReport
+from refcart.worked.sources import Source
+
+
+def check(claims: str | os.PathLike[str] | Mapping[str, Any], **keys: Any) -> CheckReport:
+    """Check a claims file, a file that holds a listing, or a mapping with a claims file's keys.
+
+    `keys` stand in for those at the top of the file: `check("tree.txt", data="d.csv", target="y")`.
+    """
+    if isinstance(claims, Mapping):
+        given, folder = dict(claims), Path()
+    elif isinstance(claims, str | os.PathLike):
+        path = Path(claims)
+        text, folder = read_text(path), path.parent
+        pasted = path.suffix.lower() != ".toml" and is_listing(text)
+        given = {"listing": [{"text": text}]} if pasted else parse_toml(text, path)
+    else:
+        raise InputError(f"claims must be a path or a mapping, not {type(claims).__name__}.")
+    for name in ("data", "validation"):
+        # These are relative to the caller, and not to the file.
+        if isinstance(keys.get(name), str | os.PathLike):
+            keys[name] = str(Path(keys[name]).absolute())
+        elif isinstance(given.get(name), os.PathLike):
+            given[name] = os.fspath(given[name])
+    source = Source(read_file(given | keys), folder)
+    results = judge_claims(source)
+    listed, summaries = judge_listings(source)
+    return CheckReport((*results, *listed), tuple(summaries), source.file.title, source.warnings)

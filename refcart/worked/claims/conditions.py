@@ -1,0 +1,97 @@
+"""Conditions such as `income <= 97` and `age in {youth, senior}` [claim.conditions]."""
+
+import re
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Sides, Split
+from refcart.cart.table import Cells, Column, Rows, Table, is_missing
+from refcart.errors import InputError, unknown_name
+from refcart.worked.printed import check_length, read_number
+from refcart.worked.sources import place_of
+
+_SPELLINGS = {"==": "=", "＝": "=", "≠": "!=", "≤": "<=", "≦": "<=", "≥": ">=", "≧": ">="}
+_SPELLINGS |= {"＜": "<", "＞": ">", "∈": "in", "∉": "not in"}
+_OPERATOR = re.compile(r"==|!=|<=|>=|[<>=＝≠≤≦≥≧＜＞∈∉]|(?<=\s)(?:not in|in|is)\b")
+_ITEM = re.compile(r"""\s*("[^"]*"|'[^']*'|[^,]*?)\s*(?:,|\Z)""")
+_BRACKETS = ("{}", "[]", "()")
+_OR_MISSING = " or missing"
+
+
+class Question(NamedTuple):
+    """A condition on a table, or a bare column, which has one child for each level."""
+
+    column: int
+    sides: Sides | None
+    """LEFT for yes, RIGHT for no or UNKNOWN, for every row. None for a bare column."""
+
+    def children(self, table: Table, rows: Rows) -> list[Rows]:
+        """The rows that lack the column are in no child."""
+        if self.sides is not None:
+            return [rows[self.sides[rows] == side] for side in (LEFT, RIGHT)]
+        cells = table.X[self.column][rows]
+        return [rows[cells == value] for value in np.unique(cells[~is_missing(cells)])]
+
+
+def read_question(text: str, table: Table) -> Question:
+    check_length(text)
+    text = text.strip()
+    names = [column.name for column in table.columns]
+    if _unquoted(text) in names:
+        return Question(names.index(_unquoted(text)), None)
+    # A column's name may hold an operator, and so may a level: `age = <=30`.
+    cuts = [(_unquoted(text[: found.start()]), found) for found in _OPERATOR.finditer(text)]
+    known = [(name, found) for name, found in cuts if name in names]
+    if not known:
+        raise unknown_name("column", cuts[0][0] if cuts else text, names)
+    name, found = known[-1]
+    column, operand = names.index(name), text[found.end() :].strip()
+    operator = _SPELLINGS.get(found[0], found[0])
+    sides = _sides(
+        table.columns[column], table.X[column], operator, operand.removesuffix(_OR_MISSING)
+    )
+    if operand.endswith(_OR_MISSING):
+        sides[sides == UNKNOWN] = LEFT
+    return Question(column, sides)
+
+
+def _sides(column: Column, cells: Cells, operator: str, operand: str) -> Sides:
+    missing = is_missing(cells)
+    if operator == "is":
+        if operand not in ("missing", "present"):
+            raise InputError(f"After `is` comes missing or present. For {operand!r}, use =.")
+        return np.where(missing == (operand == "missing"), LEFT, RIGHT).astype(np.int8)
+    if operator in ("<", "<=", ">", ">="):
+        if column.kind == "categorical":
+            raise InputError(
+                f"Column {column.name!r} has no order, so {operator} does not apply. "
+                "Use = or in {...}, or list its levels under [order]."
+            )
+        return Split(0, operator, _cell(column, operand)).answers(cells)  # type: ignore[arg-type]
+    yes = np.zeros(len(cells), dtype=bool)
+    for item in _items(operand) if operator.endswith("in") else [operand]:
+        cell = _cell(column, item)
+        at_most, at_least = (Split(0, op, cell).answers(cells) for op in ("<=", ">="))
+        yes |= (at_most == LEFT) & (at_least == LEFT)
+    sides = np.where(yes == (operator in ("=", "in")), LEFT, RIGHT)
+    return np.where(missing, UNKNOWN, sides).astype(np.int8)
+
+
+def _cell(column: Column, text: str) -> Fraction:
+    if column.kind == "numeric":
+        return read_number(_unquoted(text))
+    label = text if column.place_of(text) is not None else _unquoted(text)
+    return Fraction(place_of(label, column, f"level of {column.name}:"))
+
+
+def _items(operand: str) -> list[str]:
+    if operand[:1] + operand[-1:] not in _BRACKETS:
+        raise InputError(f"After `in` comes a set such as {{a, b}}, not {operand!r}.")
+    return [item for item in _ITEM.findall(operand[1:-1]) if item]
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] in "\"'`" else text

@@ -1,0 +1,225 @@
+"""From the claims of a file to their results [claim.statuses]."""
+
+import operator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from refcart.errors import InputError, unknown_name
+from refcart.exact import LogBase, brief_text
+from refcart.worked.claims import matching
+from refcart.worked.claims.pruning import Absent
+from refcart.worked.claims.quantities import scene_of, work
+from refcart.worked.claims.scene import Scene, Shelf
+from refcart.worked.claims.slips import change_of_split, slips
+from refcart.worked.claims.steps import Key, Quoted, Step, explanation, roundings
+from refcart.worked.claims_file import Claim, as_list, located, read_table_of
+from refcart.worked.copying import with_copying_slips
+from refcart.worked.printed import Printed, plain_text
+from refcart.worked.results import Result, Slip, ruled, uncheckable
+from refcart.worked.sources import Source, Uncheckable, plain_value
+
+_BASES: tuple[LogBase, ...] = (2, "e", 10)
+_RELATIONS = {"<": operator.lt, "<=": operator.le, "=": operator.eq}
+_RELATIONS |= {">": operator.gt, ">=": operator.ge, "!=": operator.ne}
+
+
+@dataclass
+class _Attempt:
+    """A claim, judged in one base and with ties broken one way."""
+
+    scene: Scene
+    result: Result
+    step: Step | None = None
+
+    @property
+    def printed(self) -> Printed:
+        """Of two ways to read the text, the one nearer to the exact value."""
+        assert self.step is not None
+        first, *others = self.scene.readings(self.scene.claim.printed)
+        middle = (first.value + others[0].value) / 2 if others else first.value
+        farther = others and (self.step.value > middle) == (others[0].value > first.value)
+        return others[0] if farther else first
+
+
+def judge_claims(source: Source) -> list[Result]:
+    shelf = Shelf(source)
+    scenes, attempts = [], []
+    for number, keys in enumerate(source.file.claim, 1):
+        with located(f"claim {number}"):
+            scenes.append(scene_of(shelf, read_table_of(Claim, keys)))
+            attempts.append(_in_each_base(scenes[-1]))
+    usual = _usual_base(attempts)
+    judge = _Judge(scenes, usual)
+    results = {}
+    # A step is judged before the formulas that use it, wherever it stands in the file.
+    for place in sorted(range(len(scenes)), key=lambda place: _height(attempts[place])):
+        with located(f"claim {place + 1}"):
+            claim = scenes[place].claim
+            result = judge.settle(place + 1, attempts[place])
+            printed = plain_value(claim.printed)
+            result = replace(result, subject=claim.name or _subject(claim), printed=printed)
+            results[place] = with_copying_slips(result)
+    return [results[place] for place in range(len(scenes))]
+
+
+def _height(attempts: dict[LogBase | None, _Attempt]) -> int:
+    return max(attempt.step.height if attempt.step else 0 for attempt in attempts.values())
+
+
+def _in_each_base(scene: Scene) -> dict[LogBase | None, _Attempt]:
+    """One attempt, under None, unless the base is open and matters [claim.log-base]."""
+    claim, first = scene.claim, _under_ties(scene)
+    if scene.is_set("log_base") or claim.quantity == "arithmetic":
+        return {None: first}
+    uses_logs = "entropy" in (scene.settings.criterion, scene.settings.prune_risk)
+    if not uses_logs and claim.quantity != "split_information":
+        return {None: first}
+    others = {base: _under_ties(scene.under(log_base=base)) for base in _BASES[1:]}
+    if claim.versus or all(each.result.exact == first.result.exact for each in others.values()):
+        return {None: first}
+    return {2: first, **others}  # type: ignore[dict-item]
+
+
+def _usual_base(attempts: Sequence[dict[LogBase | None, _Attempt]]) -> LogBase | None:
+    """The base that fits the most claims, if any fits one."""
+    fits = Counter(base for each in attempts for base in each if base and each[base].result.holds)
+    return max(_BASES, key=fits.__getitem__) if fits else None
+
+
+def _under_ties(scene: Scene) -> _Attempt:
+    """A claim about a grown tree holds if it does for any tree that CART allows [claim.ties]."""
+    first = _attempt(scene)
+    if first.result.holds or (ties := scene.ties) is None:
+        return first
+    for way in count(1):
+        if ties.way(way) is None:
+            break
+        if (other := _attempt(scene.but(way))).result.holds:
+            other.scene.notes.append("This is so for another choice among splits that tie.")
+            return other
+    if ties.complete or first.result.status == "uncheckable":
+        return first
+    reason = "Too many splits tie to try every tree, and none that was tried gives this."
+    return _Attempt(scene, replace(first.result, status="uncheckable", notes=(reason,)))
+
+
+def _attempt(scene: Scene) -> _Attempt:
+    try:
+        outcome = work(scene)
+        if scene.claim.versus is not None:
+            return _Attempt(scene, _comparison(scene, outcome))
+    except Uncheckable as reason:
+        return _Attempt(scene, uncheckable(str(reason)))
+    except Absent as reason:
+        return _Attempt(scene, ruled(False, "none", str(reason)))
+    if isinstance(outcome, Result):
+        return _Attempt(scene, outcome)
+    return _Attempt(scene, matching.number(scene, scene.claim.printed, outcome.value), outcome)
+
+
+def _comparison(scene: Scene, own: Step | Result) -> Result:
+    """[claim.versus]"""
+    claim = scene.claim
+    keys = {**claim.settings, **claim.given(), "quantity": claim.quantity, "printed": ""}
+    changes = keys.pop("versus")
+    with located("versus"):
+        rival = scene_of(scene.shelf, read_table_of(Claim, keys | changes))
+        other = work(rival.but(scene.way))
+    if not isinstance(own, Step) or not isinstance(other, Step):
+        raise InputError("versus compares numbers, and this quantity is not one.")
+    relation = plain_text(str(claim.printed)).replace("≠", "!=")
+    if relation not in _RELATIONS:
+        raise unknown_name("comparison", relation, _RELATIONS)
+    try:
+        truth = next(sign for sign in "<>=" if _RELATIONS[sign](own.value, other.value))
+    except TypeError:
+        raise InputError("versus cannot compare these: give both the same log_base.") from None
+    holds = _RELATIONS[relation](own.value, other.value)
+    return ruled(holds, f"{brief_text(own.value)} {truth} {brief_text(other.value)}")
+
+
+class _Judge:
+    """Settles claims in turn, and remembers what each printed for the formulas that follow."""
+
+    def __init__(self, scenes: Sequence[Scene], usual: LogBase | None) -> None:
+        self._scenes = scenes
+        self._usual = usual
+        self._sound: defaultdict[Key, list[Quoted]] = defaultdict(list)
+        self._all: defaultdict[Key, list[Quoted]] = defaultdict(list)
+
+    def settle(self, number: int, attempts: dict[LogBase | None, _Attempt]) -> Result:
+        first = None if None in attempts else self._usual or 2
+        base, result = next(
+            (pair for pair in self._outcomes(attempts, first) if pair[1].holds),
+            (first, attempts[first].result),
+        )
+        attempt = attempts[base]
+        result = replace(result, notes=(*result.notes, *dict.fromkeys(attempt.scene.notes)))
+        if base is not None:
+            result = self._with_base(result, base, attempts)
+        if (step := attempt.step) is None:
+            return result
+        if result.status == "wrong":
+            result = self._diagnosed(result, attempt, step)
+        for known in (self._all, self._sound) if result.holds else (self._all,):
+            if all(each.printed.value != attempt.printed.value for each in known[step.key]):
+                known[step.key].append(Quoted(number, attempt.printed))
+        return result
+
+    def _outcomes(
+        self, attempts: dict[LogBase | None, _Attempt], first: LogBase | None
+    ) -> Iterator[tuple[LogBase | None, Result]]:
+        """In order of preference. Rounded steps are tried in another base only if none is usual."""
+        yield first, attempts[first].result
+        yield first, self._from_steps(attempts[first])
+        others = [base for base in attempts if base != first]
+        yield from ((base, attempts[base].result) for base in others)
+        if self._usual is None:
+            yield from ((base, self._from_steps(attempts[base])) for base in others)
+
+    def _from_steps(self, attempt: _Attempt) -> Result:
+        """[claim.intermediate]"""
+        if attempt.step is None:
+            return attempt.result
+        stated = attempt.scene.claim.steps_rounded_to
+        if stated is None:
+            stated = attempt.scene.shelf.file.steps_rounded_to
+        ways = roundings(attempt.printed, None if stated is None else as_list(stated))
+        how = explanation(attempt.step, attempt.printed, self._sound, ways)
+        return (
+            replace(attempt.result, status="intermediate", notes=(how,)) if how else attempt.result
+        )
+
+    def _with_base(
+        self, result: Result, base: LogBase, attempts: dict[LogBase | None, _Attempt]
+    ) -> Result:
+        if not result.holds:
+            note = f"No log base is given, and none fits. The exact value is in base {base}."
+            return replace(result, notes=(*result.notes, note))
+        others = [str(each) for each in attempts if each != base and attempts[each].result.holds]
+        note = f"No log base is given; base {base} fits"
+        note += f", and so does {' and '.join(others)}." if others else ", and no other."
+        if self._usual not in (None, base):
+            note += f" Other claims here are in base {self._usual}: set log_base to hold to one."
+        return replace(result, notes=(*result.notes, note), log_base=str(base))
+
+    def _diagnosed(self, result: Result, attempt: _Attempt, step: Step) -> Result:
+        printed = attempt.printed
+        found = slips(attempt.scene, step, printed)
+        if how := explanation(step, printed, self._all, []):
+            found = [Slip("carried", f"It carries an earlier mistake. {how}")]
+        change = change_of_split(attempt.scene, step, printed, self._scenes)
+        notes = (*result.notes, change) if change else result.notes
+        return replace(result, slips=tuple(found), notes=notes, changes_split=bool(change))
+
+
+def _subject(claim: Claim) -> str:
+    """The claim in a few words: `split_impurity (gini), where age = under40, split gender`."""
+    criterion = claim.settings.get("criterion")
+    words = [claim.quantity + (f" ({criterion})" if criterion else "")]
+    for key, value in claim.given().items():
+        text = " and ".join(as_list(value)) if key == "where" else plain_value(value)
+        words += [f"{key} {text}"] if text else []
+    return ", ".join(words)

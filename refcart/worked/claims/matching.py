@@ -1,0 +1,30 @@
+"""A claim's printed text against one exact number, or a list of them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from refcart.exact import Number, brief_text
+from refcart.worked.claims.scene import Scene
+from refcart.worked.results import STATUSES, Result, judged, worst
+
+
+def best(results: Iterable[Result]) -> Result:
+    """The first of those with the best status."""
+    return min(results, key=lambda result: STATUSES.index(result.status))
+
+
+def number(scene: Scene, text: object, value: Number) -> Result:
+    return best(judged(printed, value) for printed in scene.readings(text))
+
+
+def numbers(scene: Scene, texts: Sequence[object], values: Sequence[Number]) -> Result:
+    """A list has the status of its worst entry."""
+    results = [number(scene, text, value) for text, value in zip(texts, values, strict=False)]
+    result = Result(status=worst(each.status for each in results), exact=listed(values))
+    if len(texts) != len(values):
+        return replace(result, status="wrong", notes=(f"There are {len(values)} entries.",))
+    return result
+
+
+def listed(values: Iterable[Number]) -> str:
+    return f"({', '.join(map(brief_text, values))})"

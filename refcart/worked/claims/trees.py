@@ -1,0 +1,239 @@
+"""The tree of a pruning exercise: grown from the rows, or given under [tree] [claim.tree]."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from refcart.cart.pruning import Path, Shape, top_down
+from refcart.cart.sample import Sample
+from refcart.cart.settings import Settings
+from refcart.cart.table import Label, Rows
+from refcart.cart.tree import Tree
+from refcart.errors import InputError, unknown_name
+from refcart.exact import Exact
+from refcart.worked.claims.conditions import read_question
+from refcart.worked.claims_file import ClaimsFile, TreeNode, located, read_table_of
+from refcart.worked.printed import read_number
+from refcart.worked.sources import Uncheckable, rows_of_groups, table_of_counts
+
+_MEASURES = ("counts", "errors", "sum_of_squares", "risk")
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """Nodes by their places; the root is first."""
+
+    names: Sequence[str]
+    shape: Shape
+    risks: Sequence[Exact]
+    """R(t), by the pruning risk."""
+    weight: Fraction | None
+    """W(root)"""
+    sample: Sample | None = None
+    rows: Sequence[Rows] = ()
+    """Each node's rows of `sample`."""
+    summaries: Mapping[int, tuple[Exact, int]] = field(default_factory=dict)
+    """The risk and the leaves of each branch, where those are given in place of the shape."""
+
+    @classmethod
+    def on(
+        cls, sample: Sample, names: Sequence[str], shape: Shape, rows: Sequence[Rows]
+    ) -> "Exercise":
+        risks = [sample.pruning.risk(each) if len(each) else Fraction(0) for each in rows]
+        return cls(names, shape, risks, sample.total_weight * sample.weight_unit, sample, rows)
+
+    @classmethod
+    def of_counts(
+        cls,
+        names: Sequence[str],
+        shape: Shape,
+        leaves: Mapping[int, Sequence[Fraction]],
+        classes: Sequence[Label] | None,
+        settings: Settings,
+    ) -> "Exercise":
+        sample = Sample(table_of_counts(list(leaves.values()), classes), settings)
+        rows = dict(zip(leaves, rows_of_groups(sample, len(leaves)), strict=True))
+        for place in reversed(top_down(shape)):
+            if children := shape[place]:
+                rows[place] = np.sort(np.concatenate([rows[child] for child in children]))
+        return cls.on(sample, names, shape, [rows[place] for place in range(len(shape))])
+
+    @classmethod
+    def grown(cls, sample: Sample, tree: Tree) -> "Exercise":
+        """The root is named 1, and the children of n are 2n ("yes") and 2n + 1."""
+        shape = [node.children for node in tree.nodes]
+        numbers = {0: 1}
+        for place in top_down(shape):
+            for side, child in enumerate(shape[place] or ()):
+                numbers[child] = 2 * numbers[place] + side
+        names = [str(numbers[place]) for place in range(len(shape))]
+        return cls.on(sample, names, shape, [node.measured.rows for node in tree.nodes])
+
+    def place_of(self, name: object) -> int:
+        if str(name) not in self.names:
+            raise unknown_name("node", name, self.names)
+        return self.names.index(str(name))
+
+    @property
+    def whole_shape(self) -> Shape:
+        if self.summaries:
+            raise Uncheckable("This needs the whole tree, and only totals of branches are given.")
+        return self.shape
+
+    @cached_property
+    def path(self) -> Path:
+        return Path(self.whole_shape, self.risks)
+
+    def subtree(self, pruned: Collection[int]) -> Shape:
+        """The shape once these nodes are leaves."""
+        return [None if t in pruned else each for t, each in enumerate(self.whole_shape)]
+
+
+def leaves_below(shape: Shape, node: int) -> list[int]:
+    nodes = [node]
+    for each in nodes:
+        nodes += shape[each] or ()
+    return [each for each in nodes if not shape[each]]
+
+
+class GivenTree:
+    """The [tree] of a file, checked for form."""
+
+    def __init__(self, file: ClaimsFile) -> None:
+        self._classes = file.classes
+        nodes = {}
+        for name, keys in file.tree.items():
+            with located(f"node {name}"):
+                nodes[name] = read_table_of(TreeNode, keys)
+        children = _children(nodes)
+        self._summarised = any(node.leaves for node in nodes.values())
+        self._names = list(nodes) if self._summarised else _from_the_root(nodes, children)
+        self._nodes = [nodes.get(name, TreeNode()) for name in self._names]
+        places = {name: place for place, name in enumerate(self._names)}
+        self._shape: Shape = [
+            (places[pair[0]], places[pair[1]]) if pair and not self._summarised else None
+            for pair in map(children.get, self._names)
+        ]
+        used = {
+            key
+            for node in nodes.values()
+            for key in (*_MEASURES, "split")
+            if getattr(node, key) is not None
+        }
+        if len(used) != 1:
+            raise InputError(f"Give the nodes just one of: {', '.join(_MEASURES)}, split.")
+        self.measure = used.pop()
+
+    def exercise(self, settings: Settings, data: Callable[[], Sample]) -> Exercise:
+        if self.measure not in ("split", "counts"):
+            return self._of_losses()
+        if self._summarised:
+            raise InputError("leaves and branch go with errors, sum_of_squares or risk.")
+        return self._of_splits(data()) if self.measure == "split" else self._of_counts(settings)
+
+    def _number(self, place: int, key: str) -> Fraction:
+        with located(f"node {self._names[place]}"):
+            if (text := getattr(self._nodes[place], key)) is None:
+                raise InputError(f"The key {key} is missing.")
+            if (number := read_number(text)) < 0:
+                raise InputError(f"{key} must be 0 or more.")
+        return number
+
+    def _of_losses(self) -> Exercise:
+        places = range(len(self._nodes))
+        weight = None
+        if self.measure != "risk" or self._nodes[0].rows is not None:
+            weight = self._number(0, "rows")
+            if not weight:
+                raise InputError("The root needs rows above 0.")
+        for place, children in enumerate(self._shape):
+            family = (place, *(children or ()))
+            if children and all(self._nodes[each].rows is not None for each in family):
+                whole, *parts = (self._number(each, "rows") for each in family)
+                self._must_add_up(place, "rows", [whole], [sum(parts, Fraction(0))])
+        divisor = 1 if self.measure == "risk" or weight is None else weight
+        risks = [self._number(place, self.measure) / divisor for place in places]
+        summaries = {
+            place: (self._number(place, "branch") / divisor, node.leaves)
+            for place, node in enumerate(self._nodes)
+            if node.leaves
+        }
+        if summaries and summaries.get(0, (0, 0))[1] < max(n for _, n in summaries.values()):
+            raise InputError("List the root first, with its leaves and its branch.")
+        return Exercise(self._names, self._shape, risks, weight, summaries=summaries)
+
+    def _of_counts(self, settings: Settings) -> Exercise:
+        leaves = leaves_below(self._shape, 0)
+        for leaf in leaves:
+            if self._nodes[leaf].counts is None:
+                raise InputError(f"The leaf {self._names[leaf]} has no counts.")
+        counts = [[read_number(text) for text in node.counts or ()] for node in self._nodes]
+        of_leaves = {leaf: counts[leaf] for leaf in leaves}
+        exercise = Exercise.of_counts(self._names, self._shape, of_leaves, self._classes, settings)
+        for place in reversed(top_down(self._shape)):
+            if children := self._shape[place]:
+                sums = [a + b for a, b in zip(*(counts[child] for child in children), strict=True)]
+                self._must_add_up(place, "counts", counts[place] or sums, sums)
+                counts[place] = sums
+        return exercise
+
+    def _of_splits(self, sample: Sample) -> Exercise:
+        rows = {0: sample.rows}
+        for place in top_down(self._shape):
+            text, children = self._nodes[place].split, self._shape[place]
+            with located(f"node {self._names[place]}"):
+                if text is None or children is None:
+                    if text or children:
+                        raise InputError("A node needs both a split and children, or neither.")
+                    continue
+                parts = read_question(text, sample.table).children(sample.table, rows[place])
+                if len(parts) != 2 or sum(map(len, parts)) != len(rows[place]):
+                    raise InputError(
+                        "The split must send each row one of two ways. "
+                        "If some lack the column, end it with `or missing`."
+                    )
+            rows.update(zip(children, parts, strict=True))
+        return Exercise.on(sample, self._names, self._shape, [rows[t] for t in sorted(rows)])
+
+    def _must_add_up(
+        self, place: int, key: str, given: Sequence[Fraction], sums: Sequence[Fraction]
+    ) -> None:
+        if given != sums:
+            raise InputError(
+                f"The {key} of node {self._names[place]} are {', '.join(map(str, given))}, "
+                f"but its children's add up to {', '.join(map(str, sums))}."
+            )
+
+
+def _children(nodes: Mapping[str, TreeNode]) -> dict[str, tuple[str, str]]:
+    """By the key `children`; or, where the names are numbers, 2n and 2n + 1."""
+    named = {name: node.children for name, node in nodes.items() if node.children}
+    if named or not all(name.isdecimal() and len(name) < 100 for name in nodes):
+        return {name: (str(left), str(right)) for name, (left, right) in named.items()}
+    pairs = {name: (str(2 * int(name)), str(2 * int(name) + 1)) for name in nodes}
+    return {
+        name: pair
+        for name, pair in pairs.items()
+        if nodes[name].split or pair[0] in nodes or pair[1] in nodes
+    }
+
+
+def _from_the_root(
+    nodes: Mapping[str, TreeNode], children: Mapping[str, tuple[str, str]]
+) -> list[str]:
+    below = [child for pair in children.values() for child in pair]
+    roots = sorted(nodes.keys() - set(below))
+    if len(roots) != 1 or len(set(below)) != len(below):
+        raise InputError(
+            "The nodes must form one tree: give each inner node its children, or number the "
+            f"nodes so that n has 2n and 2n + 1. Without a parent: {', '.join(roots) or 'none'}."
+        )
+    names = roots
+    for name in names:
+        names += children.get(name, ())
+    if apart := sorted(nodes.keys() - set(names)):
+        raise InputError(f"These nodes are not under the root: {', '.join(apart)}.")
+    return names

@@ -1,0 +1,200 @@
+"""A claims file, read and checked for form [claim.file]."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias, TypeVar
+
+import msgspec
+
+from refcart import limits
+from refcart.cart.settings import Settings
+from refcart.errors import InputError, LimitError, unknown_name
+from refcart.formats.files import FORMAT, read_bytes
+
+Text: TypeAlias = str | int | bool
+"""A number or a name. A bare TOML decimal arrives as its text."""
+Texts: TypeAlias = list[Text | list[Text]]
+Names: TypeAlias = str | list[str]
+_Whole: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+_Digits: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=30)]
+_Places: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=30)]
+
+_SETTINGS = [setting.name for setting in fields(Settings)]
+
+
+class Entry(msgspec.Struct, kw_only=True, frozen=True):
+    """A table of the file. Any setting of spec/cart.md may stand among its keys."""
+
+    settings: dict[str, Any] = {}
+    digits: _Digits | None = None
+
+
+class Claim(Entry, kw_only=True, frozen=True):
+    quantity: str
+    printed: Text | Texts
+    name: str | None = None
+    steps_rounded_to: _Places | list[_Places] | None = None
+    versus: dict[str, Any] | None = None
+    where: Names | None = None
+    node: Text | None = None
+    counts: Texts | None = None
+    sizes: list[Text] | None = None
+    values: Texts | None = None
+    split: str | None = None
+    column: str | None = None
+    label: Text | None = msgspec.field(default=None, name="class")
+    among: list[str] | None = None
+    by: str | None = None
+    scale: str | None = None
+    step: _Whole | None = None
+    leaves: _Whole | None = None
+    pruned: list[Text] | None = None
+    alpha: Text | None = None
+    rows: Text | None = None
+    errors: Text | None = None
+    estimates: list[tuple[_Whole, Text, Text]] | None = None
+    expression: str | None = None
+
+    def given(self) -> dict[str, Any]:
+        """The keys that say what is meant, as the file spells them."""
+        always = ("settings", "digits", "quantity", "printed", "name", "steps_rounded_to")
+        return {
+            field.encode_name: value
+            for field in _CLAIM_FIELDS
+            if field.name not in always and (value := getattr(self, field.name)) is not None
+        }
+
+
+_CLAIM_FIELDS = msgspec.structs.fields(Claim)
+
+
+class Listing(Entry, kw_only=True, frozen=True):
+    text: str | None = None
+    file: str | None = None
+    weighted: bool = False
+
+
+class TreeNode(msgspec.Struct, kw_only=True, frozen=True):
+    children: tuple[Text, Text] | None = None
+    split: str | None = None
+    counts: list[Text] | None = None
+    rows: Text | None = None
+    errors: Text | None = None
+    sum_of_squares: Text | None = None
+    risk: Text | None = None
+    branch: Text | None = None
+    leaves: Annotated[int, msgspec.Meta(ge=2, le=10**9)] | None = None
+
+
+class ClaimsFile(Entry, kw_only=True, frozen=True):
+    format: int = FORMAT
+    title: str = ""
+    steps_rounded_to: _Places | list[_Places] | None = None
+    classes: list[Text] | None = None
+    data: str | None = None
+    target: Text | None = None
+    weights: str | None = None
+    columns: list[str] | None = None
+    drop: list[str] = []
+    as_numeric: list[str] = []
+    as_categorical: list[str] = []
+    order: dict[str, list[Text]] = {}
+    drop_missing_target: bool = False
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header_line: _Whole | None = None
+    sheet: str | None = None
+    na: list[str] | None = None
+    fold_column: str | None = None
+    folds: _Whole | str | list[Text] | None = None
+    seed: _Whole = 0
+    stratify: bool = False
+    validation: str | None = None
+    tree: dict[str, dict[str, Any]] = {}
+    claim: list[dict[str, Any]] = []
+    listing: list[dict[str, Any]] = []
+
+
+_Table = TypeVar("_Table", bound=msgspec.Struct)
+
+
+def read_text(path: Path) -> str:
+    data = read_bytes(path)
+    if len(data) > limits.CLAIMS_BYTES:
+        raise LimitError(f"{path} has {len(data):,} bytes; the limit is {limits.CLAIMS_BYTES:,}.")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def parse_toml(text: str, source: object) -> dict[str, Any]:
+    try:
+        # A float would lose the trailing zeros of 0.450 [printed.bare].
+        return tomllib.loads(text, parse_float=lambda digits: digits.replace("_", ""))
+    except RecursionError:
+        raise LimitError(f"{source} is nested too deeply.") from None
+    except ValueError as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(found[1]) - 1].strip() if found else ""
+        advice = f'\n  {line[:100]}\nText and fractions need straight quotes: printed = "5/12".'
+        raise InputError(f"{source} is not valid TOML: {error}.{advice if line else ''}") from None
+
+
+def read_file(keys: Mapping[str, Any]) -> ClaimsFile:
+    if keys.get("format", FORMAT) != FORMAT:
+        raise InputError(
+            f"The file has format {keys['format']!r}, and this refcart reads format {FORMAT}."
+        )
+    for name in ("claim", "listing"):
+        if isinstance(keys.get(name), Mapping):
+            raise InputError(f"Start each {name} with [[{name}]], in double brackets.")
+    file = read_table_of(ClaimsFile, keys)
+    if not file.claim and not file.listing:
+        raise InputError("There is nothing to check: the file has no [[claim]] and no [[listing]].")
+    return file
+
+
+def read_table_of(kind: type[_Table], keys: Mapping[str, Any]) -> _Table:
+    """A table of the file as `kind`, with the nearest valid name for a key that it lacks."""
+    settings = _SETTINGS if issubclass(kind, Entry) else []
+    own = [name for name in kind.__struct_encode_fields__ if name != "settings"]
+    for key in keys:
+        if key not in own and key not in settings:
+            if kind is not ClaimsFile and key in ClaimsFile.__struct_encode_fields__:
+                raise InputError(f"{key} belongs at the top of the file, above every [table].")
+            raise unknown_name("key", key, own + settings)
+    given = {key: keys[key] for key in own if key in keys}
+    if settings:
+        given["settings"] = {key: keys[key] for key in settings if key in keys}
+    try:
+        return msgspec.convert(given, kind)
+    except msgspec.ValidationError as error:
+        raise InputError(_in_plain_words(str(error))) from None
+
+
+def _in_plain_words(message: str) -> str:
+    if missing := re.fullmatch("Object missing required field `(.*)`", message):
+        return f"The key {missing[1]} is missing."
+    problem, _, place = message.partition(" - at `$.")
+    advice = " Give a decimal as text, which keeps its digits." if "got `float`" in problem else ""
+    return f"{place.rstrip('`')}: {problem.replace(' | null', '')}.{advice}"
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Say where in the file a mistake is [claim.mistakes]."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from None
+
+
+def as_list(given: Any) -> list[Any]:
+    """A key that takes one item or a list of them."""
+    return [] if given is None else given if isinstance(given, list) else [given]

@@ -1,0 +1,63 @@
+"""Slips of the pen, which can happen to any number [claim.slips]."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+
+from refcart.errors import InputError
+from refcart.exact import Number
+from refcart.worked.printed import Printed, plain_text, readings
+from refcart.worked.results import Result, Slip
+
+_MOST_DIGITS = 20
+
+
+def with_copying_slips(result: Result) -> Result:
+    value = result.exact
+    if result.status != "wrong" or isinstance(value, str | None):
+        return result
+    text = plain_text(result.printed)
+    found = [*result.slips, *_slips(text, value)]
+    # One wrong digit explains so much that it is only a last resort.
+    return replace(result, slips=tuple(found or _one_digit(text, value)))
+
+
+def _places(text: str) -> list[int]:
+    """Where the digits are, short of an exponent."""
+    places = [found.start() for found in re.finditer("[0-9]", re.split("[eEx×*·]", text)[0])]
+    return places if len(places) <= _MOST_DIGITS else []
+
+
+def _rounds(text: str, value: Number, factor: Fraction = Fraction(1)) -> bool:
+    with suppress(InputError):
+        scaled = (Printed(text, p.value * factor, p.unit * abs(factor)) for p in readings(text))
+        return any(printed.value and printed.fit(value) for printed in scaled)
+    return False
+
+
+def _slips(text: str, value: Number) -> Iterator[Slip]:
+    for i, j in pairwise(_places(text)):
+        if _rounds(
+            swapped := text[:i] + text[j] + text[i + 1 : j] + text[i] + text[j + 1 :], value
+        ):
+            yield Slip("swapped_digits", f"Two digits are swapped: it should be {swapped}.")
+            return
+    if _rounds(text, value, Fraction(-1)):
+        yield Slip("sign", "The sign is wrong.")
+    for power in (1, 2, 3):
+        for size, factor in (("small", Fraction(10**power)), ("large", Fraction(1, 10**power))):
+            if _rounds(text, value, factor):
+                yield Slip("scale", f"It is {10**power:,} times too {size}.")
+
+
+def _one_digit(text: str, value: Number) -> Iterator[Slip]:
+    places = _places(text)
+    if len("".join(text[i] for i in places).lstrip("0")) < 3:
+        return
+    for i in places[:-1]:
+        for digit in "0123456789":
+            if _rounds(other := text[:i] + digit + text[i + 1 :], value):
+                yield Slip("one_digit", f"One digit is miscopied: it should be {other}.")

@@ -1,0 +1,1 @@
+"""Pasted listings of rpart and scikit-learn, judged at their printed precision."""

@@ -1,0 +1,77 @@
+"""A listing's names, as the columns, levels and classes of the table [listing.names]."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from refcart.auditing.precision import as_cast, as_given
+from refcart.cart.table import Column, Table
+from refcart.errors import InputError, unknown_name
+from refcart.worked.listings.model import Condition, Listed
+from refcart.worked.sources import place_of
+
+
+def table_as_seen(listed: Listed, table: Table) -> Table:
+    """The columns that the program could split on, with the values that it had."""
+    columns = [_truth_as_number(column) for column in table.columns]
+    X, kept = list(table.X), list(range(len(columns)))
+    if listed.program == "scikit-learn":
+        kept = [j for j in kept if columns[j].kind != "categorical"]
+        if not kept:
+            raise InputError("scikit-learn splits numbers only. Give the table as it was encoded.")
+        columns = [Column(column.name) for column in columns]
+        X = [as_cast(as_given(cells, "float64"), "float32") for cells in X]
+    elif listed.columns:
+        kept = [column_named(name, columns) for name in listed.columns]
+    return replace(table, columns=tuple(columns[j] for j in kept), X=[X[j] for j in kept])
+
+
+def _truth_as_number(column: Column) -> Column:
+    is_truth = [str(level).lower() for level in column.levels] == ["false", "true"]
+    return Column(column.name) if is_truth else column
+
+
+def column_named(name: str, columns: Sequence[Column]) -> int:
+    """By its name; or by the name that R makes of it; or by scikit-learn's `feature_0`."""
+    names = [column.name for column in columns]
+    for spelling in (str, _as_in_r):
+        spelt = list(map(spelling, names))
+        if name.strip("`") in spelt:
+            return spelt.index(name.strip("`"))
+    if (found := re.fullmatch(r"feature_(\d{1,9})", name)) and int(found[1]) < len(names):
+        return int(found[1])
+    raise unknown_name("column in the listing:", name, names)
+
+
+def _as_in_r(name: str) -> str:
+    return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.", name) else f"X{name}")
+
+
+def split_column(condition: Condition, columns: Sequence[Column]) -> int:
+    j = column_named(condition.column, columns)
+    name, is_numeric = columns[j].name, columns[j].kind == "numeric"
+    if condition.op == "=" and is_numeric:
+        raise InputError(f"{name} is split by its levels. Add as_categorical = [{name!r}].")
+    if condition.op != "=" and not is_numeric:
+        raise InputError(f"{name} is split by a threshold, but the table has levels in it.")
+    return j
+
+
+def levels_of(condition: Condition, column: Column) -> frozenset[int]:
+    """A level may itself hold commas, so the longest that is known is taken."""
+    pieces, places = condition.operand.split(","), set()
+    while pieces:
+        ends = range(len(pieces), 0, -1)
+        end = next((e for e in ends if column.place_of(",".join(pieces[:e])) is not None), 1)
+        places.add(place_of(",".join(pieces[:end]), column, f"level of {column.name}:"))
+        del pieces[:end]
+    return frozenset(places)
+
+
+def class_places(listed: Listed, target: Column) -> dict[str | None, int]:
+    """Each label's class. Where none is a class of the table, they may be places, from 0."""
+    labels = {node.label for node in listed.nodes if node.label is not None}
+    numbered = Column("", "categorical", tuple(range(len(target.levels))))
+    if all(target.place_of(a) is None and numbered.place_of(a) is not None for a in labels):
+        target = numbered if listed.program == "scikit-learn" else target
+    return {label: place_of(label, target, "class in the listing:") for label in sorted(labels)}

@@ -1,0 +1,194 @@
+"""What a listing's numbers say about each other [listing.without-data]."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from refcart.cart.priors import Costs
+from refcart.cart.settings import Settings
+from refcart.errors import InputError
+from refcart.worked.listings.model import Condition, Listed, ListedNode, Span, derived
+from refcart.worked.results import Result, judged, ruled, uncheckable
+
+_OPPOSITES = {"<": ">=", ">=": "<", "<=": ">", ">": "<=", "=": "="}
+_NONE = Span.around(0)
+_STRANDED = "A row that lacks the split's column can stay behind at its node."
+_PLAIN = "This takes it that there are no weights or priors; if there are, set weighted = true."
+
+
+def conditions(listed: Listed) -> Iterator[Result]:
+    """Two children's conditions are opposites, and a threshold lies between those above it."""
+    bounds: dict[int, list[Condition]] = {0: []}
+    for place, node in enumerate(listed.nodes):
+        above = bounds.pop(place)
+        if not node.children:
+            continue
+        left, right = (listed.nodes[child].condition for child in node.children)
+        assert left and right
+        bounds |= {node.children[0]: [*above, left], node.children[1]: [*above, right]}
+        faults = [] if _opposite(left, right) else ["They are not each other's opposite."]
+        faults += [f"No row is left after {c.text}." for c in above if _excludes(c, left)]
+        result = Result(status="wrong" if faults else "exact", notes=tuple(faults))
+        yield node.says("conditions", result, f"{left.text} | {right.text}")
+
+
+def _opposite(left: Condition, right: Condition) -> bool:
+    if (left.column, _OPPOSITES[left.op]) != (right.column, right.op):
+        return False
+    return (left.operand == right.operand) != (left.op == "=")
+
+
+def _excludes(earlier: Condition, later: Condition) -> bool:
+    if earlier.column != later.column or not earlier.threshold or not later.threshold:
+        return False
+    first, second = Span.of(earlier.threshold), Span.of(later.threshold)
+    return second.low > first.high if earlier.op[0] == "<" else second.high < first.low
+
+
+def sklearn_labels(listed: Listed, classes: Sequence[str] | None) -> Iterator[Result]:
+    leaves = [node for node in listed.nodes if node.weights]
+    losses = [[Span.of(weight).times(-1) for weight in leaf.weights] for leaf in leaves]
+    places = _places(leaves, losses, classes)
+    for leaf, own in zip(leaves, losses, strict=True):
+        yield _label(leaf, own, places)
+
+
+def _cheapest(losses: Sequence[Span]) -> list[int]:
+    least = min(loss.high for loss in losses)
+    return [k for k, loss in enumerate(losses) if loss.low <= least]
+
+
+def _places(
+    nodes: Sequence[ListedNode], losses: Sequence[Sequence[Span]], classes: Sequence[str] | None
+) -> dict[str | None, int]:
+    """The class order is not printed. Each label takes the place that most nodes give it."""
+    if classes and nodes:
+        if len(classes) != len(losses[0]):
+            raise InputError(f"classes must name the listing's {len(losses[0])} classes.")
+        return {label: k for k, label in enumerate(classes)}
+    votes: defaultdict[tuple[str | None, int], Fraction] = defaultdict(Fraction)
+    for node, own in zip(nodes, losses, strict=True):
+        for k in (best := _cheapest(own)):
+            votes[node.label, k] += Fraction(1, len(best))
+    places: dict[str | None, int] = {}
+    for label, k in sorted(votes, key=votes.__getitem__, reverse=True):
+        if label not in places and k not in places.values():
+            places[label] = k
+    return places
+
+
+def _label(node: ListedNode, losses: Sequence[Span], places: dict[str | None, int]) -> Result:
+    names, best = {k: label for label, k in places.items()}, _cheapest(losses)
+    truth = " or ".join(names.get(k) or f"the class in place {k + 1}" for k in best)
+    return node.says("class", ruled(places.get(node.label) in best, truth), node.label)
+
+
+class RpartSums:
+    """`weighted` says that n is not a node's weight, and `gaps` that the data lack some values."""
+
+    def __init__(self, listed: Listed, settings: Settings, weighted: bool, gaps: bool) -> None:
+        self._gaps = gaps
+        self._nodes = listed.nodes
+        self._weighted = weighted
+        classes = len(listed.nodes[0].shares)
+        if settings.loss and len(settings.loss) != classes:
+            raise InputError(f"loss must be {classes} by {classes}, to suit the listing.")
+        known = settings.loss or "loss" not in listed.hidden
+        self._costs = replace(Costs.plain(classes), loss=settings.loss) if known else None
+
+    def results(self, classes: Sequence[str] | None) -> Iterator[Result]:
+        losses = [self._expected_losses(node) for node in self._nodes]
+        places = _places(self._nodes, losses, classes) if losses[0] else {}
+        for node, own in zip(self._nodes, losses, strict=True):
+            if node.shares:
+                yield from self._shares(node)
+            if own:
+                yield _label(node, own, places)
+                if not self._weighted:
+                    yield self._errors(node, own)
+            if node.children:
+                yield from self._family(node, *(self._nodes[child] for child in node.children))
+
+    def _spans(self, node: ListedNode) -> list[Span]:
+        """Each share; exactly, where just one whole number of rows gives it."""
+        spans, n = [Span.of(share) for share in node.shares], _n(node)
+        for k, share in enumerate(node.shares if not self._weighted else ()):
+            nearest = Fraction(round(share.value * n), n)
+            if share.unit * n < 1 and share.fit(nearest):
+                spans[k] = Span.around(nearest)
+        return spans
+
+    def _expected_losses(self, node: ListedNode) -> list[Span]:
+        costs, spans = self._costs, self._spans(node)
+        if costs is None:
+            return []
+        if costs.loss is None:
+            return [span.times(-1).plus(Span.around(1)) for span in spans]
+        return [
+            _NONE.plus(*(span.times(costs.of(k, label)) for k, span in enumerate(spans)))
+            for label in range(len(spans))
+        ]
+
+    def _shares(self, node: ListedNode) -> Iterator[Result]:
+        n = _n(node)
+        for k, share in enumerate(node.shares, 1):
+            if not self._weighted and share.unit * n < 1:
+                result = judged(share, Fraction(round(share.value * n), n))
+                if not result.holds:
+                    notes = (f"It is no whole number of rows out of {n}.", _PLAIN)
+                    result = replace(result, exact=None, notes=notes)
+                yield node.says(f"share {k}", result)
+        total = _NONE.plus(*self._spans(node)).meets(Span.around(1))
+        printed = " + ".join(share.text for share in node.shares)
+        yield node.says("sum of shares", ruled(total, "1"), printed)
+
+    def _errors(self, node: ListedNode, losses: Sequence[Span]) -> Result:
+        assert node.loss
+        least = Span(min(loss.low for loss in losses), min(loss.high for loss in losses))
+        result = derived(node.loss, least.times(_n(node)), "Its rows and shares")
+        if not result.holds:
+            result = replace(result, notes=(*result.notes, "If there is a loss matrix, give loss."))
+        return node.says("loss", result)
+
+    def _family(self, node: ListedNode, left: ListedNode, right: ListedNode) -> Iterator[Result]:
+        assert node.n and node.loss
+        a, b = _n(left), _n(right)
+        rows = derived(node.n, Span.around(a + b), "The children's rows")
+        if a + b < _n(node):
+            if self._gaps:
+                yield node.says("n", uncheckable(_STRANDED), node.n.text)
+                return
+            advice = f'{_STRANDED} If the data have gaps, set missing = "surrogate".'
+            rows = replace(rows, notes=(*rows.notes, advice))
+        yield node.says("n", rows)
+        within = Span.of(left.loss).plus(Span.of(right.loss))
+        if self._weighted or node.shares:
+            holds = within.low <= Span.of(node.loss).high
+            result = ruled(holds, f"at least the children's {left.loss.text} + {right.loss.text}")  # type: ignore[union-attr]
+            yield node.says("loss against its children's", result, node.loss.text)
+        if self._weighted:
+            return
+
+        def mean(first: Span, second: Span) -> Span:
+            return first.times(Fraction(a, a + b)).plus(second.times(Fraction(b, a + b)))
+
+        sums = {}
+        pairs = zip(node.shares, self._spans(left), self._spans(right), strict=True)
+        for k, (share, *spans) in enumerate(pairs, 1):
+            sums[f"share {k} from its children"] = share, mean(*spans)
+        if node.value:
+            first, second = Span.of(left.value), Span.of(right.value)
+            between = first.plus(second.times(-1)).squared().times(Fraction(a * b, a + b))
+            sums["mean"] = node.value, mean(first, second)
+            sums["deviance"] = node.loss, within.plus(between)
+        for what, (printed, span) in sums.items():
+            result = derived(printed, span, "The children's numbers")
+            if not result.holds:
+                result = replace(result, notes=(*result.notes, _PLAIN))
+            yield node.says(what, result)
+
+
+def _n(node: ListedNode) -> int:
+    assert node.n is not None
+    return int(node.n.value)

@@ -1,0 +1,145 @@
+"""What a listing says, whichever program printed it."""
+
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple
+
+from refcart.cart.pruning import Shape
+from refcart.cart.table import Task
+from refcart.exact import Number, decimal_text, enclose
+from refcart.worked.printed import Printed
+from refcart.worked.results import Result, judged
+
+
+class Condition(NamedTuple):
+    text: str
+    column: str
+    op: Literal["<=", "<", ">=", ">", "="]
+    operand: str
+    """A threshold, or levels with commas between them."""
+    threshold: Printed | None = None
+    """None for levels, and for the `inf` that parts missing rows from the rest."""
+
+
+@dataclass
+class ListedNode:
+    name: str
+    condition: Condition | None = None
+    """What leads here from the parent."""
+    children: list[int] = field(default_factory=list)
+    n: Printed | None = None
+    loss: Printed | None = None
+    label: str | None = None
+    value: Printed | None = None
+    shares: list[Printed] = field(default_factory=list)
+    weights: list[Printed] = field(default_factory=list)
+    truncated: bool = False
+    """Whether it stands for a branch that was not printed."""
+
+    def says(self, what: str, result: Result, printed: object = None) -> Result:
+        text = result.printed if printed is None else str(printed)
+        return replace(result, subject=f"{self.name}, {what}", printed=text)
+
+
+class CpRow(NamedTuple):
+    cp: Printed
+    splits: int
+    error: Printed
+    xerror: Printed | None = None
+    xstd: Printed | None = None
+
+
+class RootError(NamedTuple):
+    """`Root node error: 17/81 = 0.20988`"""
+
+    loss: Printed
+    n: Printed
+    ratio: Printed
+
+
+@dataclass
+class Listed:
+    """Each node comes after its parent, and the root is first."""
+
+    program: Literal["rpart", "scikit-learn"]
+    task: Task | None = None
+    nodes: list[ListedNode] = field(default_factory=list)
+    table: list[CpRow] = field(default_factory=list)
+    root_error: RootError | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Those that rpart's call shows."""
+    hidden: list[str] = field(default_factory=list)
+    """The keys whose values the call names, but does not show."""
+    columns: list[str] | None = None
+    """Those of the call's formula."""
+
+    @property
+    def shape(self) -> Shape:
+        return [(n.children[0], n.children[1]) if n.children else None for n in self.nodes]
+
+    @property
+    def has_fractional_errors(self) -> bool:
+        """R gives every loss decimals if one needs them, which takes weights, priors or losses."""
+        losses = [node.loss for node in self.nodes if node.loss]
+        losses = losses or ([self.root_error.loss] if self.root_error else [])
+        whole = (loss.text.isdecimal() for loss in losses)
+        return self.task == "classification" and bool(losses) and not any(whole)
+
+
+class Span(NamedTuple):
+    """A number that is known only to lie in an interval."""
+
+    low: Fraction
+    high: Fraction
+
+    @classmethod
+    def of(cls, printed: Printed | None) -> "Span":
+        assert printed is not None
+        return cls(*printed.rounding_interval)
+
+    @classmethod
+    def around(cls, value: Number | int, error: Fraction | int = 0) -> "Span":
+        low, high = enclose(value)
+        return cls(low - error, high + error)
+
+    def plus(self, *others: "Span") -> "Span":
+        return Span(
+            sum((o.low for o in others), self.low), sum((o.high for o in others), self.high)
+        )
+
+    def times(self, factor: Fraction | int) -> "Span":
+        return Span(*sorted((self.low * factor, self.high * factor)))
+
+    def over(self, positive: "Span") -> "Span":
+        corners = [top / bottom for top in self for bottom in positive]
+        return Span(min(corners), max(corners))
+
+    def squared(self) -> "Span":
+        low, high = sorted((self.low**2, self.high**2))
+        return Span(Fraction(0) if self.low <= 0 <= self.high else low, high)
+
+    def meets(self, other: "Span") -> bool:
+        return self.low <= other.high and other.low <= self.high
+
+    @property
+    def middle(self) -> Fraction:
+        return (self.low + self.high) / 2
+
+
+def derived(printed: Printed, span: Span, how: str) -> Result:
+    """A number against what the listing's other numbers make it [listing.without-data]."""
+    result = judged(printed, span.middle)
+    if span.low != span.high:
+        status = "intermediate" if span.meets(Span.of(printed)) else "wrong"
+        result = replace(result, status=status, exact=None)  # type: ignore[arg-type]
+        digits = len(printed.text) + 1
+        return replace(result, notes=(f"{how} give about {decimal_text(span.middle, digits)}.",))
+    return result if result.holds else replace(result, notes=(f"{how} give the exact value.",))
+
+
+def computed(printed: Printed, value: Number, error: Fraction | int = 0) -> Result:
+    """A number against the exact one, which floats may miss by `error` [listing.floats]."""
+    result = judged(printed, value)
+    if result.holds or not Span.around(value, error).meets(Span.of(printed)):
+        return result
+    return replace(result, status="rounded", notes=("Floating point explains the difference.",))

@@ -1,0 +1,200 @@
+"""What a check found [claim.statuses]."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, NamedTuple, TypeAlias
+
+from refcart.exact import Exact, Number, decimal_text, exact_text
+from refcart.formats.documents import Document
+from refcart.formats.files import FORMAT
+from refcart.worked.printed import Printed
+
+Status: TypeAlias = Literal["exact", "rounded", "truncated", "intermediate", "wrong", "uncheckable"]
+
+STATUSES: tuple[Status, ...] = (
+    "exact",
+    "rounded",
+    "truncated",
+    "intermediate",
+    "uncheckable",
+    "wrong",
+)
+"""From best to worst."""
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    return max(statuses, key=STATUSES.index, default="exact")
+
+
+class Slip(NamedTuple):
+    """A mistake that gives just the printed number. `name` is stable; spec/claims.md lists them."""
+
+    name: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """One claim, or one thing that a listing says."""
+
+    subject: str = ""
+    printed: str = ""
+    status: Status
+    exact: Number | str | None = None
+    """A number, or the truth in words. None where it is not known."""
+    interval: tuple[Fraction, Fraction] | None = None
+    """The values that the printed text stands for."""
+    notes: tuple[str, ...] = ()
+    slips: tuple[Slip, ...] = ()
+    changes_split: bool = False
+    """Whether another split would be chosen if the printed number were right."""
+    log_base: str | None = None
+    """The base that fits, where none was given and it matters."""
+    listing: int | None = None
+    """The number of the listing that it comes from, from 1."""
+
+    @property
+    def holds(self) -> bool:
+        return self.status not in ("wrong", "uncheckable")
+
+
+def judged(printed: Printed, value: Number) -> Result:
+    """A printed number against the exact one, with no regard to earlier steps."""
+    status: Status = printed.fit(value) or "wrong"
+    interval = printed.truncation_interval if status == "truncated" else printed.rounding_interval
+    return Result(printed=printed.text, status=status, exact=value, interval=interval)
+
+
+def ruled(holds: bool, truth: str, *notes: str) -> Result:
+    """A statement, which is true or not."""
+    return Result(status="exact" if holds else "wrong", exact=truth, notes=notes)
+
+
+def uncheckable(reason: str) -> Result:
+    return Result(status="uncheckable", notes=(reason,))
+
+
+class PathRow(NamedTuple):
+    alpha: Exact
+    cp: Number
+    leaves: int
+
+
+@dataclass(frozen=True)
+class ListingSummary:
+    program: str
+    assumed: str
+    """The settings under which it was judged."""
+    path: tuple[PathRow, ...] = ()
+    """The pruning path of the listed tree, where its risks are known."""
+    path_is_exact: bool = True
+    """False where the path comes from rounded risks."""
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """The claims in the file's order, and then what each listing says."""
+
+    claims: tuple[Result, ...]
+    listings: tuple[ListingSummary, ...] = ()
+    title: str = ""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def counts(self) -> dict[Status, int]:
+        return {status: sum(c.status == status for c in self.claims) for status in STATUSES}
+
+    @property
+    def wrong(self) -> list[Result]:
+        return [claim for claim in self.claims if claim.status == "wrong"]
+
+    @property
+    def passed(self) -> bool:
+        """Nothing is wrong, and something was checked."""
+        return not self.wrong and any(claim.holds for claim in self.claims)
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count} {status}" for status, count in self.counts.items() if count)
+        return f"<CheckReport: {counts}>"
+
+
+class SlipDocument(Document, kw_only=True):
+    name: str
+    message: str
+
+
+class ClaimDocument(Document, kw_only=True):
+    status: Status
+    subject: str
+    printed: str
+    exact: str | None
+    decimal: str | None
+    interval: tuple[str, str] | None
+    notes: list[str]
+    slips: list[SlipDocument]
+    changes_split: bool
+    log_base: str | None = None
+    listing: int | None = None
+
+
+class PathRowDocument(Document, kw_only=True):
+    alpha: str
+    cp: str
+    leaves: int
+
+
+class ListingDocument(Document, kw_only=True):
+    program: str
+    assumed: str
+    path: list[PathRowDocument]
+    path_is_exact: bool
+
+
+class CheckDocument(Document, kw_only=True):
+    """What `refcart check --json` prints."""
+
+    format: int
+    passed: bool
+    counts: dict[Status, int]
+    claims: list[ClaimDocument]
+    listings: list[ListingDocument]
+
+
+def check_document(report: CheckReport) -> CheckDocument:
+    return CheckDocument(
+        format=FORMAT,
+        passed=report.passed,
+        counts=report.counts,
+        claims=[_claim_document(claim) for claim in report.claims],
+        listings=[_listing_document(listing) for listing in report.listings],
+    )
+
+
+def _claim_document(claim: Result) -> ClaimDocument:
+    exact, ends = claim.exact, claim.interval
+    return ClaimDocument(
+        status=claim.status,
+        subject=claim.subject,
+        printed=claim.printed,
+        exact=exact if isinstance(exact, str | None) else exact_text(exact),
+        decimal=None if isinstance(exact, str | None) else decimal_text(exact, 10),
+        interval=ends and (exact_text(ends[0]), exact_text(ends[1])),
+        notes=list(claim.notes),
+        slips=[SlipDocument(name=name, message=message) for name, message in claim.slips],
+        changes_split=claim.changes_split,
+        log_base=claim.log_base,
+        listing=claim.listing,
+    )
+
+
+def _listing_document(listing: ListingSummary) -> ListingDocument:
+    return ListingDocument(
+        program=listing.program,
+        assumed=listing.assumed,
+        path=[
+            PathRowDocument(alpha=exact_text(alpha), cp=exact_text(cp), leaves=leaves)
+            for alpha, cp, leaves in listing.path
+        ],
+        path_is_exact=listing.path_is_exact,
+    )

@@ -1,0 +1,140 @@
+"""The rows behind a claim: the file's table, or a small one made of counts or values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from refcart.cart.folds import held_out_rows
+from refcart.cart.inputs import number_cells
+from refcart.cart.sample import Sample
+from refcart.cart.table import Column, Label, Rows, Table, Task
+from refcart.errors import InputError, unknown_name
+from refcart.formats.tables import Data, Form, Layout, read_like, read_table
+from refcart.worked.claims_file import ClaimsFile, Text
+
+
+class Uncheckable(Exception):
+    """What was given does not settle the claim; the message says why."""
+
+
+class Source:
+    """The table that a file names, read once for each task."""
+
+    def __init__(self, file: ClaimsFile, folder: Path) -> None:
+        self.file = file
+        self.folder = folder
+        self._read: dict[Task | None, Data] = {}
+        missing = None if file.na is None else tuple(file.na)
+        self._form = Form(
+            file.encoding, file.delimiter, file.decimal, file.header_line, file.sheet, missing
+        )
+        self._layout = Layout(
+            targets=[] if file.target is None else [str(file.target)],
+            weights=file.weights,
+            folds=file.fold_column,
+            columns=file.columns,
+            drop=file.drop,
+            numeric=file.as_numeric,
+            categorical=file.as_categorical,
+            ordered={name: list(map(str, levels)) for name, levels in file.order.items()},
+            drop_missing_target=file.drop_missing_target,
+        )
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each for data in self._read.values() for each in data.warnings))
+
+    def table(self, task: Task | None) -> Table:
+        return self._data(task).table
+
+    def _data(self, task: Task | None) -> Data:
+        file = self.file
+        if file.data is None:
+            raise InputError("There are no rows. Give counts, or data and target at the top.")
+        if file.target is None:
+            raise InputError("data needs a target: the column to predict.")
+        if task not in self._read:
+            data = read_table(self.folder / file.data, self._layout, task, self._form)
+            if file.classes and data.table.task == "classification":
+                data = replace(data, table=_in_class_order(data.table, file.classes))
+            self._read[task] = data
+        return self._read[task]
+
+    def held_out(self, sample: Sample) -> list[Rows] | Sample:
+        """The rows of each fold, or the validation set."""
+        file = self.file
+        if sum(each is not None for each in (file.folds, file.fold_column, file.validation)) > 1:
+            raise InputError("Give only one of folds, fold_column and validation.")
+        if file.validation is not None:
+            layout = replace(self._layout, folds=None)
+            other = read_like(self.folder / file.validation, sample.table, layout, self._form)
+            return sample.validation(other.table)
+        folds = self._data(sample.table.task).folds if file.folds is None else file.folds
+        if folds is None:
+            raise Uncheckable("The folds are not known. Give fold_column, folds or validation.")
+        return held_out_rows(sample, folds, file.seed, file.stratify)
+
+
+def place_of(label: object, column: Column, what: str = "class") -> int:
+    place = column.place_of(label)
+    if place is None:
+        raise unknown_name(what, label, column.levels)
+    return place
+
+
+def _in_class_order(table: Table, classes: Sequence[Text]) -> Table:
+    target = table.targets[0]
+    places = [place_of(label, target) for label in classes]
+    if sorted(places) != list(range(len(target.levels))):
+        listed = ", ".join(map(str, target.levels))
+        raise InputError(f"classes must name each of these once: {listed}.")
+    levels = tuple(target.levels[place] for place in places)
+    y = np.argsort(places)[table.y[0].astype(np.intp)].astype(float)
+    return replace(table, targets=(replace(target, levels=levels),), y=[y])
+
+
+def table_of_counts(groups: Sequence[Sequence[Fraction]], classes: Sequence[Label] | None) -> Table:
+    """One weighted row for each group and class. The only column is the group's place."""
+    width = len(classes or groups[0])
+    if not width or any(len(group) != width for group in groups):
+        raise InputError("counts needs one number for each class, and as many in every list.")
+    if any(count < 0 for group in groups for count in group):
+        raise InputError("counts must be 0 or more.")
+    if not any(map(any, groups)):
+        raise Uncheckable("The node is empty.")
+    target = Column("class", "categorical", tuple(classes or range(1, width + 1)))
+    places = np.repeat(np.arange(len(groups), dtype=float), width)
+    y = np.tile(np.arange(width, dtype=float), len(groups))
+    weights = number_cells([count for group in groups for count in group])
+    return Table((Column("group"),), [places], (target,), [y], weights)
+
+
+def table_of_values(groups: Sequence[Sequence[Fraction]]) -> Table:
+    """One row for each target value. The only column is the group's place."""
+    if not any(groups):
+        raise Uncheckable("The node is empty.")
+    places = np.repeat(np.arange(len(groups), dtype=float), [len(group) for group in groups])
+    y = number_cells([value for group in groups for value in group])
+    return Table((Column("group"),), [places], (Column("y"),), [y])
+
+
+def rows_of_groups(sample: Sample, count: int) -> list[Rows]:
+    places = sample.table.X[0][sample.rows]
+    return [sample.rows[places == place] for place in range(count)]
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {plain_value(value)}" for name, value in settings.items())
+
+
+def plain_value(value: Any) -> str:
+    """A key's value, without Python's quotes."""
+    if isinstance(value, Mapping):
+        return f"{{{settings_text(value)}}}"
+    if isinstance(value, list | tuple):
+        return f"({', '.join(map(plain_value, value))})"
+    return str(value)
