@@ -1,13 +1,13 @@
 """One foreign answer against its data: every part that it holds."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from refcart.auditing import known
+from refcart.auditing import bulk, known
+from refcart.auditing.bulk_survey import Survey
 from refcart.auditing.case import AuditCase, settings_under, table_as_given
 from refcart.auditing.choosing import judge_choice
 from refcart.auditing.following import Followed
@@ -28,6 +28,11 @@ from refcart.exact import to_rational
 from refcart.formats.documents import Answer, Dialect
 
 TOLERANCE = Fraction(1, 1000)
+
+_PARTS = (
+    *("splits", "numbers", "stops", "order", "pruning"),
+    *("path", "selection", "importances", "predictions"),
+)
 
 
 def audit_table(
@@ -58,63 +63,53 @@ def audit_table(
         case.record("splits", [Finding("data.exact", "unchecked", "overflow", CAUSES["overflow"])])
         case.report.node_verdicts = ["unchecked"] * len(tree.nodes)
         return case.report
-    grown = _judge_trees(tree, in_bulk=search == "fast")
-    _judge_results(tree, grown)
+    grown, survey = _judge_trees(tree)
+    _judge_results(tree, grown, survey)
+    case.report.covered.sort(key=_PARTS.index)
     case.report.node_verdicts = tree.verdicts
     if implementation:
-        case.report.noted = [
-            replace(finding, known=known.label(case, finding, implementation))
-            if finding.verdict == "wrong"
-            else finding
-            for finding in case.report.noted
-        ]
+        case.report.noted = known.labelled(case, implementation)
     return case.report
 
 
-def _judge_trees(tree: Followed, in_bulk: bool) -> Followed:
-    """Judge the tree, and the unpruned one if there is one. Returns the larger."""
+def _judge_trees(tree: Followed) -> tuple[Followed, Survey | None]:
+    """Judge the tree, and the unpruned one if any. Returns the larger, and the tree's survey."""
     case = tree.case
     if case.answer.unpruned is None:
         grown, places = tree, None
     else:
         grown = Followed(case, case.answer.unpruned, "unpruned")
-        _judge_growth(grown, in_bulk)
+        _judge_growth(grown)
         places = places_in(tree, grown)
     if places is None or (tree.alpha is None and len(places) < len(grown.nodes)):
-        _judge_growth(tree, in_bulk)
+        survey = _judge_growth(tree)
         if tree.alpha is not None:
             itself = {place: place for place in tree.order}
             _record(tree, "pruning", judge_pruning(tree, tree, itself, tree.alpha))
-        return grown
-    _judge_nodes(tree, tree.order, decisions=False)
+        return grown, survey
+    survey = _judge_nodes(tree, decisions=False)
     for place, twin in places.items():
         if bool(tree.shape[place]) == bool(grown.shape[twin]):
             tree.mark(place, grown.verdicts[twin])
     if tree.alpha is not None:
         _record(tree, "pruning", judge_pruning(tree, grown, places, tree.alpha))
-    return grown
+    return grown, survey
 
 
-def _judge_growth(tree: Followed, in_bulk: bool) -> None:
-    _judge_nodes(tree, _doubtful(tree) if in_bulk else tree.order, decisions=True)
+def _judge_growth(tree: Followed) -> Survey | None:
+    survey = _judge_nodes(tree, decisions=True)
     _record(tree, "order", judge_order(tree))
+    return survey
 
 
-def _doubtful(tree: Followed) -> Iterable[int]:
-    """The nodes that are left once `bulk.screen(tree)` has settled what it can.
-
-    The screen returns the places that it leaves. For every other node it does just what
-    `_judge_nodes` would: it adds each check of `judge_node` to `report.checks` and its part to
-    `report.covered`, sets `tree.verdicts`, and adds a `Group` to `report.groups` for the checks
-    that are not `exact`. It settles no node that has a `harmful`, `wrong` or `unchecked` check.
-    """
-    return tree.order
-
-
-def _judge_nodes(tree: Followed, places: Iterable[int], decisions: bool) -> None:
-    for place in places:
-        for part, finding in judge_node(tree, place, decisions):
+def _judge_nodes(tree: Followed, decisions: bool) -> Survey | None:
+    """One by one, but for those that the fast search lets the screen settle in bulk."""
+    survey = bulk.surveyed(tree, decisions)
+    left = bulk.screen(survey) if survey else [(place, decisions) for place in tree.order]
+    for place, with_decision in left:
+        for part, finding in judge_node(tree, place, with_decision):
             tree.record(part, place, finding)
+    return survey
 
 
 def _record(tree: Followed, part: str, findings: Iterable[tuple[int, Finding]]) -> None:
@@ -122,7 +117,7 @@ def _record(tree: Followed, part: str, findings: Iterable[tuple[int, Finding]]) 
         tree.record(part, place, finding)
 
 
-def _judge_results(tree: Followed, grown: Followed) -> None:
+def _judge_results(tree: Followed, grown: Followed, survey: Survey | None) -> None:
     case, answer = tree.case, tree.case.answer
     if answer.path is not None:
         case.record("path", judge_path(grown, answer.path))
@@ -130,6 +125,7 @@ def _judge_results(tree: Followed, grown: Followed) -> None:
         case.record("selection", judge_estimates(grown, answer.selection.rows))
         case.record("selection", judge_choice(case, answer.selection))
     if answer.importances is not None:
-        case.record("importances", judge_importances(tree, answer.importances))
+        screened = survey and bulk.screen_importances(survey, answer.importances)
+        case.record("importances", screened or judge_importances(tree, answer.importances))
     if case.queries:
         _record(tree, "predictions", judge_predictions(tree, case.queries))

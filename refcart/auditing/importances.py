@@ -10,7 +10,7 @@ from refcart.auditing.verdicts import fixed_bound, judge_number
 from refcart.cart.importance import as_shares, decrease_importance, surrogate_importance
 from refcart.cart.splits import Split
 from refcart.cart.surrogates import Imitation
-from refcart.exact import Number, enclose
+from refcart.exact import Exact, Number, enclose
 from refcart.formats.documents import Numeral
 
 
@@ -27,22 +27,37 @@ def judge_importances(tree: Followed, reported: Sequence[Numeral]) -> Iterator[F
         return
     inner = [place for place in tree.order if tree.shape[place]]
     splits = [(tree.rows(place), _measured(tree, place)) for place in inner]
-    slack = 4 * tree.total_error(case.settings.criterion)
-    exact: Sequence[Number]
+    error = tree.total_error(case.settings.criterion)
     if kind == "surrogate":
         exact = surrogate_importance(case.sample, case.seen, splits)
-        slack *= 3 * case.arithmetic.root_weight
+        yield from _against(tree, rule, reported, exact, 12 * error * case.arithmetic.root_weight)
     else:
-        exact = totals = decrease_importance(case.sample, case.seen, splits)
-        if kind == "share":
-            exact, whole = as_shares(totals), sum(enclose(total)[0] for total in totals)
-            if slack and whole <= 2 * slack and inner:
-                message = "The whole decrease is within rounding of 0, so it has no shares."
-                yield Finding(rule, "unchecked", "cancellation", message)
-                return
-            slack = 4 * slack / whole if whole else Fraction(0)
-    bound = fixed_bound(slack, case.arithmetic.root.doubt)
-    for column, written, value in zip(columns, reported, exact, strict=True):
+        totals = decrease_importance(case.sample, case.seen, splits)
+        yield from judge_decreases(tree, reported, totals, error)
+
+
+def judge_decreases(
+    tree: Followed, reported: Sequence[Numeral], totals: list[Exact], error: Fraction
+) -> Iterator[Finding]:
+    """Against each column's exact decrease, given the tree's `total_error`."""
+    rule, slack = "importance.decrease", 4 * error
+    exact: Sequence[Number] = totals
+    if tree.case.dialect.importance == "share":
+        exact, whole = as_shares(totals), sum(enclose(total)[0] for total in totals)
+        if slack and whole <= 2 * slack and tree.shape[0]:
+            message = "The whole decrease is within rounding of 0, so it has no shares."
+            yield Finding(rule, "unchecked", "cancellation", message)
+            return
+        slack = 4 * slack / whole if whole else Fraction(0)
+    yield from _against(tree, rule, reported, exact, slack)
+
+
+def _against(
+    tree: Followed, rule: str, reported: Sequence[Numeral], exact: Sequence[Number], slack: Fraction
+) -> Iterator[Finding]:
+    case = tree.case
+    bound = fixed_bound(slack, tree.doubt)
+    for column, written, value in zip(case.table.columns, reported, exact, strict=True):
         what = f"The importance of {column.name}"
         yield judge_number(rule, what, written, value, case.dialect.arithmetic, bound)
 

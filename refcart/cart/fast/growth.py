@@ -11,11 +11,12 @@ from refcart.cart.fast.nodes import STOPS, GrownNodes, Records, split_between
 from refcart.cart.fast.search import search_level, side_tallies
 from refcart.cart.fast.segments import Flags, Indices, Segments
 from refcart.cart.fast.sieve import Cuts
+from refcart.cart.fast.stops import stops_before_search
 from refcart.cart.fast.surrogates import Imitator
 from refcart.cart.fast.targets import Targets
 from refcart.cart.sample import Sample
 from refcart.cart.splits import LEFT
-from refcart.cart.tree import Stop, Tree
+from refcart.cart.tree import Tree
 from refcart.errors import LimitError
 from refcart.exact import Exact, nearest_double
 
@@ -37,9 +38,7 @@ class _Growth:
         self.sample = sample
         self.settings = sample.settings
         self.targets = Targets(sample, sample.rows)
-        every_row = len(sample.rows) == sample.table.n_rows and (np.diff(sample.rows) > 0).all()
-        columns = (cells if every_row else cells[sample.rows] for cells in sample.table.X)
-        self.lines = Lines(sample, len(sample.rows), dict(enumerate(columns)))
+        self.lines = Lines.of(sample)
         surrogates = self.settings.missing == "surrogate"
         self.imitator = Imitator(self.targets, self.lines) if surrogates else None
         self.queue = BestFirst(self.settings.max_leaf_nodes)
@@ -56,16 +55,17 @@ class _Growth:
                 break
             parents = searched.take(cuts.node)
             sides = self._sides(level, cuts)
-            sizes = np.concatenate([level.nodes.sums(s.astype(np.intp))[cuts.node] for s in sides])
-            starts = records.start.take(parents)
+            sizes, rows = level.children(*sides)
+            made = sizes > 0
+            sizes, starts = sizes.compress(made), records.start.take(parents)
             starts = np.concatenate([starts, starts + sizes[: len(parents)]])
-            rows = np.concatenate([level.rows.compress(side) for side in sides])
             children = self._add(Segments(sizes), rows, starts)
             records.column[parents] = cuts.column
             records.left[parents], records.right[parents] = children[0].reshape(2, -1)
             self.queue.note_children(ids.take(parents), children[0].reshape(2, -1))
             ids, records = children
-            level = _descend(level, cuts.node, sides, records)
+            made[made] = records.stop == 0
+            level = level.descend(*sides, made)
         return GrownNodes(self.sample, self._records(), self.leaf_rows, self.imitator)
 
     def _add(self, nodes: Segments, rows: Indices, starts: Indices) -> tuple[Indices, Records]:
@@ -73,28 +73,12 @@ class _Growth:
         self.leaf_rows[nodes.placed_at(starts)] = rows
         depth = np.full(len(nodes), len(self.depths))
         records = Records(starts, nodes.sizes, depth, *np.zeros((4, len(nodes)), dtype=np.intp))
-        for reason, holds in reversed(self._stops_before_search(nodes, rows)):
+        stops = stops_before_search(self.targets, nodes, rows, len(self.depths))
+        for reason, holds in reversed(stops.items()):
             records.stop[holds] = STOPS.index(reason)
         self.depths.append(records)
         self.made += len(nodes)
         return np.arange(self.made - len(nodes), self.made), records
-
-    def _stops_before_search(self, nodes: Segments, rows: Indices) -> list[tuple[Stop, Flags]]:
-        """[stop.pure] [stop.max-depth] [stop.min-samples-split] [stop.min-risk]"""
-        sample, settings = self.sample, self.settings
-        stops: list[tuple[Stop, Flags]] = [("pure", self.targets.are_pure(nodes, rows))]
-        if len(self.depths) == settings.max_depth:
-            stops.append(("max_depth", np.ones(len(nodes), dtype=bool)))
-        if least := settings.min_samples_split:
-            sizes = nodes.sizes
-            if settings.limits == "weight":
-                sizes = nodes.sums(self.targets.weights.take(rows))
-                least /= sample.weight_unit
-            stops.append(("min_samples_split", sizes.astype(object) < -(-least // 1)))
-        if settings.min_risk is not None:
-            each = np.split(sample.rows[rows], nodes.starts[1:])
-            stops.append(("min_risk", np.array([sample.risk(r) < settings.min_risk for r in each])))
-        return stops
 
     def _decide(self, level: Level, records: Records, searched: Indices, ids: Indices) -> Cuts:
         """The splits that are made. Each other node of the level gets its reason to stop."""
@@ -138,16 +122,6 @@ class _Growth:
         records.stop[late] = STOPS.index("max_leaf_nodes")
         split = records.stop == 0
         return records.in_preorder(np.concatenate([[0], records.left[split], records.right[split]]))
-
-
-def _descend(
-    level: Level, parents: Indices, sides: tuple[Flags, Flags], children: Records
-) -> Level:
-    """The level of those children that must be searched."""
-    goes_on = np.zeros((2, len(level.nodes)), dtype=bool)
-    goes_on[:, parents] = (children.stop == 0).reshape(2, -1)
-    parts = [side & level.nodes.spread(on) for side, on in zip(sides, goes_on, strict=True)]
-    return level.divide(parts, children.size[children.stop == 0])
 
 
 class BestFirst:

@@ -3,8 +3,9 @@
 Each column is sorted once. Dividing a sorted list keeps both parts sorted.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import IntEnum
+from itertools import groupby
 
 import numpy as np
 
@@ -37,9 +38,8 @@ class Lines:
     """
 
     def __init__(self, sample: Sample, n_rows: int, cells: dict[int, Cells]) -> None:
-        self.columns = np.array(list(cells), dtype=np.intp)
         self.ranks = np.empty((len(cells), n_rows), dtype=np.int32)
-        """For each of `columns`, the place of each row's value among the distinct values."""
+        """For each column in `cells`, the place of each row's value among the distinct values."""
         lines = []
         for source, (column, values) in enumerate(cells.items()):
             order = _sort(values, self.ranks[source])
@@ -49,12 +49,29 @@ class Lines:
         lines.sort(key=lambda line: line[:2])
         self.kinds = [kind for kind, _, _ in lines]
         self.sources = np.array([source for _, source, _ in lines], dtype=np.intp)
-        self.orders = [
+        self.columns = np.array(list(cells), dtype=np.intp).take(self.sources)
+        self._orders = [
             np.roll(order, np.count_nonzero(self.ranks[source] == MISSING))
             if kind == Kind.MISSING_FIRST
             else order
             for kind, source, order in lines
         ]
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Lines":
+        """Of every column, over the sample's rows."""
+        rows, X = sample.rows, sample.table.X
+        if not np.array_equal(rows, np.arange(sample.table.n_rows)):
+            X = [cells[rows] for cells in X]
+        return cls(sample, len(rows), dict(enumerate(X)))
+
+    def by_kind(self, column: int | None = None) -> Iterator[tuple[Kind, range]]:
+        """The lines of one column, or of all."""
+        every = range(len(self.kinds))
+        lines = every if column is None else (self.columns == column).nonzero()[0].tolist()
+        for kind, run in groupby(lines, self.kinds.__getitem__):
+            alike = list(run)
+            yield kind, range(alike[0], alike[-1] + 1)
 
     def ranks_of(self, lines: Indices, rows: Indices) -> Array:
         return self.ranks.take(rows + self.sources[lines] * self.ranks.shape[1])
@@ -64,7 +81,7 @@ class Lines:
         n_rows = self.ranks.shape[1]
         order = np.empty((len(self.kinds), n_rows), dtype=np.intp)
         for line in reversed(range(len(order))):
-            order[line] = self.orders.pop()
+            order[line] = self._orders.pop()
         return Level(self, Segments(np.array([n_rows])), np.arange(n_rows), order)
 
 
@@ -83,31 +100,29 @@ class Level:
         table[self.rows] = values
         return table
 
-    def blocks(self, kind: Kind | None = None) -> Iterator[range]:
-        """The lines of one kind, or all lines, a few at a time."""
-        kinds = self.lines.kinds
-        lines = [line for line, own in enumerate(kinds) if kind in (None, own)]
+    def blocks(self, lines: range) -> Iterator[slice]:
+        """These lines, a few at a time."""
         step = max(1, _BLOCK // self.nodes.total)
-        for first in lines[::step]:
-            yield range(first, min(first + step, lines[-1] + 1))
+        return (slice(first, min(first + step, lines.stop)) for first in lines[::step])
 
-    def divide(self, parts: Sequence[Flags], sizes: Indices) -> "Level":
-        """The level whose nodes are each node's rows in `parts[0]`, then those in `parts[1]`...
+    def children(self, left: Flags, right: Flags) -> tuple[Indices, Indices]:
+        """The sizes of all left children and then all right ones, and their rows in that order."""
+        sizes = [self.nodes.sums(side.astype(np.intp)) for side in (left, right)]
+        rows = [self.rows.compress(side) for side in (left, right)]
+        return np.concatenate(sizes), np.concatenate(rows)
 
-        `sizes` are those of the new nodes, without the empty ones. This level is used up.
-        """
-        nodes = Segments(sizes)
-        rows = np.concatenate([self.rows.compress(part) for part in parts])
-        labels = self.by_row(sum(part.view(np.int8) * (k + 1) for k, part in enumerate(parts)))  # type: ignore[arg-type]
+    def descend(self, left: Flags, right: Flags, kept: Flags) -> "Level":
+        """The level of those `children` that are kept, which have rows. It reuses this one's memory."""
+        left, right = np.stack([left, right]) & self.nodes.spread(kept.reshape(2, -1))
+        sizes, rows = self.children(left, right)
+        nodes, labels = Segments(sizes.compress(kept)), self.by_row(left + right * np.int8(2))
         count = len(self.order)
         order = self.order.ravel()[: count * nodes.total].reshape(count, nodes.total)
-        for block in self.blocks():
-            old = self.order[block.start : block.stop].ravel()
-            label = labels.take(old)
-            pieces = [
-                old.compress(label == k + 1).reshape(len(block), -1) for k in range(len(parts))
-            ]
-            np.concatenate(pieces, axis=1, out=order[block.start : block.stop])
+        for block in self.blocks(range(count)):
+            old = self.order[block]
+            label = labels.take(old).ravel()
+            pieces = [old.compress(label == side).reshape(len(old), -1) for side in (1, 2)]
+            np.concatenate(pieces, axis=1, out=order[block])
         return Level(self.lines, nodes, rows, order)
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from refcart.cart.fast.gauges import Gauge
-from refcart.cart.fast.segments import Array, Flags, Indices, Segments
+from refcart.cart.fast.segments import Array, Flags, Indices, Segments, sums_before
 
 
 class AbsoluteErrorGauge(Gauge):
@@ -57,29 +57,22 @@ def _lower_halves(
     All ranges close in on their medians together, one bit of the rank at a time. After each bit
     the rows without it are moved to the front, so that what is left of a range stays a range.
     """
-    running = _before(weights)
+    running = sums_before(weights)
     wanted = running.take(ends) - running.take(starts)
     taken = np.zeros(len(starts), dtype=products.dtype)
     for bit in reversed(range(int(ranks.max()).bit_length())):
         low = ranks & (1 << bit) == 0
-        lows = _before(low.astype(np.intp))
+        lows = sums_before(low.astype(np.intp))
         order = np.concatenate([low.nonzero()[0], (~low).nonzero()[0]])
         ranks, y, weights, products = (each.take(order) for each in (ranks, y, weights, products))
         low_starts, low_ends = lows.take(starts), lows.take(ends)
-        running = _before(weights[: lows[-1]])
+        running = sums_before(weights[: lows[-1]])
         weight = 2 * (running.take(low_ends) - running.take(low_starts))
         higher = wanted > weight
         wanted -= weight * higher
-        running = _before(products[: lows[-1]])
+        running = sums_before(products[: lows[-1]])
         taken += (running.take(low_ends) - running.take(low_starts)) * higher
         starts = low_starts + higher * (starts - 2 * low_starts + lows[-1])
         ends = low_ends + higher * (ends - 2 * low_ends + lows[-1])
     halves: Array = 2 * taken + wanted * y.take(starts, mode="clip")
     return halves
-
-
-def _before(values: Array) -> Array:
-    """The sum of the values before each place, and of them all."""
-    sums = np.zeros(len(values) + 1, dtype=values.dtype)
-    values.cumsum(out=sums[1:])
-    return sums

@@ -11,7 +11,7 @@ from refcart.cart.candidates import Candidate
 from refcart.cart.criteria import Tally
 from refcart.cart.fast.levels import Kind, Level, Lines
 from refcart.cart.fast.segments import Flags, Indices
-from refcart.cart.fast.sieve import Cuts, Sieve
+from refcart.cart.fast.sieve import Cuts, Sieve, gauges_for
 from refcart.cart.fast.subsets import SubsetSieve
 from refcart.cart.fast.targets import Targets, tally_of
 from refcart.cart.fast.ties import Lists, exactly_best
@@ -46,15 +46,23 @@ class Winners(NamedTuple):
 
 def search_level(targets: Targets, level: Level) -> Winners:
     """[split.optimal] for every node."""
-    sieve, abridged = Sieve(targets, level), np.zeros(len(level.nodes), dtype=bool)
-    sieve.scan_cuts()
-    for line, kind in enumerate(level.lines.kinds):
-        if kind == Kind.LEVELS:
+    return winners(Sieve(targets, level, gauges_for(targets, level)))
+
+
+def winners(sieve: Sieve, column: int | None = None) -> Winners:
+    """Among what the sieve holds already, and the candidates of one column or of all."""
+    targets, level = sieve.targets, sieve.level
+    abridged = np.zeros(len(level.nodes), dtype=bool)
+    for kind, lines in level.lines.by_kind(column):
+        if kind != Kind.LEVELS:
+            sieve.scan(kind, lines)
+            continue
+        for line in lines:
             subsets = SubsetSieve(sieve, line)
             for node in subsets.sift().tolist():
                 abridged[node] |= _refer(sieve, node, subsets.column) > _TIES_KEPT
     cuts = sieve.survivors()
-    COUNTS.update(estimated=int(sieve.seen), survived=len(cuts.node))
+    COUNTS.update(estimated=sieve.seen, survived=len(cuts.node))
     best = exactly_best(targets, cuts, level.nodes, level.by_row(level.nodes.position))
     return Winners(cuts.take(best.nonzero()[0]), abridged)
 

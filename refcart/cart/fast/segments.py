@@ -72,6 +72,13 @@ class Segments:
         return totals
 
 
+def sums_before(values: Array) -> Array:
+    """The sum of the values before each place, and last the sum of them all."""
+    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1), dtype=values.dtype)
+    values.cumsum(axis=-1, out=sums[..., 1:])
+    return sums
+
+
 def narrowed(integers: Array, bound: int) -> Array:
     """Python integers as machine integers, if `bound` on all that is made of them allows it."""
     return integers.astype(np.int64 if bound < 2**62 else object)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from refcart.cart.fast import gauges
+from refcart.cart.fast.gauges import Gauge
 from refcart.cart.fast.levels import MISSING, Kind, Level
 from refcart.cart.fast.medians import AbsoluteErrorGauge
 from refcart.cart.fast.rounding import rounded_targets, rounded_weights
 from refcart.cart.fast.segments import Array, Flags, Indices, Segments
 from refcart.cart.fast.targets import Targets
 
-GAUGES: dict[str, type[gauges.Gauge]] = {
+GAUGES: dict[str, type[Gauge]] = {
     "gini": gauges.GiniGauge,
     "entropy": gauges.EntropyGauge,
     "misclassification": gauges.MisclassificationGauge,
@@ -49,71 +50,66 @@ class Cuts(NamedTuple):
 class Sieve:
     """Each node's best estimate so far, and the candidates that have come near it."""
 
-    def __init__(self, targets: Targets, level: Level) -> None:
+    def __init__(self, targets: Targets, level: Level, gauges: list[Gauge]) -> None:
         self.targets = targets
         self.level = level
-        self.gauges = _gauges(targets, level)
-        self.margin: Array = 2 * np.sum([gauge.error for gauge in self.gauges], axis=0)
+        self.gauges = gauges
+        self.margin: Array = 2 * np.sum([gauge.error for gauge in gauges], axis=0)
         self.best = np.zeros(len(level.nodes))
         """No ΔR is below 0, so neither is the best."""
         self.seen = 0
         """How many admissible candidates have been estimated."""
         self._pools = [level.order.ravel()]
+        self._hits: list[tuple[Indices, Array, Indices]] = []
         self._kept: list[tuple[Array, ...]] = []
 
-    def scan_cuts(self) -> None:
-        """Sift the cuts of the numeric and ordered columns [split.numeric]."""
+    def scan(self, kind: Kind, lines: range) -> None:
+        """Sift the cuts of some numeric or ordered columns [split.numeric]."""
         nodes, least = self.level.nodes, self.targets.least_rows
-        count = nodes.position + 1
-        roomy = (count >= least) & (nodes.spread(nodes.sizes) - count >= least)
-        hits = [
-            self._scan(kind, block, roomy)
-            for kind in set(self.level.lines.kinds) - {Kind.LEVELS}
-            for block in self.level.blocks(kind)
-        ]
-        if hits:
-            hits.sort(key=lambda hit: hit[0][:1].tolist())
-            self._keep_cuts(*map(np.concatenate, zip(*hits, strict=True)))
+        roomy = (nodes.position >= least - 1) & (nodes.position < nodes.spread(nodes.sizes - least))
+        for block in self.level.blocks(lines):
+            order = self.level.order[block]
+            allowed, present = self._admissible(kind, block, roomy)
+            self.seen += int(np.count_nonzero(allowed)) * (order.size // allowed.size)
+            gains = estimates(self.gauges, order, present)
+            gains *= allowed
+            highest = gains[0] if len(gains) == 1 else gains.max(axis=0)
+            np.maximum(self.best, nodes.greatest(highest), out=self.best)
+            near = ((gains >= nodes.spread(self.best - self.margin)) & allowed).ravel().nonzero()[0]
+            line, place = np.divmod(near, nodes.total)
+            node = nodes.owner.take(place)
+            if present is None:
+                extent = nodes.sizes.take(node)
+            else:
+                extent = nodes.sums(present.astype(np.intp))[line, node]
+            self._hits.append((near + block.start * nodes.total, gains.take(near), extent))
 
-    def _scan(self, kind: Kind, block: range, allowed: Flags) -> tuple[Indices, Array, Indices]:
-        """The places in the level's order that cuts come after, their estimates and extents."""
-        nodes, order = self.level.nodes, self.level.order[block.start : block.stop]
-        present, extents = None, nodes.sizes
+    def _admissible(self, kind: Kind, block: slice, allowed: Flags) -> tuple[Flags, Flags | None]:
+        """Which places have a candidate after them; and which rows count, if not all."""
+        nodes, order, present = self.level.nodes, self.level.order[block], None
         if kind != Kind.DISTINCT:
-            ranks = self.level.lines.ranks_of(np.array(block)[:, None], order)
+            ranks = self.level.lines.ranks_of(np.arange(block.start, block.stop)[:, None], order)
             allowed = allowed & _changes(ranks)
         if kind == Kind.MISSING_FIRST:
             allowed &= (ranks != MISSING) & nodes.spread(ranks[:, nodes.starts] == MISSING)
         if kind == Kind.PRESENT_ONLY:
             present = ranks != MISSING
             extents = nodes.sums(present.astype(np.intp))
-            allowed &= nodes.spread(extents - self.targets.least_rows) > nodes.position
+            allowed &= nodes.position < nodes.spread(extents - self.targets.least_rows)
         for amounts, least in self.targets.needs:
             allowed = allowed & _have_enough(nodes, amounts.take(order), present, least)
-        self.seen += np.count_nonzero(allowed) * (order.size // allowed.size)
-        gains = self.gauges[0].scan(order, present)
-        for gauge in self.gauges[1:]:
-            gains += gauge.scan(order, present)
-        gains *= allowed
-        highest = gains[0] if len(block) == 1 else gains.max(axis=0)
-        np.maximum(self.best, nodes.greatest(highest), out=self.best)
-        near = ((gains >= nodes.spread(self.best - self.margin)) & allowed).ravel().nonzero()[0]
-        extent = np.broadcast_to(extents, (len(block), len(nodes)))
-        line, place = np.divmod(near, nodes.total)
-        return (
-            near + block.start * nodes.total,
-            gains.take(near),
-            extent[line, nodes.owner.take(place)],
-        )
+        return allowed, present
 
-    def _keep_cuts(self, places: Indices, gains: Array, extent: Indices) -> None:
+    def _cuts_near(self) -> tuple[Array, ...]:
+        """The hits of the scans, in the form that `keep` gives to other candidates."""
         level, lines = self.level, self.level.lines
+        nothing = (np.zeros(0, dtype=np.intp),) * 3
+        places, gains, extent = map(np.concatenate, zip(nothing, *self._hits, strict=True))
         line, place = np.divmod(places, level.nodes.total)
         node, position = level.nodes.owner.take(place), level.nodes.position.take(place)
         missing_left = np.array(lines.kinds).take(line) == Kind.MISSING_FIRST
         turn = 2 * lines.ranks_of(line, level.order.take(places)).astype(np.intp) + missing_left
-        column = lines.columns.take(lines.sources).take(line)
-        self._kept.append((gains, node, column, turn, places - position, position + 1, extent))
+        return gains, node, lines.columns.take(line), turn, places - position, position + 1, extent
 
     def keep(
         self,
@@ -136,14 +132,21 @@ class Sieve:
 
     def survivors(self) -> Cuts:
         """They include every candidate that is exactly the best of its node."""
-        nothing = [(np.zeros(0, dtype=np.intp),) * 7]
-        gains, *fields = map(np.concatenate, zip(*(self._kept or nothing), strict=True))
+        gains, *fields = map(np.concatenate, zip(self._cuts_near(), *self._kept, strict=True))
         pool = np.concatenate(self._pools) if len(self._pools) > 1 else self._pools[0]
         cuts = Cuts(pool, *fields)
         return cuts.take(self.is_near(cuts.node, gains).nonzero()[0])
 
 
-def _gauges(targets: Targets, level: Level) -> list[gauges.Gauge]:
+def estimates(gauges: list[Gauge], order: Indices, present: Flags | None) -> Array:
+    """For the cut after each place, over all outputs."""
+    gains = gauges[0].scan(order, present)
+    for gauge in gauges[1:]:
+        gains += gauge.scan(order, present)
+    return gains
+
+
+def gauges_for(targets: Targets, level: Level) -> list[Gauge]:
     name = targets.criteria[0].name
     if targets.has_classes:
         outputs = [y.take(level.rows) for y in targets.y]

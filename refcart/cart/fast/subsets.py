@@ -153,7 +153,7 @@ class SubsetSieve:
 
     def __init__(self, sieve: Sieve, line: int) -> None:
         self.sieve = sieve
-        self.column = int(sieve.level.lines.columns[sieve.level.lines.sources[line]])
+        self.column = int(sieve.level.lines.columns[line])
         self.groups = Groups(sieve, line)
         self._referred = np.zeros(len(self.groups.nodes), dtype=bool)
 
@@ -208,7 +208,7 @@ class SubsetSieve:
             gains += gauge.gain(*(side.astype(np.float64) for side in sides(sums)))
         for sums, least in self._needs:
             allowed &= np.minimum(*sides(sums)) >= least
-        self.sieve.seen += np.count_nonzero(allowed)
+        self.sieve.seen += int(np.count_nonzero(allowed))
         return gains, allowed
 
     def _offer(self, family: Family, gains: Array, allowed: Flags) -> None:

@@ -1,5 +1,6 @@
 """The targets and weights of some rows as arrays, both exact and ready for rounding."""
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from refcart.cart.criteria import AbsoluteError, ClassCriterion, Poisson, Tally
-from refcart.cart.fast.segments import Array, Flags, Indices, Segments, narrowed
+from refcart.cart.fast.segments import Array, Indices, Segments, narrowed
 from refcart.cart.sample import Sample
 from refcart.cart.table import Rows, over_common_denominator
 
@@ -63,7 +64,7 @@ class Targets:
     @cached_property
     def needs(self) -> list[tuple[Array, int]]:
         """An amount for each row, and the least sum of it in a child [split.admissible]."""
-        weight = -(-self.sample.least_child[1] // 1)
+        weight = math.ceil(self.sample.least_child[1])
         needs = [(self.weights, min(weight, self.total_weight))] if weight > 1 else []
         if isinstance(self.criteria[0], Poisson):
             needs += [((y != 0).astype(np.int64), 1) for y in self.y if not y.all()]
@@ -74,14 +75,6 @@ class Targets:
         """Each output's w·y."""
         bounds = (max(y.max(), -y.min(), 1) * self.total_weight for y in self.y)
         return [narrowed(y, top) * self.weights for y, top in zip(self.y, bounds, strict=True)]
-
-    def are_pure(self, nodes: Segments, rows: Indices) -> Flags:
-        """[stop.pure]"""
-        pure = np.ones(len(nodes), dtype=bool)
-        for numbers in self.numbers:
-            y = numbers.take(rows)
-            pure &= nodes.least(y) == nodes.greatest(y)
-        return pure
 
     def sums(self, pieces: Segments, rows: Indices) -> Array:
         """For each piece of `rows`, its exact weight and then the sums of its tally."""

@@ -1,0 +1,123 @@
+"""Settling in bulk the nodes whose every check is provably `exact`, `tie` or `rounding`.
+
+The screen finds no fault itself: whatever it cannot vouch for goes to the plain judge, which
+also words each finding that the screen counted, when that is asked for [fast.audit].
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from refcart.auditing.bulk_bounds import Slacks
+from refcart.auditing.bulk_decisions import leaf_checks, split_checks
+from refcart.auditing.bulk_numbers import DOUBTFUL, EXACT, ROUNDING, TIE, Check, NumberScreen
+from refcart.auditing.bulk_survey import Survey, UnsoundError
+from refcart.auditing.following import Followed
+from refcart.auditing.importances import judge_decreases
+from refcart.auditing.nodes import judge_node
+from refcart.auditing.report import Finding, Group, Verdict
+from refcart.cart.engines import FAST, filter_pays
+from refcart.cart.fast.segments import Flags, Indices
+from refcart.errors import InputError
+from refcart.formats.documents import Numeral
+
+_VERDICTS: dict[int, Verdict] = {EXACT: "exact", TIE: "tie", ROUNDING: "rounding"}
+
+
+def surveyed(tree: Followed, decisions: bool) -> Survey | None:
+    """None for a tree that the plain judge must see whole; it names any fault in the input."""
+    case = tree.case
+    if case.dialect.zero_weight == "count" and len(case.sample.rows) < case.table.n_rows:
+        return None
+    if not (case.engine is FAST and filter_pays(case.sample)):
+        return None
+    try:
+        return Survey(tree, decisions)
+    except (UnsoundError, InputError):
+        return None
+
+
+def screen(survey: Survey) -> list[tuple[int, bool]]:
+    """Record each check that is settled, just as the plain judge would.
+
+    Returns the nodes that are left, each with whether its decision is, or only its numbers.
+    """
+    tree, slacks = survey.tree, Slacks(survey)
+    has_numbers = survey.targets.has_classes or survey.branches.is_squared_error
+    with np.errstate(all="ignore"):
+        splits = list(split_checks(survey, slacks)) if survey.decisions else []
+        stops = list(leaf_checks(survey)) if survey.decisions else []
+        numbers = list(NumberScreen(survey, slacks).checks()) if has_numbers else []
+    decided = _without_doubt(tree, [*splits, *stops])
+    settled = decided & _without_doubt(tree, numbers) & has_numbers
+    judge = _Judge(tree)
+    _record(judge, "splits", splits, decided)
+    _record(judge, "stops", stops, decided)
+    _record(judge, "numbers", numbers, settled)
+    order = np.array(tree.order)
+    left = order[~settled[order]]
+    return list(zip(left.tolist(), (~decided[left]).tolist(), strict=True))
+
+
+def screen_importances(survey: Survey, reported: Sequence[Numeral]) -> list[Finding] | None:
+    """What `judge_importances` finds, if that is the same for every error in the bracket."""
+    tree, splits, slacks = survey.tree, survey.splits, Slacks(survey)
+    case, width = tree.case, len(tree.case.table.columns)
+    if len(reported) != width or case.dialect.importance == "surrogate" or not slacks.are_bracketed:
+        return None
+    own = np.where(splits.is_inner, splits.column, -1)
+    above = np.append(-1, own.take(tree.parents[1:]))
+    times = ((own == column).astype(np.intp) - (above == column) for column in range(width))
+    totals = [survey.branches.total_risk(each) for each in times]
+    with np.errstate(all="ignore"):
+        errors = slacks.total_errors()
+    low, high = (list(judge_decreases(tree, reported, totals, error)) for error in errors)
+    return low if low == high else None
+
+
+def _without_doubt(tree: Followed, checks: Sequence[Check]) -> Flags:
+    sure = np.ones(len(tree.nodes), dtype=bool)
+    for check in checks:
+        sure &= check.codes != DOUBTFUL
+    return sure
+
+
+class _Judge:
+    """The plain judge, asked afterwards for the findings that were counted."""
+
+    def __init__(self, tree: Followed) -> None:
+        self.tree = tree
+        self._found: dict[tuple[int, bool], list[Finding]] = {}
+
+    def findings(
+        self, part: str, rule: str, verdict: Verdict, places: Indices
+    ) -> Iterator[Finding]:
+        for place in places.tolist():
+            for finding in self._of_node(place, decisions=part != "numbers"):
+                if (finding.rule, finding.verdict) == (rule, verdict):
+                    yield self.tree.located(place, finding)
+
+    def _of_node(self, place: int, decisions: bool) -> list[Finding]:
+        if (place, decisions) not in self._found:
+            checks = judge_node(self.tree, place, decisions)
+            self._found[place, decisions] = [f for _, f in checks if f.verdict != "exact"]
+        return self._found[place, decisions]
+
+
+def _record(judge: _Judge, part: str, checks: Sequence[Check], settled: Flags) -> None:
+    tree, report = judge.tree, judge.tree.case.report
+    for rule in dict.fromkeys(check.rule for check in checks):
+        codes = np.stack([check.codes for check in checks if check.rule == rule]) * settled
+        for number, verdict in _VERDICTS.items():
+            if not (count := int(np.count_nonzero(codes == number))):
+                continue
+            report.checks[rule, verdict] += count
+            if part not in report.covered:
+                report.covered.append(part)
+            if verdict != "exact":
+                places = (codes == number).any(axis=0).nonzero()[0]
+                found = partial(judge.findings, part, rule, verdict, places)
+                report.groups.append(Group(rule, verdict, found))
+                for place in places.tolist():
+                    tree.mark(place, verdict)

@@ -1,0 +1,98 @@
+"""The checks of splitting.py and stopping.py, for all the nodes that plainly pass them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from refcart.auditing.bulk_bounds import Slacks, quotients
+from refcart.auditing.bulk_numbers import Check, code
+from refcart.auditing.bulk_splits import NOT_GIVEN
+from refcart.auditing.bulk_survey import Survey
+from refcart.auditing.precision import as_cast
+from refcart.auditing.stopping import rule_of
+from refcart.cart.fast.segments import Array, Flags
+from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, midpoint
+
+
+def leaf_checks(survey: Survey) -> Iterator[Check]:
+    leaf, reasons = ~survey.splits.is_inner, survey.stop.copy()
+    reasons[(reasons == 0) & survey.no_split] = "no_split"
+    stated = np.array([node.stop for node in survey.tree.nodes], dtype=object)
+    agrees = (stated == reasons) | (stated == np.array(None))
+    for reason in set(reasons[leaf].tolist()):
+        rule = rule_of(reason or "justified")
+        yield Check(rule, code(leaf & (reasons == reason), agrees & bool(reason)))
+
+
+def split_checks(survey: Survey, slacks: Slacks) -> Iterator[Check]:
+    settings, inner = survey.sample.settings, survey.splits.is_inner
+    lawful = code(inner, (survey.stop == 0) & survey.admissible & survey.passes_limits)
+    applies = {
+        "stop.pure": True,
+        "stop.max-depth": settings.max_depth is not None,
+        "stop.min-samples-split": settings.min_samples_split,
+        "stop.min-risk": settings.min_risk is not None,
+        "split.numeric": True,
+        "split.admissible": True,
+        "split.min-samples-leaf": settings.min_samples_leaf,
+        "split.min-weight-fraction-leaf": settings.min_weight_fraction_leaf,
+        "stop.zero-gain": settings.zero_gain == "stop",
+        "stop.min-impurity-decrease": settings.min_impurity_decrease is not None,
+    }
+    yield from (Check(rule, lawful) for rule, is_set in applies.items() if is_set)
+    yield Check("split.optimal", code(inner, survey.optimal & ~survey.tied, survey.optimal))
+    between = inner & ~np.isnan(survey.lower) & ~np.isnan(survey.upper)
+    yield Check("split.threshold", code(between, _thresholds_are_exact(survey)))
+    yield from _missing_checks(survey, slacks)
+
+
+def _thresholds_are_exact(survey: Survey) -> Flags:
+    """[dialect.threshold]"""
+    splits, dialect, lower, upper = (
+        survey.splits,
+        survey.tree.case.dialect,
+        survey.lower,
+        survey.upper,
+    )
+    if dialect.threshold == "any":
+        return np.ones(len(lower), dtype=bool)
+    # Correctly rounded: a sum that is too small to halve exactly was not rounded itself.
+    expected = (lower + upper) / 2
+    if dialect.threshold != "midpoint":
+        expected = np.where(splits.inclusive & (dialect.threshold == "lower"), lower, upper)
+    exact: Flags = splits.threshold == expected
+    exact |= splits.threshold == as_cast(expected, dialect.input)
+    for place, threshold in splits.fractions.items():
+        halfway = dialect.threshold == "midpoint" and not np.isnan(expected[place])
+        own = midpoint(lower[place], upper[place]) if halfway else float(expected[place])
+        exact[place] = threshold in (own, float(expected[place]))
+    return exact
+
+
+def _missing_checks(survey: Survey, slacks: Slacks) -> Iterator[Check]:
+    """[missing.best-side] [missing.majority] [predict.unseen]"""
+    splits, unseen = survey.splits, survey.tree.case.dialect.unseen
+    inner, stated = splits.is_inner, splits.is_inner & (splits.missing != NOT_GIVEN)
+    if survey.sample.settings.missing == "surrogate":
+        applies = stated & (splits.missing != UNKNOWN)
+        yield Check("missing.majority", _heavier_side(survey, slacks, applies))
+        return
+    yield Check("missing.best-side", code(inner & survey.lacking, inner))
+    if unseen == "heavier":
+        yield Check("predict.unseen", _heavier_side(survey, slacks, stated & ~survey.lacking))
+    elif unseen == "more_rows":
+        left, right = survey.n[splits.children]
+        yield Check("predict.unseen", _larger_side(survey, stated & ~survey.lacking, left - right))
+
+
+def _heavier_side(survey: Survey, slacks: Slacks, applies: Flags) -> Array:
+    left, right = survey.branches.sums[0][survey.splits.children]
+    lead = quotients(left - right, 1, survey.sample.weight_unit)
+    lead[(left != right) & (np.abs(lead) <= slacks.sides)] = np.nan
+    return _larger_side(survey, applies, lead)
+
+
+def _larger_side(survey: Survey, applies: Flags, lead: Array) -> Array:
+    """`lead` is by how much the left child is the larger; NaN where that is in doubt."""
+    left, right = survey.splits.missing == LEFT, survey.splits.missing == RIGHT
+    return code(applies, left & (lead > 0) | right & (lead < 0), (left | right) & (lead == 0))

@@ -1,0 +1,121 @@
+"""One walk down a foreign tree, a depth at a time, that gathers exact facts about every node."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from refcart.auditing.bulk_splits import Splits
+from refcart.auditing.following import Followed
+from refcart.cart.fast.branches import Branches
+from refcart.cart.fast.levels import Level, Lines
+from refcart.cart.fast.rivals import standings
+from refcart.cart.fast.search import side_tallies
+from refcart.cart.fast.segments import Array, Flags, Indices, Segments
+from refcart.cart.fast.sieve import Cuts
+from refcart.cart.fast.stops import stops_before_search
+from refcart.cart.fast.targets import Targets
+from refcart.cart.growth import stops_for_decrease
+from refcart.cart.splits import LEFT, RIGHT
+
+
+class UnsoundError(Exception):
+    """Some row reaches no leaf or some node no row, so the tree is left to the plain judge."""
+
+
+class _Verdicts(NamedTuple):
+    optimal: Flags
+    tied: Flags
+    no_split: Flags
+
+
+class Survey:
+    """Each array has an entry for every node of the tree."""
+
+    def __init__(self, tree: Followed, decisions: bool) -> None:
+        self.tree = tree
+        self.decisions = decisions
+        """Whether the nodes are searched, or only their rows found."""
+        self.sample = sample = tree.case.sample
+        self.targets = Targets(sample, sample.rows)
+        self.splits = Splits(tree)
+        count = len(tree.nodes)
+        self.n = np.zeros(count, dtype=np.intp)
+        self.leaf_rows = np.empty(len(sample.rows), dtype=np.intp)
+        """Places in `sample.rows`. A node's are the `n` from its `start` on."""
+        self.start = np.zeros(count, dtype=np.intp)
+        self.stop = np.zeros(count, dtype=object)
+        """Its first reason to stop that needs no search, or 0."""
+        self.lacking, self.admissible, self.passes_limits = np.zeros((3, count), dtype=bool)
+        self.optimal, self.tied, self.no_split = np.zeros((3, count), dtype=bool)
+        self.lower, self.upper = np.zeros((2, count))
+        self._walk(Lines.of(sample) if decisions else Lines(sample, len(sample.rows), {}))
+        self.branches = Branches(self.targets, self.leaf_rows, self.start, self.n)
+
+    def _walk(self, lines: Lines) -> None:
+        level, places = lines.root(), np.zeros(1, dtype=np.intp)
+        goes_on = self._arrive(places, level.nodes, level.rows)
+        while len(places := places.compress(goes_on)):
+            routed = self.splits.route(places, level.nodes, self.sample.rows.take(level.rows))
+            self.lacking[places], self.lower[places], self.upper[places] = routed[1:]
+            left, right = routed.sides == LEFT, routed.sides == RIGHT
+            sizes, rows = level.children(left, right)
+            inner, counts = self.splits.is_inner.take(places), sizes.reshape(2, -1)
+            stranded = counts.sum(axis=0) != level.nodes.sizes * inner
+            if stranded.any() or not counts[:, inner].all():
+                raise UnsoundError
+            if self.decisions:
+                self._search(level, places, left, counts)
+            kept, starts = sizes > 0, self.start.take(places)
+            places = self.splits.children.take(places, axis=1).ravel().compress(kept)
+            if not len(places):
+                return
+            self.start[places] = np.concatenate([starts, starts + counts[0]]).compress(kept)
+            kept[kept] = goes_on = self._arrive(places, Segments(sizes.compress(kept)), rows)
+            level = level.descend(left, right, kept)
+
+    def _arrive(self, places: Indices, nodes: Segments, rows: Indices) -> Flags:
+        """Note the nodes of one depth, and say which need a closer look."""
+        self.n[places] = nodes.sizes
+        self.leaf_rows[nodes.placed_at(self.start.take(places))] = rows
+        stops = stops_before_search(self.targets, nodes, rows, self.tree.depths[places[0]])
+        for reason, holds in reversed(stops.items()):
+            self.stop[places[holds]] = reason
+        goes_on: Flags = self.splits.is_inner.take(places) | (self.stop.take(places) == 0)
+        return goes_on
+
+    def _search(self, level: Level, places: Indices, left: Flags, counts: Indices) -> None:
+        nodes, targets = level.nodes, self.targets
+        given = self.splits.is_simple.take(places) & (counts.min(axis=0) >= targets.least_rows)
+        if self.sample.settings.missing == "surrogate":
+            given &= ~self.lacking.take(places)
+        for amounts, least in targets.needs:
+            own = amounts.take(level.rows)
+            given &= np.minimum(nodes.sums(own * left), nodes.sums(own * ~left)) >= least
+        self.admissible[places] = given
+        verdicts = self._verdicts(level, self.splits.column.take(places), left, given)
+        self.optimal[places], self.tied[places], self.no_split[places] = verdicts
+        self.passes_limits[places[given]] = self._gains_pass(level, left, given, counts[0])
+
+    def _verdicts(self, level: Level, column: Indices, left: Flags, given: Flags) -> _Verdicts:
+        drawn, width = self.tree.case.max_features, len(self.sample.table.columns)
+        if drawn is None or drawn >= width:
+            ((unbeaten, leaders),) = standings(self.targets, level, left, given, [None])
+            return _Verdicts(unbeaten, leaders > 1, leaders == 0)
+        # The poorest draw that holds the split's column [audit.max-features].
+        each = standings(self.targets, level, left, given, range(width))
+        unbeaten, leaders = map(np.stack, zip(*each, strict=True))
+        own = column, np.arange(len(column))
+        poorer = np.count_nonzero(leaders == 0, axis=0)
+        optimal = unbeaten[own] & (leaders[own] > 0) & (unbeaten.sum(axis=0) >= drawn)
+        return _Verdicts(optimal, (leaders[own] > 1) | (poorer < drawn - 1), poorer >= drawn)
+
+    def _gains_pass(self, level: Level, left: Flags, given: Flags, count: Indices) -> Array:
+        """[stop.zero-gain] [stop.min-impurity-decrease]"""
+        sample, nodes, node = self.sample, level.nodes, given.nonzero()[0]
+        unlimited = sample.settings.min_impurity_decrease is None
+        if not len(node) or (unlimited and sample.settings.zero_gain == "split"):
+            return np.ones(len(node), dtype=bool)
+        order = level.rows.take((2 * nodes.owner + ~left).argsort(kind="stable"))
+        cuts = Cuts(order, node, node, node, nodes.starts[node], count[node], nodes.sizes[node])
+        decreases = (sample.decrease(*sides) for sides in side_tallies(self.targets, cuts))
+        return np.array([not any(stops_for_decrease(sample, each)) for each in decreases])
