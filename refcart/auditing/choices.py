@@ -11,7 +11,7 @@ import numpy as np
 from refcart.auditing.bounds import Arithmetic, Frame
 from refcart.auditing.case import AuditCase
 from refcart.auditing.precision import FORMATS, rounded
-from refcart.cart.candidates import Candidate, candidates, group
+from refcart.cart.candidates import Candidate, candidates, group, unlimited_candidates
 from refcart.cart.criteria import Tally
 from refcart.cart.growth import stops_before_search, stops_for_decrease
 from refcart.cart.search import Best, best_among, best_of
@@ -141,7 +141,7 @@ class Choices:
         for child in (candidate.left, candidate.right):
             if self.weight_margin(child) < self.weight_slack:
                 return "weight-limit"
-            if self.settings.criterion == "poisson" and self._sum_looks_empty(child):
+            if self.settings.criterion == "poisson" and self._sum_looks_empty(child, self.frame):
                 return "poisson-epsilon"
         return None
 
@@ -163,15 +163,18 @@ class Choices:
             error += root.g * limit
         return error
 
-    def _sum_looks_empty(self, child: Tally) -> bool:
-        frame, unit = self.frame, self.sample.weight_unit
+    @property
+    def is_under_poisson_epsilon(self) -> bool:
+        """Whether its own sum may be under a declared epsilon, where its deviance is undefined."""
+        declared = self.settings.criterion == "poisson" and self.case.dialect.poisson_epsilon
+        return bool(declared) and self._sum_looks_empty(self.node.tally, self.parent_frame)
+
+    def _sum_looks_empty(self, child: Tally, frame: Frame) -> bool:
+        unit = self.sample.weight_unit
         least = Fraction(self.case.dialect.poisson_epsilon) + frame.underflow
         least += frame.g * frame.weight * frame.magnitude
         outputs = self.sample.outputs(child)
         return any(own.sums[0] * part.target_unit * unit <= least for part, own in outputs)
-
-    def _candidates(self, column: int) -> Iterator[Candidate]:
-        return candidates(self.sample, group(self.sample, self.node.rows, column))
 
     @cached_property
     def _offered_columns(self) -> list[Best | None]:
@@ -185,7 +188,8 @@ class Choices:
             if sure := [each for each in best.candidates if not self.hidden_by(each)]:
                 offered[j] = Best(best.merit, sure)
             else:
-                rest = (each for each in self._candidates(j) if not self.hidden_by(each))
+                every = candidates(self.sample, group(self.sample, self.node.rows, j))
+                rest = (each for each in every if not self.hidden_by(each))
                 offered[j] = best_among(self.sample, rest)
             leader = best_of([leader, offered[j]])
         return offered
@@ -200,15 +204,43 @@ class Choices:
         return 4 * self.frame.risk_error
 
     def plausible(self) -> list[Candidate]:
-        """Every admissible split that may have looked best."""
-        offered = self.offered()
+        """Every split that may have looked admissible and best."""
+        offered, sample = self.offered(), self.sample
         least = offered.merit - self.merit_slack if offered else -1
-        close = []
-        for j, best in enumerate(self.columns):
-            if best and best.merit >= least:
-                merit = self.sample.merit
-                close += [c for c in self._candidates(j) if merit(c.left, c.right) >= least]
-        return close
+        blurred = self.weight_slack or self._zero_sums_blur
+        return [
+            each
+            for j, best in enumerate(self.columns)
+            if blurred or (best and best.merit >= least)
+            for each in unlimited_candidates(sample, group(sample, self.node.rows, j))
+            if self._may_look_admissible(each.left) and self._may_look_admissible(each.right)
+            if sample.merit(each.left, each.right) >= least
+        ]
+
+    @cached_property
+    def _zero_sums_blur(self) -> bool:
+        """Whether a child whose targets are all 0 can seem to have a positive sum."""
+        return self.settings.criterion == "poisson" and not self.frame.has_room()
+
+    def _may_look_admissible(self, child: Tally) -> bool:
+        return (
+            child.n >= self.sample.least_child[0]
+            and self.weight_margin(child) >= -self.weight_slack
+            and (self._zero_sums_blur or self.sample.criterion.admits(child))
+        )
+
+    def may_overlook(self, stop: Stop) -> bool:
+        """Whether rounding can hide a reason to stop that holds exactly."""
+        settings = self.settings
+        if stop == "pure":
+            has_logarithms = settings.criterion == "poisson" and bool(self.frame.g)
+            return has_logarithms or not self.parent_frame.has_room()
+        if stop == "min_samples_split" and settings.limits == "weight":
+            least = settings.min_samples_split or Fraction(0)
+            return self.size + self.limit_slack(least) >= least
+        if stop == "min_risk" and (limit := settings.min_risk):
+            return self.node.risk + self.risk_slack(limit) >= limit
+        return False
 
     def is_exact(self, *sides: Tally) -> bool:
         """[bound.exact-cut]"""
@@ -249,6 +281,11 @@ class Choices:
         yield from self._excuses_before_search()
         if excuse := self._excuse_after_search():
             yield excuse
+        if self._zero_sums_blur and self.case.dialect.poisson_epsilon:
+            # The winning cut may pass the epsilon in the search, and fail it when summed again.
+            children = (child for each in self.plausible() for child in (each.left, each.right))
+            if any(self._sum_looks_empty(child, self.frame) for child in children):
+                yield Excuse("stop.no-split", "poisson-epsilon")
 
     def _excuses_before_search(self) -> Iterator[Excuse]:
         node, settings = self.node, self.settings

@@ -120,6 +120,15 @@ class Followed:
         )
 
     @cached_property
+    def doubt(self) -> str | None:
+        """Why no bound holds on sums of its nodes' risks, if none does [bound.limits]."""
+        if self.case.settings.criterion == "poisson" and any(
+            self.choices(place).is_under_poisson_epsilon for place in self.order
+        ):
+            return "poisson-epsilon"
+        return self.case.arithmetic.root.doubt
+
+    @cached_property
     def path(self) -> Path:
         """The exact pruning path of this very tree, if it is sound."""
         risks = [self.choices(place).node.prune_risk for place in range(len(self.nodes))]

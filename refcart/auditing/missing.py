@@ -79,15 +79,21 @@ def _surrogates(
         yield from _reported_numbers(at, imitation, surrogate, document)
     full = most is not None and len(listed) >= most
     to_beat = min((s.agreement for s in listed), default=1) if full else imitation.majority_share
+    majority = imitation.majority_share
+    floor = majority + (1 - majority) * Fraction(at.case.dialect.surrogate_floor)
     for offer in offers.values():
-        if offer.agreement > to_beat + slack:
-            name = offer.split.condition(columns)
-            message = (
-                f"{name} agrees on {brief_text(offer.agreement)} of the weight, and is not listed."
-            )
-            yield Finding(
-                _RULE, "wrong", "dropped-surrogate", message, "; ".join(names) or "none", name
-            )
+        if offer.agreement <= to_beat:
+            continue
+        name, observed = offer.split.condition(columns), "; ".join(names) or "none"
+        message = (
+            f"{name} agrees on {brief_text(offer.agreement)} of the weight, and is not listed."
+        )
+        if offer.agreement <= to_beat + slack:
+            yield Finding(_RULE, "rounding", "float-error", message, observed, name)
+        elif offer.agreement <= floor + slack:
+            yield Finding(_RULE, "rounding", "gain-floor", message, observed, name)
+        else:
+            yield Finding(_RULE, "wrong", "dropped-surrogate", message, observed, name)
     yield passed(_RULE)
 
 

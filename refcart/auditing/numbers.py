@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from refcart.auditing.choices import Choices
@@ -10,7 +11,7 @@ from refcart.auditing.verdicts import Bound, explained, judge_number, unexplaine
 from refcart.cart.criteria import AbsoluteError, ClassCriterion, Tally
 from refcart.cart.table import Column
 from refcart.errors import InputError
-from refcart.exact import Exact, brief_text
+from refcart.exact import brief_text
 from refcart.formats.documents import NodeDocument
 from refcart.formats.reading import read_number
 
@@ -36,28 +37,27 @@ def _holds_lists(written: list[Any]) -> bool:
 
 
 def judge_numbers(at: Choices, node: NodeDocument) -> Iterator[Finding]:
-    exact, frame = at.node, at.parent_frame
+    exact, frame, precision = at.node, at.parent_frame, at.case.dialect.arithmetic
 
-    def judge(rule: str, what: str, written: object, value: Exact, slack: Any) -> Finding:
-        precision = at.case.dialect.arithmetic
-        return judge_number(rule, what, written, value, precision, lambda: (slack(), frame.doubt))
+    def weight_bound() -> tuple[Fraction, str | None]:
+        return frame.g * frame.weight, frame.doubt
 
-    def risk_slack() -> Fraction:
-        return at.arithmetic.risk_slack(frame, 2, exact.risk)
+    def risk_bound(share: Fraction = Fraction(1)) -> tuple[Fraction, str | None]:
+        doubt = "poisson-epsilon" if at.is_under_poisson_epsilon else frame.doubt
+        return at.arithmetic.risk_slack(frame, 2, exact.risk) / share, doubt
 
     if node.n is not None:
         yield _rows(at, node.n)
     if node.weight is not None:
-        yield judge(
-            "node.weight", "Its weight", node.weight, exact.weight, lambda: frame.g * frame.weight
+        yield judge_number(
+            "node.weight", "Its weight", node.weight, exact.weight, precision, weight_bound
         )
     if node.impurity is not None:
-        rule, share = impurity_rule(at.settings.criterion), at.sample.probability(exact.tally)
-        yield judge(
-            rule, "Its impurity", node.impurity, exact.impurity, lambda: risk_slack() / share
-        )
+        rule = impurity_rule(at.settings.criterion)
+        bound: Bound = partial(risk_bound, at.sample.probability(exact.tally))
+        yield judge_number(rule, "Its impurity", node.impurity, exact.impurity, precision, bound)
     if node.risk is not None:
-        yield judge("node.risk", "Its risk", node.risk, exact.risk, risk_slack)
+        yield judge_number("node.risk", "Its risk", node.risk, exact.risk, precision, risk_bound)
     outputs, targets = at.sample.outputs(exact.tally), at.case.table.targets
     if node.value is not None:
         values = per_output(node.value, len(outputs), "value")
@@ -68,9 +68,7 @@ def judge_numbers(at: Choices, node: NodeDocument) -> Iterator[Finding]:
                 yield _median(at, criterion, tally, value)
             else:
                 mean, bound = criterion.value(tally), ratio_bound(at)
-                yield judge_number(
-                    "node.mean", "Its mean", value, mean, at.case.dialect.arithmetic, bound
-                )
+                yield judge_number("node.mean", "Its mean", value, mean, precision, bound)
     if node.shares is not None and not at.arithmetic.is_regression:
         yield from judge_shares(at, "node.shares", "Its", node.shares)
 

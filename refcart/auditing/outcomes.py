@@ -105,7 +105,10 @@ class Branches:
         losses = self._held.leaf_losses(at, held) if self._held else [LossSums()]
         leaves = {Outcome.leaf(sums) for sums in losses}
         # No branch can save more than the node's whole risk.
-        if at.node.prune_risk <= self._least_alpha or next(at.stops_before_search(), None):
+        if at.node.prune_risk <= self._least_alpha or any(
+            stop == "pure" or not (self._lenient and at.may_overlook(stop))
+            for stop in at.stops_before_search()
+        ):
             return _State(at.node.n, leaves, True, {})
         may_stop = bool(next(at.stops(), None) or (self._lenient and at.excuse))
         moves = {}

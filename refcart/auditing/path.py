@@ -20,7 +20,7 @@ def judge_path(tree: Followed, reported: Sequence[StepDocument]) -> Iterator[Fin
     if not tree.is_sound:
         yield Finding(_RULE, "unchecked", "unsound-tree", UNSOUND)
         return
-    doubt = tree.case.arithmetic.root.doubt
+    doubt = tree.doubt
     alphas = [read_number(step.alpha) for step in reported]
     finite = [alpha for alpha in alphas if not isinstance(alpha, float)]
     if not reported or len(finite) < len(alphas):
@@ -44,7 +44,7 @@ class _PathJudge:
         self.alphas = alphas
         self.arithmetic = tree.case.arithmetic
         self.slack = self.arithmetic.alpha_slack
-        self.doubt = self.arithmetic.root.doubt
+        self.doubt = tree.doubt
         self.precision = tree.case.dialect.arithmetic
         self.first = 0
         """The entry of the tree itself. A pruned tree may come with the path from before."""

@@ -68,7 +68,7 @@ def judge_pruning(
             yield place, Finding(_RULE, "rounding", "float-error", message, observed, exact)
         else:
             cause = "pruned-too-little" if is_split else "pruned-too-much"
-            yield place, unexplained(arithmetic.root.doubt, _RULE, cause, message, observed, exact)
+            yield place, unexplained(grown.doubt, _RULE, cause, message, observed, exact)
 
 
 def _link_is_exact(grown: Followed, place: int, alpha: Exact) -> bool:

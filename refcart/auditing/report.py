@@ -132,7 +132,9 @@ class Report:
 
 
 def _in_order(findings: list[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda f: (_WORST_FIRST.index(f.verdict), f.node or 0, f.rule))
+    return sorted(
+        findings, key=lambda f: (_WORST_FIRST.index(f.verdict), f.node or 0, f.rule, f.tree)
+    )
 
 
 class FindingDocument(Document, kw_only=True):

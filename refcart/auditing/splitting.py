@@ -9,10 +9,12 @@ from refcart.auditing.choices import Choices
 from refcart.auditing.following import Followed
 from refcart.auditing.missing import judge_missing
 from refcart.auditing.report import Finding, passed
+from refcart.auditing.stopping import rule_of
 from refcart.auditing.thresholds import judge_threshold
 from refcart.auditing.verdicts import explained, share_of_risk, unexplained
 from refcart.cart.criteria import Tally
 from refcart.cart.splits import LEFT, RIGHT, Split
+from refcart.cart.tree import Stop
 from refcart.exact import Exact, brief_text, simplify
 
 _NOTHING = Fraction(0)
@@ -53,36 +55,34 @@ def _forbidden(at: Choices, rule: str, why: str, question: str, cause: str | Non
 
 
 def _right_to_split(at: Choices, question: str) -> Iterator[Finding]:
-    settings, stops = at.settings, set(at.stops_before_search())
-    if "pure" in stops:
-        sure = settings.criterion != "poisson" or not at.frame.g
-        cause = None if sure and at.parent_frame.has_room() else "float-error"
-        yield _forbidden(at, "stop.pure", "all its rows have the same target", question, cause)
-    else:
-        yield passed("stop.pure")
-    if "max_depth" in stops:
-        message = f"The node is split at depth {at.depth}, and max_depth is {settings.max_depth}."
-        yield Finding("stop.max-depth", "wrong", "late-stop", message, question, "a leaf")
-    elif settings.max_depth is not None:
-        yield passed("stop.max-depth")
-    if least := settings.min_samples_split:
-        rule = "stop.min-samples-split"
-        why = f"its size is {brief_text(Fraction(at.size))} and min_samples_split is {least}"
-        if "min_samples_split" not in stops:
-            yield passed(rule)
-        elif settings.limits == "rows":
-            yield Finding(
-                rule, "wrong", "late-stop", f"The node is split, but {why}.", question, "a leaf"
-            )
+    holding = set(at.stops_before_search())
+    limits: dict[Stop, object] = {
+        "pure": True,
+        "max_depth": at.settings.max_depth,
+        "min_samples_split": at.settings.min_samples_split or None,
+        "min_risk": at.settings.min_risk,
+    }
+    for stop, limit in limits.items():
+        if stop not in holding:
+            if limit is not None:
+                yield passed(rule_of(stop))
+        elif stop == "max_depth" or (stop == "min_samples_split" and at.settings.limits == "rows"):
+            # Counts do not round, whatever else may overflow.
+            message = f"The node is split by {question}, but {_why(at, stop)}."
+            yield Finding(rule_of(stop), "wrong", "late-stop", message, question, "a leaf")
         else:
-            close = at.size + at.limit_slack(least) >= least
-            yield _forbidden(at, rule, why, question, "weight-limit" if close else None)
-    if (limit := settings.min_risk) is not None and "min_risk" in stops:
-        why = f"its risk {brief_text(at.node.risk)} is below min_risk = {brief_text(limit)}"
-        close = at.node.risk + at.risk_slack(limit) >= limit
-        yield _forbidden(at, "stop.min-risk", why, question, "float-error" if close else None)
-    elif limit is not None:
-        yield passed("stop.min-risk")
+            cause = "weight-limit" if stop == "min_samples_split" else "float-error"
+            excuse = cause if at.may_overlook(stop) else None
+            yield _forbidden(at, rule_of(stop), _why(at, stop), question, excuse)
+
+
+def _why(at: Choices, stop: Stop) -> str:
+    if stop == "pure":
+        return "all its rows have the same target"
+    sizes = {"max_depth": ("depth", at.depth), "min_samples_split": ("size", at.size)}
+    what, value = sizes.get(stop, ("risk", at.node.risk))
+    limit = getattr(at.settings, stop)
+    return f"its {what} is {brief_text(value)} and {stop} is {brief_text(limit)}"
 
 
 def _form(at: Choices, split: Split, question: str) -> Iterator[Finding]:

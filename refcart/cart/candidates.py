@@ -76,18 +76,18 @@ def group(sample: Sample, rows: Rows, column: int, cells: Cells | None = None) -
 
 def candidates(sample: Sample, groups: Groups) -> Iterator[Candidate]:
     """The admissible splits, in the order of [split.ties]."""
-    if not groups.values:
-        return
-    levels = None
-    if sample.table.columns[groups.column].kind != "categorical":
-        cuts = _thresholds(groups)
-    else:
-        levels = frozenset(map(int, groups.values))
-        subsets = sample.settings.categorical == "subset"
-        cuts = _subsets(sample, groups) if subsets else _one_against_rest(groups)
-    for candidate in _with_missing_rows(groups, cuts, levels):
+    for candidate in unlimited_candidates(sample, groups):
         if admissible(sample, candidate.left) and admissible(sample, candidate.right):
             yield candidate
+
+
+def unlimited_candidates(sample: Sample, groups: Groups) -> Iterator[Candidate]:
+    """Every split into two children that have rows."""
+    if sample.table.columns[groups.column].kind != "categorical":
+        return _with_missing_rows(groups, _thresholds(groups), None)
+    subsets = sample.settings.categorical == "subset"
+    cuts = _subsets(sample, groups) if subsets else _one_against_rest(groups)
+    return _with_missing_rows(groups, cuts, frozenset(map(int, groups.values)))
 
 
 def admissible(sample: Sample, child: Tally) -> bool:
@@ -101,6 +101,8 @@ def _with_missing_rows(
     groups: Groups, cuts: Iterator[_Cut], levels: frozenset[int] | None
 ) -> Iterator[Candidate]:
     """[missing.best-side]"""
+    if not groups.values:
+        return
     column, present, missing = groups.column, groups.present, groups.missing
     for yes, no, left in cuts:
         right = present - left

@@ -46,6 +46,7 @@ class Dialect(Document, forbid_unknown_fields=True, kw_only=True):
     decrease_epsilon: _Epsilon = 0.0
     gain_floor: _Epsilon = 0.0
     relative_gain_floor: _Epsilon = 0.0
+    surrogate_floor: _Epsilon = 0.0
     poisson_epsilon: _Epsilon = 0.0
 
     @property

@@ -223,3 +223,29 @@ def test_rows_that_stay_at_a_node_are_wrong():
     nodes = [split(1.5, 1, 2, missing="stay"), leaf(0), leaf(2)]
     report = audit(nodes, [1, 2, None], [0, 2, 100], missing="surrogate")
     assert worst_finding(report) == ("wrong", "missing.majority", "stranded-rows")
+
+
+def test_a_poisson_epsilon_explains_only_sums_near_it():
+    options = {"criterion": "poisson", "dialect": {"poisson_epsilon": 1e-15}}
+    report = audit([leaf(1e-20, impurity="inf")], [0], [1e-20], **options)
+    assert worst_finding(report) == ("unchecked", "impurity.poisson", "poisson-epsilon")
+    assert audit([leaf(1, impurity="inf")], [0], [1], **options).verdict == "wrong"
+    x = [0, 1, 2, 3]
+    for y, verdict in (
+        ([7.4, 15.1, 11.8, 0], "harmful"),
+        ([7, 15, 12, 0], "wrong"),
+        ([7.4, 15.1, 11.8, 1], "wrong"),
+    ):
+        assert audit([leaf(sum(y) / 4)], x, y, **options).verdict == verdict
+
+
+def test_a_surrogate_floor_explains_only_a_weak_surrogate():
+    nodes = [split(0.5, 1, 2, surrogates=[]), leaf(0), leaf(1)]
+    rows, y, options = [[0, 0], [1, 1], [1, 0]], [0, 1, 1], {"missing": "surrogate"}
+    for light, floor, verdict in (
+        (2**-30, 1e-6, "rounding"),
+        (2**-30, 0, "wrong"),
+        (0.5, 1e-6, "wrong"),
+    ):
+        report = audit(nodes, rows, y, [2, light, 1], dialect={"surrogate_floor": floor}, **options)
+        assert report.verdict == verdict
