@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from refcart.auditing.choices import Choices
 from refcart.auditing.holdout import HeldOut
@@ -12,7 +12,7 @@ from refcart.cart.losses import LossSums
 from refcart.cart.surrogates import with_surrogates
 from refcart.cart.table import Rows
 from refcart.cart.tree import Summary
-from refcart.exact import enclose
+from refcart.exact import Exact, enclose
 
 _MOST_OUTCOMES = 48
 _MOST_STATES_PER_ROW = 12
@@ -20,8 +20,10 @@ _MOST_ROWS_PER_ROW = 300
 
 
 class Span(NamedTuple):
-    low: Fraction
-    high: Fraction
+    """Between two exact numbers, which are rational but for a benefit under entropy."""
+
+    low: Any
+    high: Any
 
     def plus(self, other: "Span") -> "Span":
         return Span(self.low + other.low, self.high + other.high)
@@ -69,7 +71,7 @@ class _State(NamedTuple):
     n: int
     leaves: set[Outcome]
     may_stop: bool
-    moves: dict[tuple[_Key, _Key], Fraction]
+    moves: dict[tuple[_Key, _Key], Exact]
     """The children of each lawful split, and by how much it lowers the pruning risk."""
 
 
@@ -80,7 +82,7 @@ class Branches:
     """
 
     def __init__(
-        self, top: Choices, least_alpha: Fraction, lenient: bool, held: HeldOut | None = None
+        self, top: Choices, least_alpha: Exact, lenient: bool, held: HeldOut | None = None
     ) -> None:
         self._least_alpha = least_alpha
         self._lenient = lenient
@@ -121,9 +123,7 @@ class Branches:
                 break
         return _State(at.node.n, leaves, may_stop or not moves, moves)
 
-    def _moves(
-        self, at: Choices, held: Rows
-    ) -> Iterator[tuple[list[tuple[Choices, Rows]], Fraction]]:
+    def _moves(self, at: Choices, held: Rows) -> Iterator[tuple[list[tuple[Choices, Rows]], Exact]]:
         best = at.best()
         found = [*(best.candidates if best else []), *(at.plausible() if self._lenient else [])]
         distinct = {(each.column, each.yes, each.missing): each for each in found}
@@ -133,7 +133,7 @@ class Branches:
 
     def _children(
         self, at: Choices, candidate: Candidate, held: Rows
-    ) -> Iterator[tuple[list[tuple[Choices, Rows]], Fraction]]:
+    ) -> Iterator[tuple[list[tuple[Choices, Rows]], Exact]]:
         sample, rows, split = at.sample, at.node.rows, candidate.split
         cells = sample.table.X[split.column]
         if sample.settings.missing == "surrogate" and any(
@@ -147,11 +147,13 @@ class Branches:
             for part in split.divide(sample.table.X, rows)
         ]
         decrease = at.node.prune_risk - children[0].node.prune_risk - children[1].node.prune_risk
+        if self._lenient:
+            decrease = enclose(decrease)[0]  # The slack covers this, and rationals hash quickly.
         ways = self._held.ways(at, candidate, split, held) if self._held else [(held, held)]
         for parts in ways:
-            yield list(zip(children, parts, strict=True)), enclose(decrease)[0]
+            yield list(zip(children, parts, strict=True)), decrease
 
-    def outcomes(self, alpha: Fraction | None, slack: Fraction) -> set[Outcome]:
+    def outcomes(self, alpha: Exact | None, slack: Fraction) -> set[Outcome]:
         """What pruning at `alpha`, give or take `slack`, can leave. None is infinity."""
         if alpha is None:
             return self._states[self._top].leaves

@@ -74,7 +74,7 @@ def _early_leaf(at: Choices) -> Finding:
 def _pruned_leaf(at: Choices, alpha: Exact) -> Finding:
     """Pruning justifies a leaf if it would remove some lawful branch below it [audit.pruned]."""
     rule, (low, high) = "prune.subtree", enclose(alpha)
-    exactly = Branches(at, low, lenient=False).outcomes(low, Fraction(0))
+    exactly = Branches(at, alpha, lenient=False).outcomes(alpha, Fraction(0))
     if any(outcome.is_leaf for outcome in exactly):
         if all(outcome.is_leaf for outcome in exactly):
             return passed(rule)

@@ -131,15 +131,10 @@ class LogSum(Real):
 
     def ratio_to(self, other: "LogSum") -> Fraction | None:
         """The rational q with `self == q * other`, if there is one. `other` is not zero."""
-        reference = _independent(other._terms)
-        argument = min(reference)
-        if argument == _E:
-            candidate = Fraction(self._terms.get(_E, 0), reference[_E])
-        else:
-            # Shrink to a factor whose primes all come in step, in every argument of both.
-            factor = _finest_factor(argument, self._terms)
-            mine, theirs = (_exponent_of(factor, terms) for terms in (self._terms, reference))
-            candidate = Fraction(mine, theirs)
+        candidate = _exponent_ratio(self._terms, other._terms)
+        if candidate is None:
+            candidate = _exponent_ratio(self._terms, _independent(other._terms))
+        assert candidate is not None
         candidate *= Fraction(other._denominator, self._denominator)
         return None if (self - other * candidate).sign() else candidate
 
@@ -206,10 +201,19 @@ def _independent(terms: dict[int, int]) -> dict[int, int]:
     return reduced
 
 
-def _finest_factor(factor: int, terms: dict[int, int]) -> int:
+def _exponent_ratio(top: dict[int, int], bottom: dict[int, int]) -> Fraction | None:
+    """The ratio of one factor's exponents; None if that factor cancels in `bottom`."""
+    if bottom.get(_E):
+        return Fraction(top.get(_E, 0), bottom[_E])
+    factor = _finest_factor(max(bottom), [*top, *bottom])
+    exponent = _exponent_of(factor, bottom)
+    return Fraction(_exponent_of(factor, top), exponent) if exponent else None
+
+
+def _finest_factor(factor: int, arguments: list[int]) -> int:
     """A factor of `factor` such that each argument is a power of it times something coprime."""
     while True:
-        rests = (divide_out(n, factor)[0] for n in terms if n != _E)
+        rests = (divide_out(n, factor)[0] for n in arguments if n != _E)
         shared = next((common for rest in rests if (common := gcd(rest, factor)) > 1), None)
         if shared is None:
             return factor
