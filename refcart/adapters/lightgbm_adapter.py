@@ -6,6 +6,8 @@ import json
 import sys
 from typing import Any
 
+ZERO = 1.0000000180025095e-35
+"""LightGBM reads any value from -ZERO to ZERO as 0."""
 PLAIN_CART = {
     "objective": "regression",
     "learning_rate": 1,
@@ -30,6 +32,7 @@ HELLO = {
         "threshold": "any",
         "target": "float32",
         "inherited_sums": True,
+        "min_gap": 2 * ZERO,
     },
 }
 
@@ -41,7 +44,9 @@ def nodes_of(root: dict[str, Any]) -> list[dict[str, Any]]:
         if "leaf_value" in node:
             nodes.append({"value": float(node["leaf_value"])})
             continue
-        split = {"column": node["split_feature"], "op": "<=", "threshold": float(node["threshold"])}
+        threshold = float(node["threshold"])
+        op = "<" if threshold == -ZERO else "<="
+        split = {"column": node["split_feature"], "op": op, "threshold": threshold}
         nodes.append({"split": split, "left": len(order), "right": len(order) + 1})
         order += [node["left_child"], node["right_child"]]
     return nodes

@@ -27,6 +27,7 @@ DIALECTS: dict[str, Any] = {
         "unseen": "more_rows",
         "importance": "surrogate",
         "relative_gain_floor": 1e-10,
+        "surrogate_floor": 1e-10,
     },
     "xgboost": xgboost_adapter.HELLO["dialect"],
     "lightgbm": lightgbm_adapter.HELLO["dialect"],

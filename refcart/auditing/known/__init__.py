@@ -108,6 +108,17 @@ DEFECTS = {
         "A column that has no gain at a node is not tried anywhere below it.",
         others.abandoned_column,
     ),
+    "lightgbm-adjacent-doubles": Defect(
+        "LightGBM",
+        "Two neighbouring doubles share a bin, so no split separates them.",
+        others.shared_bin,
+    ),
+    "lightgbm-constant-split": Defect(
+        "LightGBM",
+        "1e-15 is added to each child's count, so a split with no gain can seem to have some. "
+        "The predictions stay right.",
+        others.constant_split,
+    ),
     "ml-cart-error-as-gain": Defect(
         "ml-cart",
         "Regression takes the error that remains after a split as its gain, so a perfect split "
@@ -138,9 +149,3 @@ def labelled(case: AuditCase, implementation: tuple[str, str]) -> list[Finding]:
         return replace(finding, known=next(names, None))
 
     return [with_label(each) if each.verdict == "wrong" else each for each in case.report.noted]
-
-
-def label(case: AuditCase, finding: Finding, implementation: tuple[str, str]) -> str | None:
-    scene = vars(case).setdefault("_scene", Scene(case, implementation[1]))
-    own = ((n, d) for n, d in DEFECTS.items() if d.implementation == implementation[0])
-    return next((name for name, defect in own if defect.model(scene, finding)), None)

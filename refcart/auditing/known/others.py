@@ -28,17 +28,44 @@ def missing_cut(scene: Scene, finding: Finding) -> bool:
 
 
 def abandoned_column(scene: Scene, finding: Finding) -> bool:
-    if not is_about_search(finding):
+    return _lightgbm_gives(scene, finding, lambda candidate: True)
+
+
+def shared_bin(scene: Scene, finding: Finding) -> bool:
+    def has_edge(cut: Candidate) -> bool:
+        return isinstance(cut.yes, tuple) and cut.yes[1] > math.nextafter(cut.yes[0], math.inf)
+
+    return _lightgbm_gives(scene, finding, has_edge)
+
+
+def _lightgbm_gives(scene: Scene, finding: Finding, has_edge: Tried) -> bool:
+    if not (is_about_search(finding) or finding.cause == "out-of-order"):
         return False
     tree, place = scene.where(finding)
     abandoned, above = set(), place
     while above:
         above = tree.parents[above]
         at = tree.choices(above)
-        abandoned |= {
-            j for j, best in enumerate(at.columns) if best and best.merit <= at.merit_slack
-        }
-    return follows_from(tree, place, lambda candidate: candidate.column not in abandoned)
+        bests = enumerate(at.columns)
+        abandoned |= {j for j, best in bests if best and best.merit <= at.merit_slack}
+
+    def tried(candidate: Candidate) -> bool:
+        return candidate.column not in abandoned and has_edge(candidate)
+
+    if is_about_search(finding):
+        return follows_from(tree, place, tried)
+    at = tree.choices(place)
+    best, seen = at.best(), best_tried(at, tried)
+    # The cost is by how much this leaf's best split beats the one that overtook it.
+    return not (best and seen) or seen.merit + (finding.cost or 0) <= best.merit + at.merit_slack
+
+
+def constant_split(scene: Scene, finding: Finding) -> bool:
+    """The 1e-15 that is added to each count moves every score, unless the target is 0."""
+    if finding.cause != "late-stop" or finding.rule not in ("stop.pure", "stop.zero-gain"):
+        return False
+    tree, place = scene.where(finding)
+    return bool(tree.choices(place).node.value)
 
 
 def _proposed(at: Choices) -> Tried:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from refcart import limits
-from refcart.auditing.ensembles import audit_ensemble, is_ensemble
-from refcart.auditing.models_tree import Options, Training, audit_tree, is_tree, unchecked
+from refcart.auditing.models.ensembles import audit_ensemble, is_ensemble
+from refcart.auditing.models.trees import Options, Training, audit_tree, is_tree, unchecked
 from refcart.auditing.report import Report
 from refcart.errors import InputError, LimitError
 from refcart.parallel import Progress, Workers

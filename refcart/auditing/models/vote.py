@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refcart.auditing.models_tree import Training, problem_of
+from refcart.auditing.models.trees import Training, problem_of
 from refcart.auditing.precision import FORMATS
 from refcart.auditing.report import Finding, Verdict
 from refcart.cart.sample import Sample

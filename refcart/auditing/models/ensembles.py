@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from refcart.auditing.ensembles_vote import Prediction, leaf_predictions, vote_findings
-from refcart.auditing.models_tree import (
+from refcart.auditing.models.vote import Prediction, leaf_predictions, vote_findings
+from refcart.auditing.models.trees import (
     Options,
     Training,
     audit_tree,
