@@ -82,17 +82,20 @@ def _missing_checks(survey: Survey, slacks: Slacks) -> Iterator[Check]:
         yield Check("predict.unseen", _heavier_side(survey, slacks, stated & ~survey.lacking))
     elif unseen == "more_rows":
         left, right = survey.n[splits.children]
-        yield Check("predict.unseen", _larger_side(survey, stated & ~survey.lacking, left - right))
+        yield Check(
+            "predict.unseen", _larger_side(survey, stated & ~survey.lacking, left - right, RIGHT)
+        )
 
 
 def _heavier_side(survey: Survey, slacks: Slacks, applies: Flags) -> Array:
     left, right = survey.branches.sums[0][survey.splits.children]
     lead = quotients(left - right, 1, survey.sample.weight_unit)
     lead[(left != right) & (np.abs(lead) <= slacks.sides)] = np.nan
-    return _larger_side(survey, applies, lead)
+    return _larger_side(survey, applies, lead, LEFT)
 
 
-def _larger_side(survey: Survey, applies: Flags, lead: Array) -> Array:
+def _larger_side(survey: Survey, applies: Flags, lead: Array, on_tie: int) -> Array:
     """`lead` is by how much the left child is the larger; NaN where that is in doubt."""
     left, right = survey.splits.missing == LEFT, survey.splits.missing == RIGHT
-    return code(applies, left & (lead > 0) | right & (lead < 0), (left | right) & (lead == 0))
+    tied, usual = (left | right) & (lead == 0), survey.splits.missing == on_tie
+    return code(applies, left & (lead > 0) | right & (lead < 0) | tied & usual, tied & ~usual)

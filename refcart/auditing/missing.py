@@ -41,7 +41,7 @@ def judge_missing(tree: Followed, place: int) -> Iterator[Finding]:
 
 
 def _side(rule: str, observed: str, allowed: list[Side]) -> Finding:
-    if [observed] == allowed:
+    if observed == allowed[0]:
         return passed(rule)
     message = f"Missing values go {observed}; by the sizes of the children they go {allowed[0]}"
     if observed in allowed:

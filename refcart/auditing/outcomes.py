@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
 
     @property
     def is_single(self) -> bool:
-        return self.total.low == self.total.high and self.squares.low == self.squares.high
+        return all(span.low == span.high for span in (self.total, self.squares))
 
 
 def joined(first: set[Outcome], second: set[Outcome]) -> set[Outcome]:

@@ -60,7 +60,7 @@ def _query(
 ) -> Finding:
     rule = "predict.value" if name == "probabilities" else _RULE
     verdicts = [_agreement(tree, name, said, leaf) for leaf in leaves]
-    if verdicts[0] == "exact" and len(leaves) == 1:
+    if set(verdicts) == {"exact"}:
         return passed(rule)
     cells = ", ".join(
         "missing" if (v := each[row]) != v else brief_text(_plain(v)) for each in queries
