@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
+from rich.console import Console
 
 import refcart
 from refcart.cli import main
@@ -62,6 +63,15 @@ def test_japanese_and_korean_line_up():
     assert len(lasts) == 1 < len(starts)
 
 
+def test_a_narrow_terminal_loses_the_spare_columns():
+    fit = refcart.fit([[k] for k in range(8)], list("abbcabcc"), criterion="entropy")
+    console = Console(width=70, force_terminal=True, color_system=None)
+    with console.capture() as captured:
+        console.print(refcart.explain(fit, node=0), crop=False)
+    assert max(map(cell_len, captured.get().splitlines())) <= 70
+    assert re.search(r"x0 <= 5\.5 .* best", captured.get())
+
+
 def compiled(engine, source, folder):
     """The text of the PDF. Nothing may run off the page."""
     (folder / "solution.tex").write_text(source, encoding="utf-8")
@@ -101,7 +111,13 @@ def test_japanese_and_korean_show_in_latex(tmp_path):
 
 @pytest.mark.parametrize(
     ("suffix", "start"),
-    [("md", "## The problem"), ("tex", "% !TeX"), ("html", "<"), ("json", "{"), ("txt", "The ")],
+    [
+        ("md", "## The problem"),
+        ("tex", "% !TeX"),
+        ("html", "<!doctype"),
+        ("json", "{"),
+        ("txt", "The "),
+    ],
 )
 def test_the_suffix_of_the_output_names_the_format(capsys, tmp_path, suffix, start):
     file = tmp_path / f"solution.{suffix}"

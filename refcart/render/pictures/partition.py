@@ -30,7 +30,7 @@ _Region: TypeAlias = tuple[list[_Stretch], ...]
 
 _MOST_POINTS = 3_000
 _MOST_IN_LEGEND = 16
-_MARKERS = "os^Dv<>PX"
+_MARKERS = "os^Dv<>PX"  # One more than the colours, so that 72 classes differ.
 
 
 def partition_chart(

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+from rich.console import Console, ConsoleOptions
+from rich.segment import Segment
+
 from refcart.cart.fitting import Fit
 from refcart.cart.tree import Tree
 from refcart.errors import InputError
@@ -24,7 +27,8 @@ from refcart.worked.working import Working, scope_of, work_out
 from refcart.worked.working.document import working_document
 from refcart.worked.working.scope import Scope
 
-MOST_DIGITS = 50
+_WIDTH = 100
+_MOST_DIGITS = 50
 
 
 class Explanation:
@@ -34,8 +38,8 @@ class Explanation:
         self._working = working
         self._notation = Notation.suiting(working.fit.unpruned, digits)
 
-    def to_text(self, width: int = 100) -> str:
-        return "".join(f"{text}\n" for text, _ in self._lines(width))
+    def to_text(self, width: int = _WIDTH) -> str:
+        return "".join(f"{text}\n" for text, _ in terminal_lines(self._blocks, width))
 
     def to_markdown(self) -> str:
         return markdown(self._blocks)
@@ -45,14 +49,12 @@ class Explanation:
         return latex(self._blocks)
 
     def to_html(self) -> str:
-        return html(self._blocks)
+        head = '<!doctype html>\n<meta charset="utf-8">\n<title>A worked solution</title>\n'
+        return head + self._repr_html_()
 
     def to_dict(self) -> dict[str, Any]:
         """What `refcart explain --json` prints, in which every number is exact."""
         return working_document(self._working)
-
-    def _lines(self, width: int) -> Iterable[tuple[str, str]]:
-        return terminal_lines(self._blocks, width)
 
     @cached_property
     def _blocks(self) -> list[Block]:
@@ -67,18 +69,20 @@ class Explanation:
             blocks += choosing(working, working.selection, formulas)
         return blocks
 
-    def __rich_console__(self, console: Any, options: Any) -> Iterable[Any]:
-        from rich.segment import Segment
-
-        for text, style in self._lines(min(options.max_width, 100)):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterable[Segment]:
+        screen = options.max_width if console.is_terminal else None
+        for text, style in terminal_lines(self._blocks, min(options.max_width, _WIDTH), screen):
             yield Segment(text, console.get_style(style) if style else None)
             yield Segment.line()
 
     def __repr__(self) -> str:
         return self.to_text().rstrip()
 
-    _repr_html_ = to_html
-    _repr_markdown_ = to_markdown
+    def _repr_html_(self) -> str:
+        return html(self._blocks)
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()
 
 
 def explain(
@@ -98,8 +102,8 @@ def explain(
     """
     if not isinstance(fit, Fit):
         raise InputError(f"explain takes what refcart.fit returns, not a {type(fit).__name__}.")
-    if not isinstance(digits, int) or not 1 <= digits <= MOST_DIGITS:
-        raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS}, not {digits!r}.")
+    if not isinstance(digits, int) or not 1 <= digits <= _MOST_DIGITS:
+        raise InputError(f"digits must be a whole number from 1 to {_MOST_DIGITS}, not {digits!r}.")
     return Explanation(work_out(fit, scope_of(fit, stage, node, step, column, full)), digits)
 
 

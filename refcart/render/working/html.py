@@ -45,5 +45,6 @@ def _line(text: Line) -> str:
             parts.append(f"<code>{escape(span.text)}</code>")
         else:
             signed = escape(span.text.replace("<=", "≤").replace(">=", "≥").translate(_SIGNS))
+            signed = signed.replace("≈ ", "≈&nbsp;")
             parts.append(_SUBSCRIPT.sub(r"<sub>\1\2\3</sub>", signed))
     return "".join(parts)

@@ -41,7 +41,7 @@ class Notation:
     def amount(self, value: Number | int) -> str:
         """An operand that comes from the data: a weight, a target or a sum of them."""
         exact = finite_decimal(value) or self._exact(value, self._longest_operand)
-        return exact or _ROUNDED + re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", self._rounded(value))
+        return exact or _ROUNDED + self._rounded(value)
 
     def operand(self, value: Number | int) -> str:
         exact = self._exact(value, self._longest_operand) or finite_decimal(value)
@@ -104,14 +104,17 @@ class Notation:
         return [f"= {exact}", decimal] if exact else [decimal]
 
     def _rounded(self, value: Number | int) -> str:
-        """With its trailing zeros, so that 0.226000 is not taken for three digits."""
+        """With trailing zeros, as in 0.226000, unless only a double's last bits were lost."""
         digits = self.digits
-        number = Decimal(decimal_text(value, digits))
-        if not -5 <= number.adjusted() < _LONGEST_DECIMAL:
-            return f"{number:.{digits - 1}e}"
-        # Large numbers often differ only near the point, so no whole digit is dropped.
-        digits = max(digits, number.adjusted() + 1)
-        return f"{Decimal(decimal_text(value, digits)):.{digits - 1 - number.adjusted()}f}"
+        text, finer = decimal_text(value, digits), decimal_text(value, digits + 8)
+        if Decimal(finer) == Decimal(text):
+            return finer
+        power = Decimal(text).adjusted()
+        if not -5 <= power < _LONGEST_DECIMAL:
+            return f"{Decimal(text):.{digits - 1}e}"
+        # Large numbers often differ only near the point, as times do.
+        digits = max(digits, power + 2)
+        return f"{Decimal(decimal_text(value, digits)):.{digits - 1 - power}f}"
 
     def _exact(self, value: Number | int, width: int) -> str | None:
         if self.decimals and (finite := finite_decimal(value)):

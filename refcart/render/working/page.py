@@ -54,6 +54,8 @@ class Table:
     sides: str
     rows: Sequence[Sequence[Line]]
     marked: frozenset[int] = frozenset()
+    spare: tuple[frozenset[int], ...] = ()
+    """Groups of columns that a narrow terminal may leave out, the least missed first."""
 
 
 Block: TypeAlias = Heading | Paragraph | Equations | Table
@@ -91,7 +93,11 @@ def listed(items: Iterable[Part], last: str = ", ", most: int | None = None) -> 
     return line(*parts)
 
 
-def table(columns: dict[str, Sequence[Part] | None], marked: Iterable[int] = ()) -> Table:
+def table(
+    columns: dict[str, Sequence[Part] | None],
+    marked: Iterable[int] = (),
+    spare: Iterable[Sequence[str]] = (),
+) -> Table:
     """Columns by their heads, but for those that are None.
 
     A head that starts with `>` is of a column that is set to the right.
@@ -102,6 +108,7 @@ def table(columns: dict[str, Sequence[Part] | None], marked: Iterable[int] = ())
         sides="".join(">" if head.startswith(">") else "<" for head in kept),
         rows=[[line(cell) for cell in row] for row in zip(*kept.values(), strict=True)],
         marked=frozenset(marked),
+        spare=tuple(frozenset(j for j, head in enumerate(kept) if head in own) for own in spare),
     )
 
 

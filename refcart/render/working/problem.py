@@ -44,8 +44,7 @@ def problem(formulas: Formulas, with_rows: bool) -> Iterator[Block]:
     yield say(
         "Settings: ",
         settings,
-        f". Every comparison is exact; $≈$ marks a number that is shown rounded to "
-        f"{counted(formulas.notation.digits, 'digit')}.",
+        ". Every comparison is exact; $≈$ marks a number that is shown rounded.",
     )
     if formulas.weighted or len(sample.rows) < data.n_rows:
         yield _weights(formulas)

@@ -140,7 +140,8 @@ def _ranges(trees: Sequence[Subtree], notation: Notation) -> Block:
             "best for": [_range(tree, notation) for tree in trees],
             "$α_k$": [notation.both(tree.alpha) for tree in trees],
             "$cp$": [notation.brief(tree.cp) for tree in trees],
-        }
+        },
+        spare=[["$cp$"]],
     )
 
 

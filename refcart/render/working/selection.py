@@ -103,6 +103,7 @@ def _risks(choice: Choice, notation: Notation, risk: str) -> Block:
             "": notes,
         },
         (row for row, note in enumerate(notes) if note),
+        spare=[["$α_j$"], ["$α'_j$"]],
     )
 
 

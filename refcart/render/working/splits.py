@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from typing import TypeAlias
 
 from refcart.cart.table import Column
 from refcart.render.text import counted
@@ -21,7 +22,10 @@ from refcart.render.working.page import (
 from refcart.render.working.phrases import condition
 from refcart.worked.working.growth import Placement
 from refcart.worked.working.measures import Classes, Measure
+from refcart.worked.working.scope import MOST_LISTED
 from refcart.worked.working.trials import Search, Side, Trial
+
+_Column: TypeAlias = tuple[str, Sequence[Part]]
 
 _MOST_CLASSES_IN_A_CELL = 6
 
@@ -48,8 +52,10 @@ def _introduction(search: Search, formulas: Formulas) -> Iterator[Part]:
     if search.complete:
         yield f"There {'is' if count == 1 else 'are'} {counted(count, 'candidate')}."
     else:
-        yield "There are too many candidates to list, so here are the best of each column. "
-        yield line(name("--column"), " lists all of a column's.")
+        many = len(formulas.sample.table.columns) > MOST_LISTED
+        yield "There are too many candidates to list. Here are the best of "
+        yield line("the leading columns" if many else "each column", "; ", name("--column"))
+        yield " lists more."
     if search.ruled_out:
         yield f" Of the other splits, {search.ruled_out:,} "
         yield f"{'is' if search.ruled_out == 1 else 'are'} not admissible, as "
@@ -78,44 +84,52 @@ def limits_on_children(formulas: Formulas) -> Line:
 
 
 def _table(search: Search, node: Measure, formulas: Formulas) -> Table:
-    trials, notation, sample = search.candidates, formulas.notation, formulas.sample
-    brief, both = notation.brief, notation.both
-    columns: dict[str, Sequence[Part] | None] = {
-        "split": [condition(trial.split, sample.table.columns) for trial in trials]
-    }
+    trials, columns = search.candidates, formulas.sample.table.columns
     sides = {"L": [trial.left for trial in trials], "R": [trial.right for trial in trials]}
-    for symbol, own in sides.items():
-        head = "class " * (formulas.weighted and sample.table.task == "classification")
-        head += "weights" if formulas.weighted else "counts"
-        if sample.table.task == "regression" or not _few_classes(own[0]):
-            columns[f">${formulas.size}({symbol})$"] = [notation.datum(s.weight) for s in own]
-        else:
-            columns[f"{head} in ${symbol}$"] = [_counts(side, formulas) for side in own]
-    for symbol, own in sides.items():
-        if sample.table.task == "regression":
-            columns[f"$m({symbol})$"] = [
-                listed(map(brief, side.values or ()), most=4) for side in own
-            ]
-        else:
-            columns[f"$r({symbol})$"] = [brief(side.impurity or 0) for side in own]
-    partial = any(trial.present for trial in trials)
-    twoing = sample.settings.criterion == "twoing"
-    squares = sample.settings.criterion == "squared_error" and len(node.outputs) == 1
-    # Books on regression mostly compare the children's sum of squares.
-    if squares and not partial:
-        head = f"$Σ {formulas.w}(y - m)²$"
-        columns[head] = [brief(trial.split_impurity * node.weight) for trial in trials]
-    if partial:
-        columns["$r(present)$"] = [brief((trial.present or node).impurity) for trial in trials]
-    narrow = brief if partial or twoing or notation.decimals else both
-    columns["$r_split$"] = [narrow(trial.split_impurity) for trial in trials]
-    columns["$Δr$"] = [narrow(trial.decrease) for trial in trials]
-    columns["$ΔR$"] = (
-        [both(trial.risk_decrease) for trial in trials] if partial and not twoing else None
+    sizes = dict(_sizes(symbol, own, formulas) for symbol, own in sides.items())
+    measures = dict(_measures(symbol, own, formulas) for symbol, own in sides.items())
+    return table(
+        {
+            "split": [condition(trial.split, columns) for trial in trials],
+            **sizes,
+            **measures,
+            **dict(_scores(trials, node, formulas)),
+            "": ["best" if each.chosen else "tie" if each.optimal else "" for each in trials],
+        },
+        marked=(row for row, trial in enumerate(trials) if trial.optimal),
+        spare=[[*measures, "$r(present)$"], list(sizes)],
     )
-    columns["$merit$"] = [both(trial.merit) for trial in trials] if twoing else None
-    columns[""] = ["best" if each.chosen else "tie" if each.optimal else "" for each in trials]
-    return table(columns, (k for k, trial in enumerate(trials) if trial.optimal))
+
+
+def _sizes(symbol: str, sides: Sequence[Side], formulas: Formulas) -> _Column:
+    if sides[0].classes and _few_classes(sides[0]):
+        head = f"{'weights' if formulas.weighted else 'counts'} in ${symbol}$"
+        return head, [_counts(side, formulas) for side in sides]
+    return f">${formulas.size}({symbol})$", [formulas.notation.datum(s.weight) for s in sides]
+
+
+def _measures(symbol: str, sides: Sequence[Side], formulas: Formulas) -> _Column:
+    brief = formulas.notation.brief
+    if sides[0].classes:
+        return f"$r({symbol})$", [brief(side.impurity or 0) for side in sides]
+    return f"$m({symbol})$", [listed(map(brief, side.values or ()), most=4) for side in sides]
+
+
+def _scores(trials: Sequence[Trial], node: Measure, formulas: Formulas) -> Iterator[_Column]:
+    notation, criterion = formulas.notation, formulas.sample.settings.criterion
+    brief, both = notation.brief, notation.both
+    partial = any(trial.present for trial in trials)
+    if partial:
+        yield "$r(present)$", [brief((trial.present or node).impurity) for trial in trials]
+    elif criterion == "squared_error" and len(node.outputs) == 1:
+        # Books on regression mostly compare the children's sum of squares.
+        sums = [brief(trial.split_impurity * node.weight) for trial in trials]
+        yield f"$Σ {formulas.w}(y - m)²$", sums
+    shown = brief if partial or criterion == "twoing" or notation.decimals else both
+    yield "$r_split$", [shown(trial.split_impurity) for trial in trials]
+    yield "$Δr$", [shown(trial.decrease) for trial in trials]
+    if partial or criterion == "twoing":
+        yield "$merit$" if criterion == "twoing" else "$ΔR$", [both(each.merit) for each in trials]
 
 
 def _few_classes(side: Side) -> bool:

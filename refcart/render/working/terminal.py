@@ -15,6 +15,7 @@ from refcart.render.working.page import (
     Line,
     Math,
     Paragraph,
+    Table,
     plain,
 )
 
@@ -22,8 +23,10 @@ _GLUE = "\0"
 """A space at which no line breaks. Users' text has been made safe, and so holds none."""
 
 
-def terminal_lines(blocks: Iterable[Block], width: int) -> Iterator[tuple[str, str]]:
-    """Each line with its Rich style. Prose and equations wrap; tables never do."""
+def terminal_lines(
+    blocks: Iterable[Block], width: int, screen: int | None = None
+) -> Iterator[tuple[str, str]]:
+    """Each line with its Rich style. Prose and equations wrap at `width`; tables never do."""
     before = None
     for block in blocks:
         if before and not (isinstance(before, Paragraph) and isinstance(block, Equations)):
@@ -39,9 +42,23 @@ def terminal_lines(blocks: Iterable[Block], width: int) -> Iterator[tuple[str, s
             for each in block.lines:
                 yield from _wrapped(each, width, " " * 4, " " * 8)
         else:
-            cells = ([plain(c).replace(INDENT, "  ") for c in r] for r in [block.head, *block.rows])
-            for row, text in enumerate(aligned(cells, block.sides), start=-1):
+            for row, text in enumerate(_table(block, screen), start=-1):
                 yield f"  {text}", "bold" if row < 0 else "green" if row in block.marked else ""
+
+
+def _table(table: Table, screen: int | None) -> list[str]:
+    """Spare columns give way until it fits the screen, if there is one."""
+    rows = [
+        [plain(cell).replace(INDENT, "  ") for cell in row] for row in [table.head, *table.rows]
+    ]
+    shown = list(range(len(table.sides)))
+    for dropped in (frozenset[int](), *table.spare):
+        shown = [j for j in shown if j not in dropped]
+        sides = "".join(table.sides[j] for j in shown)
+        lines = aligned(([row[j] for j in shown] for row in rows), sides)
+        if screen is None or max(map(cell_len, lines)) + 2 <= screen:
+            break
+    return lines
 
 
 def _wrapped(text: Line, width: int, first: str, later: str) -> Iterator[tuple[str, str]]:
