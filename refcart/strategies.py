@@ -5,7 +5,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from refcart.conformance.generators.families import FAMILIES, families_named
+from refcart.conformance.generators.families import FAMILIES, Family, families_named
 from refcart.conformance.offer import Offer
 from refcart.conformance.protocol import PROTOCOL, fit_request, read_handshake
 from refcart.errors import InputError
@@ -39,9 +39,9 @@ def problems(
     families = [family for family in families_named(properties) if family.criteria(offer)]
     if not families:
         raise InputError(f"Nothing that is offered suits {', '.join(properties)}.")
-    return st.one_of(
-        st.randoms(use_true_random=family.name in _TOO_LARGE_TO_SHRINK).map(
-            lambda random, family=family: fit_request(family.problem(random, offer), 0)  # type: ignore[misc]
-        )
-        for family in families
-    )
+
+    def requests(family: Family) -> st.SearchStrategy[dict[str, Any]]:
+        randoms = st.randoms(use_true_random=family.name in _TOO_LARGE_TO_SHRINK)
+        return randoms.map(lambda random: fit_request(family.problem(random, offer), 0))
+
+    return st.one_of([requests(family) for family in families])

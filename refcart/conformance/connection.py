@@ -23,7 +23,6 @@ from refcart.conformance.protocol import (
 from refcart.errors import InputError
 from refcart.exact import LogSum, exact_text
 from refcart.formats.documents import Answer, Problem
-from refcart.formats.files import parse_json
 
 TIMEOUT = 10.0
 """The seconds that one fit may take."""
@@ -113,8 +112,8 @@ class CommandConnection(Connection):
         assert self._process is not None
         line = self._process.exchange(json.dumps(message).encode() + b"\n", timeout)
         try:
-            return parse_json(line, "The line")
-        except InputError:
+            return json.loads(line, parse_int=_integer)
+        except (ValueError, RecursionError):
             start = line[:200].decode(errors="replace").rstrip()
             why = f"It printed a line that is not JSON: {start!r}. Logs belong on standard error."
             raise NoAnswer("malformed", why, restart=True) from None
@@ -154,6 +153,11 @@ class FunctionConnection(Connection):
             return {"id": id, **_as_json(reply)}
         except (TypeError, RecursionError) as error:
             raise NoAnswer("malformed", f"The reply is not a dict of plain data: {error}") from None
+
+
+def _integer(digits: str) -> int | float:
+    """JavaScript prints large doubles as integers near them [protocol.numbers]."""
+    return int(digits) if abs(float(digits)) < 2**53 else float(digits)
 
 
 def _as_json(value: Any) -> Any:

@@ -68,7 +68,7 @@ class EstimatorAdapter:
             model.random_state = 0  # The path is found by a second fit, which must tie alike.
         weights = {"sample_weight": np.array(request["weights"])} if request["weights"] else {}
         model.fit(X, y, **weights)
-        reply = {"tree": adapter.tree_document(model, self._version)}
+        reply: dict[str, Any] = {"tree": adapter.tree_document(model, self._version)}
         if hasattr(model, "cost_complexity_pruning_path"):
             reply["path"] = adapter.path_document(
                 model.cost_complexity_pruning_path(X, y, **weights)

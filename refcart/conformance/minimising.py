@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from itertools import cycle
+from itertools import cycle, islice
 
 from msgspec.structs import replace
 
@@ -24,10 +24,11 @@ SMALL = 12
 
 # Effort is counted in rows, not seconds, so that the result is the same on every machine.
 _EFFORT_PER_CASE = 8
-_EFFORT_PER_KIND = 24_000
-_EFFORT_PER_RUN = 72_000
+_EFFORT_PER_KIND = 12_000
+_EFFORT_PER_RUN = 40_000
 _EFFORT_IF_PASSING = 1_500
 _RESTARTS = 12
+_FRESH_CASES = 200
 
 
 class _Spent(Exception):
@@ -68,11 +69,10 @@ class Minimiser:
         offer = self._connection.offer
         names = {*seen.properties, "deep", "small"}
         families = [each for each in FAMILIES if each.name in names and each.criteria(offer)]
-        for number, family in enumerate(cycle(families), start=1):
+        for number, family in enumerate(islice(cycle(families), _FRESH_CASES), start=1):
             if self._rows(kind) <= SMALL:
                 return
             problem = self._plan.problem(offer, -number, family)
-            self._spend(problem)
             if len(problem.y) < self._rows(kind) and self._shows(kind, problem):
                 self._shrink(kind, problem)
 

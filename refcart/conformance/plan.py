@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import cycle, islice
 from random import Random
 from typing import Literal, NamedTuple
 
@@ -61,9 +61,8 @@ class Plan:
         """The number and the family of each generated case. A shorter run is a prefix."""
         turns = schedule(offer)
         wanted = {each.name for each in families_named(self.properties) if each.criteria(offer)}
-        for number in count() if wanted and self.examples is None else range(self.examples or 0):
-            if (family := turns[number % len(turns)]).name in wanted:
-                yield number, family
+        every = enumerate(cycle(turns) if wanted else ())
+        return islice((pair for pair in every if pair[1].name in wanted), self.examples)
 
     def problem(self, offer: Offer, number: int, family: Family) -> Problem:
         return family.problem(Random(f"{self.seed}/{number}"), offer)

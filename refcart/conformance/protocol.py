@@ -71,8 +71,7 @@ class NoAnswer(Exception):
     """A request brought no tree [protocol.trouble]."""
 
     def __init__(self, kind: Mishap, message: str, *, restart: bool = False) -> None:
-        # A lone surrogate, which JSON allows, could not be written to any report.
-        super().__init__(message[:_LONGEST_MESSAGE].encode(errors="replace").decode())
+        super().__init__(_writable(message))
         self.kind = kind
         self.restart = restart
         """Whether the lines may be out of step."""
@@ -80,15 +79,26 @@ class NoAnswer(Exception):
         """The restarts that it counts as."""
 
 
+def _writable(said: Any) -> Any:
+    """Text cut to a sane length, less any lone surrogate: JSON allows one, and UTF-8 does not."""
+    if isinstance(said, dict):
+        return {key: _writable(each) for key, each in said.items()}
+    if isinstance(said, list):
+        return [_writable(each) for each in said]
+    if isinstance(said, str):
+        return said[:_LONGEST_MESSAGE].encode(errors="replace").decode()
+    return said
+
+
 def read_handshake(message: Any) -> Handshake:
     if isinstance(message, dict) and message.get("error") is not None:
-        raise AdapterError(str(message["error"]))
+        raise AdapterError(_writable(str(message["error"])))
     if isinstance(message, dict) and message.get("protocol", PROTOCOL) != PROTOCOL:
         raise AdapterError(
             f"The adapter speaks protocol {message['protocol']!r}, and this refcart {PROTOCOL}."
         )
     try:
-        return convert(message, Handshake, "The adapter's handshake")
+        return convert(_writable(message), Handshake, "The adapter's handshake")
     except InputError as error:
         raise AdapterError(str(error)) from None
 
@@ -97,7 +107,7 @@ def fit_request(problem: Problem, id: int, *, hexadecimal: bool = False) -> dict
     """[protocol.fit] [protocol.numbers]"""
     request = {"op": "fit", "id": id, "weights": None, **msgspec.to_builtins(problem)}
     request.setdefault("queries", [])
-    return _in_hex(request) if hexadecimal else request  # type: ignore[no-any-return]
+    return _in_hex(request) if hexadecimal else request
 
 
 def _in_hex(value: Any) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from refcart.auditing.report import Finding, Report
+from refcart.auditing.report import Finding, Report, Verdict
 from refcart.conformance.draft import Draft
 from refcart.conformance.returned import Returned
 
@@ -86,7 +86,7 @@ def compared(
         return Finding(
             rule, "unchecked", "other-leaves", f"{message}, after an unchecked decision."
         )
-    verdict = "tie" if open_ == {"tie"} else "rounding"
+    verdict: Verdict = "tie" if open_ == {"tie"} else "rounding"
     return Finding(rule, verdict, "other-leaves", f"{message}, which a near tie may explain.")
 
 

@@ -30,7 +30,7 @@ def complexity(draft: Draft) -> tuple[float, ...]:
         len(draft.features),
         extras + sum(feature.kind != "numeric" for feature in draft.features),
         cells.count(None) + sum(feature.levels for feature in draft.features),
-        sum(len(repr(float(number))) for number in numbers),
+        sum(len(repr(float(number)).removesuffix(".0")) for number in numbers),
         sum(math.log1p(abs(number)) for number in numbers),
         _in_order(draft) != list(range(draft.n_rows)),
         len(draft.queries or ()),

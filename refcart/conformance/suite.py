@@ -77,7 +77,9 @@ class Suite:
     def _plan_of(self, name: str) -> Plan:
         if name in _golden():
             return replace(self._plan, fixed=[_golden()[name]], examples=0)
-        return replace(self._plan, properties=[name.removeprefix("property-")])
+        name, whole = name.removeprefix("property-"), self._plan.generated(self._connection.offer)
+        share = sum(family.name == name for _, family in whole)
+        return replace(self._plan, properties=[name], examples=share)
 
     def close(self) -> None:
         self._connection.close()

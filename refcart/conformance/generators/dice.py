@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from random import Random
 from typing import TypeVar
 
+from refcart.cart.settings import task_of
 from refcart.conformance.offer import Offer
 
 _Item = TypeVar("_Item")
@@ -15,6 +16,7 @@ class Dice:
     def __init__(self, random: Random, offer: Offer, criterion: str) -> None:
         self.offer = offer
         self.criterion = criterion
+        self.classes = task_of(criterion) == "classification"
         self.between = random.randint
 
     def chance(self, percent: int) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from refcart.cart.settings import task_of
-from refcart.conformance.draft import Draft, swapped
+from refcart.conformance.draft import Draft, ranks, swapped
 from refcart.conformance.generators import numbers, shapes, tables
 from refcart.conformance.generators.dice import Dice
 from refcart.conformance.generators.settings import (
@@ -21,26 +21,34 @@ from refcart.conformance.relations import RELATIONS
 from refcart.errors import unknown_name
 from refcart.formats.documents import Problem
 
+_MOST_USED = ("gini", "squared_error")
+"""These get twice the cases of another criterion."""
+_RATIONAL = ("gini", "misclassification", "squared_error", "absolute_error")
+
 
 @dataclass(frozen=True)
 class Family:
     name: str
     share: int
-    """Its share of the cases, in percent if everything is offered."""
+    """Its cases in each round of about a hundred."""
     draw: Callable[[Dice], Draft]
     needs: Sequence[str] = ()
     """It needs one of these to be offered, if there are any."""
     task: str | None = None
     relations: Sequence[str] = ()
+    prefers: Sequence[str] = ()
+    """Criteria that suit it. It keeps to these, if any is offered."""
 
     def criteria(self, offer: Offer) -> list[str]:
         """The offered criteria that it can use; none if it does not apply."""
         if self.needs and not offer.has(*self.needs):
             return []
-        return [name for name in offer.criteria if self.task in (None, task_of(name))]
+        usable = [name for name in offer.criteria if self.task in (None, task_of(name))]
+        return [name for name in usable if name in self.prefers] or usable
 
     def problem(self, random: Random, offer: Offer) -> Problem:
         criteria = self.criteria(offer)
+        criteria += [name for name in criteria if name in _MOST_USED]
         chosen = criteria[random.randint(0, len(criteria) - 1)]
         return self.draw(Dice(random, offer, chosen)).problem()
 
@@ -87,7 +95,7 @@ def _limited(
     offered = [name for name in among if dice.offer.has(name)]
     if not offered or not dice.chance(percent):
         return draft
-    count = 1 if on_point > 50 else dice.weighted({1: 5, 2: 4, 3: 1})
+    count = 1 if on_point > 50 else dice.weighted({1: 7, 2: 3})
     return with_limits(dice, draft, dice.shuffled(offered)[:count], on_point)
 
 
@@ -131,14 +139,31 @@ def _near_ties(dice: Dice) -> Draft:
 
 
 def _boundaries(dice: Dice) -> Draft:
-    draft = with_choices(dice, _usable(shapes.halving(dice)))
+    draft = _usable(shapes.halving(dice))
+    if dice.may("zero_gain", 30):
+        draft = draft.with_settings(zero_gain=dice.pick(("split", "stop")))
     real = ("min_risk", "min_impurity_decrease", "min_weight_fraction_leaf", *PRUNING_LIMITS)
-    return _limited(dice, draft, 75, real, on_point=90)
+    return _limited(dice, draft, 70, real, on_point=95)
 
 
 def _limits(dice: Dice) -> Draft:
     draft = _dressed(dice, tables.plain_table(dice, _rows(dice)), weights=45)
     return _limited(dice, draft, 100, LIMITS if dice.chance(30) else GROWTH_LIMITS)
+
+
+def _combined(dice: Dice) -> Draft:
+    draft = _dressed(dice, tables.plain_table(dice, dice.between(8, 16), dice.between(2, 3)))
+    offered = [name for name in LIMITS if dice.offer.has(name)]
+    return with_limits(dice, draft, dice.shuffled(offered)[: dice.between(2, 4)])
+
+
+def _best_first(dice: Dice) -> Draft:
+    draft = shapes.one_column(dice, dice.between(8, 16))
+    if dice.chance(50):
+        draft = shapes.two_branches(dice)
+    draft = _dressed(dice, draft, weights=40, gaps=5, levels=0)
+    others = [name for name in GROWTH_LIMITS[:-1] if dice.may(name, 6)]
+    return with_limits(dice, draft, dice.shuffled([*others, "max_leaf_nodes"]))
 
 
 def _pruning(dice: Dice) -> Draft:
@@ -158,14 +183,20 @@ def _hard_numbers(dice: Dice) -> Draft:
 
 
 def _levels(dice: Dice) -> Draft:
-    draft = tables.plain_table(dice, _rows(dice), dice.between(1, 2))
-    return _limited(dice, _dressed(dice, draft, levels=85), 40, ("min_samples_leaf", *LIMITS[:4]))
+    draft = shapes.grouped(dice) if dice.chance(60) else tables.plain_table(dice, _rows(dice), 2)
+    return _with_leaf_limit(dice, _dressed(dice, draft, levels=90))
+
+
+def _with_leaf_limit(dice: Dice, draft: Draft) -> Draft:
+    """Of all limits, those on a child's size have most to do with how candidates are listed."""
+    sizes = ("min_samples_leaf", "min_weight_fraction_leaf")
+    return _limited(dice, draft, 100, sizes) if dice.chance(40) else _limited(dice, draft, 25)
 
 
 def _missing(dice: Dice) -> Draft:
     n = _rows(dice)
     draft = shapes.correlated(dice, n) if dice.chance(50) else tables.plain_table(dice, n)
-    return _limited(dice, _dressed(dice, draft, gaps=100, levels=45 * dice.chance(50)), 35)
+    return _with_leaf_limit(dice, _dressed(dice, draft, gaps=100, levels=55 * dice.chance(50)))
 
 
 def _costs(dice: Dice) -> Draft:
@@ -179,34 +210,38 @@ def _outputs(dice: Dice) -> Draft:
 
 
 def _selection(dice: Dice) -> Draft:
-    n = dice.between(4, 14)
-    draft = shapes.one_column(dice, n) if dice.chance(50) else tables.plain_table(dice, n, 1)
+    n = dice.between(4, 16)
+    draft = shapes.noisy_steps(dice, n) if dice.chance(65) else tables.plain_table(dice, n)
     draft = _dressed(dice, draft, weights=50, folds=100, costs=35, gaps=5)
     return _limited(dice, draft, 30, GROWTH_LIMITS)
 
 
 def _relations(dice: Dice) -> Draft:
     draft = tables.plain_table(dice, dice.between(4, 10))
+    if not draft.has_classes:
+        draft = replace(draft, targets=[[float(y) for y in ranks(draft.targets[0])]])
     if dice.may("weights", 50):
         draft = replace(draft, weights=[float(w) for w in dice.integers(draft.n_rows, 1, 3)])
     return _limited(dice, _usable(draft), 30, ("max_depth", "min_samples_leaf"))
 
 
 FAMILIES = (
-    Family("small", 10, _small),
-    Family("limits", 17, _limits, GROWTH_LIMITS),
+    Family("small", 7, _small),
+    Family("limits", 12, _limits, GROWTH_LIMITS),
     Family("hard-numbers", 13, _hard_numbers),
-    Family("boundaries", 8, _boundaries),
+    Family("boundaries", 8, _boundaries, prefers=_RATIONAL),
     Family("deep", 6, _deep),
     Family("near-ties", 7, _near_ties),
-    Family("pruning", 8, _pruning, ("path", *PRUNING_LIMITS)),
+    Family("pruning", 7, _pruning, ("path", *PRUNING_LIMITS)),
+    Family("combined", 6, _combined, LIMITS),
+    Family("best-first", 3, _best_first, ("max_leaf_nodes",)),
     Family("wide", 3, _wide),
     Family("large", 3, _large),
     Family("ties", 3, _ties),
-    Family("missing", 6, _missing, ("missing",)),
-    Family("levels", 5, _levels, ("categorical", "ordered")),
+    Family("missing", 8, _missing, ("missing",)),
+    Family("levels", 6, _levels, ("categorical", "ordered")),
     Family("costs", 3, _costs, ("class_weight", "priors", "loss"), "classification"),
-    Family("selection", 4, _selection, ("selection",)),
+    Family("selection", 5, _selection, ("selection",)),
     Family("outputs", 2, _outputs, ("outputs",)),
     Family("long", 1, _long),
     Family("relations", 1, _relations, relations=tuple(RELATIONS)),

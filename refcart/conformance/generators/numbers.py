@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def _offset(dice: Dice, places: list[int]) -> list[float]:
 
 
 def _neighbours(dice: Dice, places: list[int]) -> list[float]:
-    kind = dice.pick((np.float64, np.float32))
+    kind: Any = dice.pick((np.float64, np.float32))
     rising = [kind(dice.pick((1, 0.1, -1, 1000.5, 2**24)))]
     apart = dice.pick((1, 1, 2, 3))
     for _ in range(apart * max(places)):

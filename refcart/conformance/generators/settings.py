@@ -35,18 +35,18 @@ def with_choices(dice: Dice, draft: Draft) -> Draft:
         "log_base": (2, "e", 10) if draft.criterion == "entropy" else (),
         "categorical": ("subset", "one_vs_rest") if has_levels else (),
         "missing": ("best_side", "surrogate") if has_gaps else (),
-        "max_surrogates": (0, 1, 2) if has_gaps else (),
+        "max_surrogates": (0, 1, 1, 2) if has_gaps else (),
         "min_samples_surrogate": (1, 2, 3) if has_gaps else (),
         "prune_risk": risks,
         "cv_loss": losses if draft.folds else (),
-        "se_rule": (0.0, 0.5, 1.0, 2.0) if draft.folds else (),
+        "se_rule": (0.0, 0.0, 0.25, 0.5, 2.0, 3.0) if draft.folds else (),
     }
-    odds = {"missing": 90, "categorical": 70, "max_surrogates": 25, "min_samples_surrogate": 25}
+    odds = {"missing": 90, "categorical": 60, "se_rule": 60, "zero_gain": 35, "prune_risk": 35}
     return draft.with_settings(
         **{
             name: dice.pick(values)
             for name, values in choices.items()
-            if values and name in dice.offer.settings and dice.chance(odds.get(name, 45))
+            if values and name in dice.offer.settings and dice.chance(odds.get(name, 40))
         }
     )
 
@@ -80,25 +80,39 @@ def with_limits(dice: Dice, draft: Draft, names: Sequence[str], on_point: int = 
 
     `on_point` is the percentage of the real-valued limits that lie exactly on their point.
     """
-    for name in sorted(names, key=PRUNING_LIMITS.__contains__):
-        if not any(each in draft.settings for each in PRUNING_LIMITS):
-            fit = Fit(dice.offer.sample(draft.problem()), PLAIN)
-            draft = draft.with_settings(**{name: _AIMS[name](_Aim(dice, fit, on_point))})
+    pruning = [name for name in names if name in PRUNING_LIMITS]
+    order = [name for name in names if name not in pruning] + pruning[:1]
+    for name in order:
+        fit = Fit(dice.offer.sample(draft.problem()), PLAIN)
+        aim = _Aim(dice, fit, on_point, gentle=name != order[-1] and dice.chance(80))
+        draft = draft.with_settings(**{name: getattr(aim, name)()})
     return draft
 
 
 class _Aim:
-    def __init__(self, dice: Dice, fit: Fit, on_point: int) -> None:
+    """A method for each limit. A `gentle` limit leaves most of the tree for the next to act on."""
+
+    def __init__(self, dice: Dice, fit: Fit, on_point: int, gentle: bool) -> None:
         self.dice = dice
         self.fit = fit
         self.on_point = on_point
+        self.gentle = gentle
         self.tree = fit.unpruned
-        self.node = dice.pick([node for node in self.tree.nodes if node.split] or self.tree.nodes)
-        self.children = [self.tree.nodes[place] for place in self.node.children or (0,)]
+        inner = [node for node in self.tree.nodes if node.split] or [self.tree.root]
+        if gentle:
+            inner = sorted(inner, key=lambda node: node.risk)[: len(inner) // 3 + 1]
+        self.node = dice.pick(inner)
 
-    def near(self, point: Number) -> float:
+    def children(self, node: Node) -> list[Node]:
+        return [self.tree.nodes[place] for place in node.children or ()]
+
+    def decrease(self, node: Node) -> float:
+        below = [child.risk for child in self.children(node)] or [node.risk / 2]
+        return nearest_double(node.risk - sum(below[1:], below[0]))
+
+    def near(self, point: Number | float) -> float:
         """At the point, a hair to one side of it, or well to one side."""
-        dice, at = self.dice, max(0.0, nearest_double(point))
+        dice, at = self.dice, max(0.0, point if isinstance(point, float) else nearest_double(point))
         if dice.chance(self.on_point):
             return at
         if not at:
@@ -107,7 +121,7 @@ class _Aim:
 
     def count(self, point: Fraction | int, least: int) -> int:
         """At the point or next to it. Now and then it is 1 below what most libraries allow."""
-        if self.dice.chance(2):
+        if not self.gentle and self.dice.chance(3):
             return least - 1
         return max(least, math.floor(point) + self.dice.pick((0, 0, 1, 1, -1)))
 
@@ -115,29 +129,53 @@ class _Aim:
         return node.n if self.fit.settings.limits == "rows" else min(node.weight, Fraction(10**9))
 
     def max_depth(self) -> int:
-        deepest = self.dice.chance(30)
-        return self.count(self.tree.depth - 1 if deepest else self.node.depth, 1)
+        deepest = self.gentle or self.dice.chance(30)
+        depth = self.count(self.tree.depth - 1 if deepest else self.node.depth, 1)
+        # Most limits should cut the tree.
+        return min(depth, max(1, self.tree.depth - self.dice.chance(75)))
 
     def max_leaf_nodes(self) -> int:
+        if self.gentle:
+            return self.count(self.tree.n_leaves - 1, 2)
+        if (telling := self._telling_leaf_counts()) and self.dice.chance(70):
+            return self.dice.pick(telling)
         return self.count(self.dice.between(1, self.tree.n_leaves), 2)
+
+    def _telling_leaf_counts(self) -> list[int]:
+        """Those at which the next node by ΔR is not the next by some other plausible measure."""
+        rivals: list[Callable[[Node], Any]] = [
+            lambda node: self.decrease(node) / node.weight,
+            lambda node: self.decrease(node) * node.weight,
+            lambda node: self.decrease(node) * node.n / node.weight,
+            lambda node: node.risk,
+            lambda node: node.n,
+        ]
+        rival, counts = rivals[0] if self.dice.chance(35) else self.dice.pick(rivals), []
+        waiting = [self.tree.root] if self.tree.root.split else []
+        for leaves in range(2, self.tree.n_leaves + 1):
+            waiting.sort(key=self.decrease)
+            best = waiting.pop()
+            if any(rival(other) > rival(best) for other in waiting):
+                counts.append(leaves)
+            waiting += [child for child in self.children(best) if child.split]
+        return counts
 
     def min_samples_split(self) -> int:
         return max(2, self.count(self.size(self.node), 2))
 
     def min_samples_leaf(self) -> int:
-        return max(1, self.count(min(map(self.size, self.children)), 2))
+        smaller = min(map(self.size, self.children(self.node) or [self.node]))
+        return max(1, self.count(smaller, 2))
 
     def min_weight_fraction_leaf(self) -> float:
-        lighter = min(child.weight for child in self.children)
+        lighter = min(child.weight for child in self.children(self.node) or [self.node])
         return min(0.5, self.near(lighter / self.tree.root.weight))
 
     def min_risk(self) -> float:
         return self.near(self.node.risk)
 
     def min_impurity_decrease(self) -> float:
-        if self.node.is_leaf:
-            return self.near(self.node.risk / 2)
-        return self.near(self.node.risk - self.children[0].risk - self.children[1].risk)
+        return self.near(self.decrease(self.node))
 
     def ccp_alpha(self) -> float:
         return self._on_path([step.alpha for step in self.fit.path])
@@ -146,12 +184,9 @@ class _Aim:
         return self._on_path([step.cp for step in self.fit.path])
 
     def _on_path(self, breakpoints: list[Number]) -> float:
-        step = self.dice.between(0 if self.dice.chance(30) else 1, len(breakpoints) - 1 or 1)
-        step = min(step, len(breakpoints) - 1)
+        last = len(breakpoints) - 1
+        step = 0 if not last or self.dice.chance(7) else self.dice.between(1, last)
         if step and not self.dice.chance(self.on_point) and self.dice.chance(45):
             below, above = map(nearest_double, breakpoints[step - 1 : step + 1])
             return below + (above - below) * self.dice.pick((0.1, 0.5, 0.9))
         return self.near(breakpoints[step])
-
-
-_AIMS: dict[str, Callable[[_Aim], float]] = {name: getattr(_Aim, name) for name in LIMITS}

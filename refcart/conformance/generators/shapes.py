@@ -3,13 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from refcart.cart.settings import task_of
 from refcart.conformance.draft import Draft, Feature, swapped
 from refcart.conformance.generators.dice import Dice
 from refcart.conformance.generators.tables import (
     as_target,
     assembled,
-    class_count,
     column_places,
     plain_table,
     related_places,
@@ -23,7 +21,7 @@ def chain(dice: Dice, links: int, core_rows: int) -> Draft:
     columns: list[list[int]] = []
     for _ in range(dice.between(1, 3)):
         columns.append(column_places(dice, core_rows, columns))
-    classes = task_of(dice.criterion) == "classification"
+    classes = dice.classes
     y = dice.integers(core_rows, 0, dice.pick((1, 1, 2)) if classes else dice.pick((2, 5, 9)))
     weights = None
     if dice.may("weights", 70 if classes else 30) and links <= 12:
@@ -60,10 +58,10 @@ def halving(dice: Dice) -> Draft:
 
     Only here can a limit that is met exactly, or a gain of exactly 0, show a fault.
     """
-    bits = dice.weighted({1: 2, 2: 5, 3: 3, 4: 1})
+    bits = dice.weighted({1: 2, 2: 6, 3: 3, 4: 1})
     rows = range(2**bits)
     columns = [[row >> bit & 1 for row in rows] for bit in range(bits)]
-    if task_of(dice.criterion) == "classification":
+    if dice.classes:
         masks = dice.integers(dice.between(1, 2), 1, 2**bits - 1)
         y: list[Any] = [
             sum((row & m).bit_count() % 2 << k for k, m in enumerate(masks)) for row in rows
@@ -71,7 +69,8 @@ def halving(dice: Dice) -> Draft:
     else:
         # With these steps a running mean stays whole as well.
         step = dice.pick((1, 3, 105) if bits == 1 else (3, 105) if bits == 2 else (105,))
-        effects = {dice.between(1, 2**bits - 1): dice.between(1, 4) for _ in range(bits)}
+        count = dice.between(1, bits)
+        effects = {dice.between(1, 2**bits - 1): dice.between(1, 4) for _ in range(count)}
         y = [
             float(step * sum((row & m).bit_count() % 2 * size for m, size in effects.items()))
             for row in rows
@@ -91,7 +90,7 @@ def crossed(dice: Dice) -> Draft:
     places = [(a + b) % high + lift * count * (a > 0) for a, b in cells]
     columns = dice.shuffled([[a for a, _ in cells], [b for _, b in cells]])
     draft = assembled(dice, columns, [as_target(dice, places)])
-    if task_of(dice.criterion) == "regression" and dice.chance(70):
+    if not dice.classes and dice.chance(70):
         draft = replace(draft, targets=[[float(place) for place in places]])
     return draft.take(dice.shuffled(range(len(cells))))
 
@@ -127,16 +126,52 @@ def nudged(dice: Dice, draft: Draft) -> Draft:
 
 def correlated(dice: Dice, n: int) -> Draft:
     """Columns that can stand in for one another."""
-    columns = [column_places(dice, n, [])]
+    step = dice.pick((1, 1, 2, 3))
+    columns = [[place // step for place in dice.shuffled(range(n))]]
     columns += [related_places(dice, columns[0]) for _ in range(dice.between(1, 3))]
     return assembled(dice, dice.shuffled(columns), [target(dice, columns)])
 
 
+def grouped(dice: Dice) -> Draft:
+    """A few values with unequal numbers of rows, and a target that leans on the value."""
+    sizes = [dice.pick((1, 1, 1, 2, 2, 4)) for _ in range(dice.between(3, 7))]
+    column = [value for value, size in enumerate(sizes) for _ in range(size)]
+    top = dice.pick((1, 2, 3)) if dice.classes else 9
+    usual = dice.integers(len(sizes), 0, top)
+    places = [dice.between(0, top) if dice.chance(30) else usual[value] for value in column]
+    draft = assembled(dice, [column], [as_target(dice, places)])
+    return draft.take(dice.shuffled(range(len(column))))
+
+
 def one_column(dice: Dice, n: int) -> Draft:
     """Noise along one column. Its gains rise and fall with depth, so links overtake each other."""
-    classes = task_of(dice.criterion) == "classification"
-    top = min(class_count(dice), 3) - 1 if classes else dice.pick((3, 5, 9, 30))
-    y = dice.integers(n, 0, top)
-    features = [Feature([float(x) for x in range(n)])]
-    targets = [y if classes else [float(each) for each in y]]
-    return Draft(features, targets, {"criterion": dice.criterion}).take(dice.shuffled(range(n)))
+    top = dice.pick((1, 1, 2)) if dice.classes else dice.pick((3, 5, 9, 30))
+    return _along_one_column(dice, dice.integers(n, 0, top))
+
+
+def noisy_steps(dice: Dice, n: int) -> Draft:
+    """Held-out rows favour neither the root nor the whole tree."""
+    steps = dice.between(2, 4)
+    if dice.classes:
+        y = [dice.between(0, 1) if dice.chance(20) else row * steps // n % 2 for row in range(n)]
+        return _along_one_column(dice, y)
+    heights = dice.integers(steps, 0, 60)
+    return _along_one_column(
+        dice, [heights[i * steps // n] + dice.between(0, 15) for i in range(n)]
+    )
+
+
+def two_branches(dice: Dice) -> Draft:
+    """The root parts a small branch from a large one, and both have more to gain."""
+    top = dice.pick((1, 2)) if dice.classes else dice.pick((4, 9))
+    small, large = (dice.integers(dice.between(*rows), 0, top) for rows in ((2, 4), (5, 9)))
+    first, second = dice.shuffled([small, large])
+    lift = top + 1 if dice.classes else 4 * top
+    return _along_one_column(dice, first + [y + lift for y in second])
+
+
+def _along_one_column(dice: Dice, y: list[int]) -> Draft:
+    features = [Feature([float(x) for x in range(len(y))])]
+    targets: list[list[Any]] = [y if dice.classes else [float(each) for each in y]]
+    draft = Draft(features, targets, {"criterion": dice.criterion})
+    return draft.take(dice.shuffled(range(len(y))))

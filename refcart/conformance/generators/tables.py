@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from refcart.cart.settings import task_of
 from refcart.conformance.draft import Draft, Feature, ranks
 from refcart.conformance.generators.dice import Dice
 
@@ -75,7 +74,7 @@ def target_places(dice: Dice, columns: list[list[int]], count: int) -> list[int]
 
 def as_target(dice: Dice, places: list[int]) -> list[Any]:
     """Classes, or numbers that the criterion allows."""
-    if task_of(dice.criterion) == "classification":
+    if dice.classes:
         return places
     values = numbered(dice, places)
     if dice.criterion != "poisson":
@@ -85,8 +84,7 @@ def as_target(dice: Dice, places: list[int]) -> list[Any]:
 
 
 def target(dice: Dice, columns: list[list[int]]) -> list[Any]:
-    classes = task_of(dice.criterion) == "classification"
-    count = class_count(dice) if classes else dice.pick((2, 3, 4, 6, 10, 10, 30, 100))
+    count = class_count(dice) if dice.classes else dice.pick((2, 3, 4, 6, 10, 10, 30, 100))
     return as_target(dice, target_places(dice, columns, count))
 
 
