@@ -107,13 +107,11 @@ class Oracle:
         self.unit = nats if self.criterion == "entropy" else 1
         self.prune_risk = self.settings.get("prune_risk") or self.criterion
         self.prune_unit = nats if self.prune_risk == "entropy" else 1
-        rows = self.read(problem)
-        self.outputs = range(len(rows[0].y))
+        self.given = self.read(problem)
+        self.outputs = range(len(self.given[0].y))
+        self.rows = [row for row in map(self.with_class_weight, self.given) if row.w]
         if self.classifies:
-            self.classes = [range(int(max(row.y[o] for row in rows)) + 1) for o in self.outputs]
-            self.apply_class_weights(rows)
-        self.rows = [row for row in rows if row.w]
-        if self.classifies:
+            self.classes = [range(int(max(r.y[o] for r in self.given)) + 1) for o in self.outputs]
             self.find_factors()
         self.fit()
 
@@ -130,13 +128,13 @@ class Oracle:
             for x, y, w, fold in zip(problem["X"], problem["y"], weights, folds, strict=True)
         ]
 
-    def apply_class_weights(self, rows):
-        labels = [row.y[0] for row in rows]
-        for row in rows:
-            if (given := self.settings.get("class_weight")) == "balanced":
-                row.w *= Fraction(len(rows), len(set(labels)) * labels.count(row.y[0]))
-            elif given:
-                row.w *= rational(given[int(row.y[0])])
+    def with_class_weight(self, row):
+        if (given := self.settings.get("class_weight")) == "balanced":
+            labels = [each.y for each in self.given]
+            factor = Fraction(len(labels), len(set(labels)) * labels.count(row.y))
+        else:
+            factor = rational(given[int(row.y[0])]) if given else 1
+        return replace(row, w=row.w * factor)
 
     def find_factors(self):
         widest = max(self.classes, key=len)
@@ -145,7 +143,7 @@ class Oracle:
         priors = shares = [c / weight(self.rows) for c in self.counts(self.rows, 0, self.q)]
         if self.settings.get("priors"):
             priors = cells(self.settings["priors"])
-            self.q = self.a = [p / s if s else 0 for p, s in zip(priors, shares, strict=True)]
+            self.q = self.a = [p / s if s else 1 for p, s in zip(priors, shares, strict=True)]
         if self.settings.get("loss"):
             self.costs = [cells(row) for row in self.settings["loss"]]
             scale = sum(priors[k] * sum(self.costs[k]) for k in widest)
@@ -419,7 +417,8 @@ class Oracle:
         return self.select(losses)
 
     def validate(self, problem):
-        return self.select([self.losses(tree, self.read(problem)) for tree in self.path()])
+        rows = [self.with_class_weight(row) for row in self.read(problem)]
+        return self.select([self.losses(tree, rows) for tree in self.path()])
 
     def select(self, losses):
         """The (risk, SE²) of each tree of the path, the best tree and the chosen one."""

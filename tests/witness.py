@@ -80,7 +80,7 @@ def _check_path(oracle, case):
         for step in case["expected"]["path"]
     ] == [(tree.alpha, len(tree.leaves), tree.risk) for tree in path]
     assert [
-        {nodes[link["node"]]: from_text(link["strength"], unit) for link in links}
+        {nodes[link["node"]]: from_text(link["g"], unit) for link in links}
         for links in case["links"]
     ] == [oracle.links(tree) for tree in path]
 

@@ -9,22 +9,29 @@ from refcart.auditing.report import ReportDocument
 from refcart.cli.options import Json
 from refcart.cli.output import console, print_json
 from refcart.conformance import protocol
+from refcart.conformance.baseline import Baseline
 from refcart.conformance.golden import GoldenCase
 from refcart.conformance.golden_files import GoldenDocument, refresh
+from refcart.conformance.results import Verification
 from refcart.formats import documents
+from refcart.formats.details import DetailedFit
 from refcart.render.text import counted, safe
 from refcart.resources import GOLDEN
+from refcart.worked.results import CheckDocument
 
 DOCUMENTS: dict[str, type] = {
     "tree": documents.TreeDocument,
     "answer": documents.Answer,
-    "fit": documents.FitDocument,
+    "fit": DetailedFit,
     "dialect": documents.Dialect,
     "problem": documents.Problem,
     "case": documents.Case,
     "golden-case": GoldenCase,
     "golden": GoldenDocument,
     "audit": ReportDocument,
+    "verify": Verification,
+    "baseline": Baseline,
+    "check": CheckDocument,
     "handshake": protocol.Handshake,
     "request": protocol.Request,
     "reply": protocol.Reply,

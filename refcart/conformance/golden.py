@@ -3,18 +3,12 @@
 from pathlib import Path
 
 from refcart.errors import InputError
-from refcart.formats.documents import Answer, Case, Document, SplitDocument
+from refcart.formats.details import LinkStrength
+from refcart.formats.documents import Answer, Case, SplitDocument
 from refcart.formats.files import read_document
 from refcart.resources import GOLDEN
 
 CASES = GOLDEN / "cases"
-
-
-class LinkDocument(Document, kw_only=True):
-    """An inner node of T_k, by its place in T_max, and its g_k(t)."""
-
-    node: int
-    strength: str
 
 
 class GoldenCase(Case, kw_only=True):
@@ -28,7 +22,7 @@ class GoldenCase(Case, kw_only=True):
     expected: Answer
     optimal_splits: list[list[SplitDocument]]
     """For each node of T_max."""
-    links: list[list[LinkDocument]]
+    links: list[list[LinkStrength]]
     """For each step of the path."""
     surrogate_importances: list[str] | None = None
 

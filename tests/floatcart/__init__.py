@@ -1,7 +1,7 @@
 """A float CART with plantable faults and lawful variations. It imports nothing of refcart.
 
 As a program:  python tests/floatcart [NAME] [--basic]
-In process:    adapter = Adapter(NAME); adapter.hello(); adapter.fit(request)
+In process:    refcart.verify(Adapter(NAME).reply)
 """
 
 import math
@@ -64,3 +64,9 @@ class Adapter:
         cart.withholds = [word for word in _FULL["supports"] if word not in supports]
         parts = {"tree", *supports, *(["predictions"] if "predict" in supports else [])}
         return _encode({key: part for key, part in cart.fit(request).items() if key in parts})
+
+    def reply(self, request):
+        """The protocol's reply to either kind of request."""
+        return (
+            self.hello() if request["op"] == "hello" else {"id": request["id"], **self.fit(request)}
+        )

@@ -15,9 +15,4 @@ parser.add_argument("--basic", action="store_true", help="offer only the basic f
 adapter = Adapter(**vars(parser.parse_args()))
 
 for line in sys.stdin:
-    request = json.loads(line)
-    if request["op"] == "hello":
-        reply = adapter.hello()
-    else:
-        reply = {"id": request["id"], **adapter.fit(request)}
-    print(json.dumps(reply), flush=True)
+    print(json.dumps(adapter.reply(json.loads(line))), flush=True)

@@ -122,7 +122,7 @@ class Measures:
         counts = self.counts(self.rows, 0)
         if not self.priors:
             return [1.0] * len(counts)
-        return [p * self.total / c if c else 0.0 for p, c in zip(self.priors, counts, strict=True)]
+        return [p * self.total / c if c else 1.0 for p, c in zip(self.priors, counts, strict=True)]
 
     def altered_factors(self):
         if not self.loss:

@@ -182,9 +182,3 @@ class ThresholdInFloat32(Cart):
 class MidpointRoundsUpToNeighbour(Cart):
     def threshold(self, column, low, high):
         return low / 2 + high / 2
-
-
-@fault("split.threshold")
-class MidpointOverflows(Cart):
-    def threshold(self, column, low, high):
-        return super().threshold(column, low, high) if math.isfinite(low + high) else low + high
