@@ -176,7 +176,9 @@ class Frame:
     @cached_property
     def doubt(self) -> str | None:
         """Why no bound holds on these rows, if none does [bound.limits]."""
-        limits = self.arithmetic.range
+        limits, settings = self.arithmetic.range, self._sample.settings
+        if self.g and {settings.criterion, settings.pruning_criterion} - _LOSS_FACTORS.keys():
+            return "no-bound"
         if 4 * (max(self.weight, _ONE) * max(self.magnitude, _ONE)) ** 2 >= limits.huge:
             return "overflow"
         if self.lightest < 2 * self.g * self.weight or self.lightest**2 < limits.least_normal:
@@ -221,8 +223,8 @@ class Frame:
 
     def loss_error(self, criterion: str) -> Fraction:
         """E: the error of the loss of any part of these rows [bound.loss]."""
-        if not self.g:
-            return self.g
+        if not self.g or criterion not in _LOSS_FACTORS:
+            return Fraction(0)
         return self.g * self.weight * _LOSS_FACTORS[criterion](self) + self.underflow
 
     @cached_property

@@ -95,7 +95,7 @@ class NumberScreen:
         places = [place_of(v) if isinstance(v, int | str | float) else None for v in values]
         label = np.array([-1 if place is None else place for place in places])
         best = (label >= 0) & least[np.arange(len(label)), label]
-        return Check("node.label", code(_given(values), best & (least.sum(axis=1) == 1), best))
+        return Check("node.label", code(_given(values), label == least.argmax(axis=1), best))
 
     def _shares(self, output: int, written: list[Any]) -> Check:
         sample, (tallies, which) = self._survey.sample, self._survey.branches.distinct_tallies

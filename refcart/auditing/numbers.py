@@ -118,9 +118,9 @@ def _label(
         message = f"Its label {written!r} is no class of {target.name}; it should be {best}."
         return Finding(rule, "wrong", "wrong-label", message, str(written), best)
     if losses[place] == least:
-        if losses.count(least) == 1:
+        if place == losses.index(least):
             return passed(rule)
-        message = f"Its label {written} is one of {losses.count(least)} classes that tie."
+        message = f"Its label {written} ties with {best}, which is lower."
         return Finding(rule, "tie", "tied-labels", message, str(written), best, Fraction(0))
     cost = Fraction(losses[place] - least, at.sample.total_weight)
     message = f"Its label is {written}, but {best} has a risk that is less by {brief_text(cost)}."

@@ -53,4 +53,5 @@ def judge_threshold(at: Choices, split: Split, rule: str) -> Iterator[Finding]:
     if is_within(split.threshold, exact, exact, slack):
         yield Finding(rule, "rounding", "float-error", message, observed, exact_text(exact))
     else:
-        yield unexplained(None, rule, "misplaced-threshold", message, observed, exact_text(exact))
+        doubt = at.doubt if at.doubt == "overflow" else None
+        yield unexplained(doubt, rule, "misplaced-threshold", message, observed, exact_text(exact))

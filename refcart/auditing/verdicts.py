@@ -26,6 +26,7 @@ CAUSES = {
     "min-gap": "The values on either side of the best cut are closer than the dialect's least gap.",
     "weight-limit": "A weight is on its limit, to within the rounding of sums of weights.",
     "poisson-epsilon": "A sum of targets is under the dialect's epsilon, or within rounding of it.",
+    "no-bound": "No rounding bound has been derived for this criterion.",
     "overflow": "The declared arithmetic can overflow on these numbers, so no bound holds.",
     "lost-weight": "A row is so light that the declared arithmetic can lose it, so no bound holds.",
 }

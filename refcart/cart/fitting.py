@@ -1,7 +1,9 @@
 """`refcart.fit`: grow, prune and choose."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal
 
 from refcart.cart.engines import Engine, engine_named
@@ -141,8 +143,11 @@ def fit(
     """
     task = None if criterion is None else task_of(criterion)
     table, kept = build_table(X, y, weights, task, columns, drop_missing_target)
-    if kept is not None and not isinstance(folds, int | str | None):
-        folds = [fold for fold, keep in zip(folds, kept, strict=False) if keep]
+    if kept is not None and isinstance(folds, Iterable) and not isinstance(folds, str):
+        folds = list(folds)
+        if len(folds) != len(kept):
+            raise InputError(f"folds has {len(folds)} entries for {len(kept)} rows.")
+        folds = list(compress(folds, kept))
     return fit_table(
         table,
         Settings.of({"criterion": criterion or default_criterion(table.task), **settings}),

@@ -1,6 +1,6 @@
 """The settings of spec/cart.md, checked once and held exactly."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
@@ -16,7 +16,7 @@ PerClass: TypeAlias = tuple[Fraction, ...] | Mapping[Any, Fraction]
 _Reader: TypeAlias = Callable[[str, Any], Any]
 
 
-def _one_of(*choices: object) -> _Reader:
+def _one_of(choices: Collection[object]) -> _Reader:
     def read(name: str, value: Any) -> object:
         for choice in choices:
             if str(choice) == str(value):
@@ -107,13 +107,13 @@ _LOSSES: dict[str, Task] = {
 class Settings:
     """None stands for the default. Numbers may be given as text, which keeps decimals exact."""
 
-    criterion: str = _setting("gini", _one_of(*CRITERIA), "The impurity that splits decrease.")
-    log_base: LogBase = _setting(2, _one_of(2, "e", 10), "The base of entropy: 2, e or 10.")
+    criterion: str = _setting("gini", _one_of(CRITERIA), "The impurity that splits decrease.")
+    log_base: LogBase = _setting(2, _one_of([2, "e", 10]), "The base of entropy: 2, e or 10.")
     categorical: Literal["subset", "one_vs_rest"] = _setting(
-        "subset", _one_of("subset", "one_vs_rest"), "How levels are split: subset or one_vs_rest."
+        "subset", _one_of(["subset", "one_vs_rest"]), "How levels are split: subset or one_vs_rest."
     )
     missing: Literal["best_side", "surrogate"] = _setting(
-        "best_side", _one_of("best_side", "surrogate"), "Missing values: best_side or surrogate."
+        "best_side", _one_of(["best_side", "surrogate"]), "Missing values: best_side or surrogate."
     )
     max_surrogates: int | None = _setting(
         None, _number(0, whole=True), "The most surrogates kept at a node."
@@ -131,7 +131,7 @@ class Settings:
         None, _loss, "The loss matrix; its rows are the true classes.", "classification"
     )
     limits: Literal["rows", "weight"] = _setting(
-        "rows", _one_of("rows", "weight"), "What the min_samples limits count: rows or weight."
+        "rows", _one_of(["rows", "weight"]), "What the min_samples limits count: rows or weight."
     )
     min_samples_split: Fraction | None = _setting(None, _number(0), "The least node to split.")
     min_samples_leaf: Fraction | None = _setting(None, _number(0), "The least child of a split.")
@@ -145,16 +145,18 @@ class Settings:
         None, _number(1, whole=True), "Grow best first, up to this many leaves."
     )
     zero_gain: Literal["split", "stop"] = _setting(
-        "split", _one_of("split", "stop"), "What a node does when its best ΔR is 0: split or stop."
+        "split",
+        _one_of(["split", "stop"]),
+        "What a node does when its best ΔR is 0: split or stop.",
     )
     prune_risk: str | None = _setting(
-        None, _one_of(*_RISKS), "The risk that pruning weighs; the criterion by default."
+        None, _one_of(_RISKS), "The risk that pruning weighs; the criterion by default."
     )
     ccp_alpha: Exact | None = _setting(None, _risk, "Prune to T(α) at this α.")
     cp: Fraction | None = _setting(None, _number(0), "Prune to T(α) at α = cp · R(root).")
     cv_loss: str | None = _setting(
         None,
-        _one_of(*_LOSSES),
+        _one_of(_LOSSES),
         "The held-out loss: squared, absolute, zero_one or class_probability.",
     )
     se_rule: Fraction = _setting(Fraction(1), _number(0), "The k of the k-SE rule.")

@@ -127,7 +127,8 @@ def test_boundaries_are_strict_where_floats_are_exact():
         "stop.zero-gain",
     )
     assert (
-        audit([leaf(0)], XOR, [0, 1, 1, 0], dialect={"zero_gain": "stop"}, **GINI).verdict == "tie"
+        audit([leaf(0)], XOR, [0, 1, 1, 0], dialect={"zero_gain": "stop"}, **GINI).verdict
+        == "exact"
     )
     assert audit([leaf(6.1)], XOR, [2.3, 9.9, 9.9, 2.3]).verdict == "rounding"
     for limit, rule in (

@@ -91,10 +91,11 @@ def test_a_leaf_is_justified_by_any_tied_branch():
     rows = [[a, b, c] for a in (0, 1) for b in (0, 1) for c in (0, 1)]
     y = [a ^ b for a, b, _ in rows]
     options = {"criterion": "gini", "max_depth": 2, "ccp_alpha": 0.125}
-    assert {f.cause for f in audit([leaf(0)], rows, y, **options).findings} == {
+    assert worst_finding(audit([leaf(0)], rows, y, **options)) == (
+        "tie",
+        "prune.subtree",
         "tied-splits",
-        "tied-labels",
-    }
+    )
     assert audit([leaf(0)], [row[:2] for row in rows], y, **options).verdict == "wrong"
 
 
