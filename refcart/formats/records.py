@@ -112,7 +112,7 @@ def _delimited(text: str, source: str, delimiter: str | None) -> Records:
 
 
 def _sniffed(text: str) -> str:
-    sample = text[:_SNIFFED_CHARACTERS]
+    sample = text[:_SNIFFED_CHARACTERS].replace("\0", "")
     present = [delimiter for delimiter in _DELIMITERS if delimiter in sample] or [","]
     if len(present) > 1:
         # It takes longer to import than NumPy, so it is asked only when there is a choice.

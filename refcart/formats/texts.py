@@ -24,6 +24,7 @@ MISSING_NUMBER = frozenset(
 
 _HALF_WIDTH = str.maketrans("０１２３４５６７８９．－＋／−", "0123456789.-+/-")
 _FLAGS = {"true": Fraction(1), "false": Fraction(0)}
+_USUAL = {mark: re.compile(rf"(-?[0-9]{{1,30}})\{mark}([0-9]{{1,30}})") for mark in ".,"}
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{other} '’\xa0\u202f]\d{{3}})+(\{mark}\d*)?", re.ASCII)
     for mark, other in (".,", ",.")
@@ -37,6 +38,8 @@ _DECORATED = re.compile(
 
 def number_in(text: str, mark: str) -> Fraction | None:
     """The number that `text` is if `mark` is the decimal mark."""
+    if (usual := _USUAL[mark].fullmatch(text)) is not None:  # Three times as quick as what follows.
+        return Fraction(int(usual[1] + usual[2]), 10 ** len(usual[2]))
     if not text.isascii():
         text = text.translate(_HALF_WIDTH)
     if _GROUPED[mark].fullmatch(text):
@@ -64,17 +67,17 @@ class Texts:
 
     def is_numeric(self) -> bool:
         """Whether at least half of its values are numbers. Any word in it is then a mistake."""
-        counts = dict(zip(self._texts, np.bincount(self._index).tolist(), strict=True))
+        counts = np.bincount(self._index).tolist()
         numbers = words = 0
-        for text, number in zip(self._texts, self._by_point, strict=True):
+        for text, number, count in zip(self._texts, self._by_point, counts, strict=True):
             if (
                 number is not None
                 or _DECORATED.fullmatch(text)
                 or self._number(text, ",") is not None
             ):
-                numbers += counts[text]
+                numbers += count
             elif not self._lacks_number(text):
-                words += counts[text]
+                words += count
         return numbers >= words if numbers else all(map(self._lacks_label, self._texts))
 
     @cached_property

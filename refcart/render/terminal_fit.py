@@ -49,9 +49,8 @@ class FitView:
         yield from self.page.ending()
 
     def _outline(self, k: int | None) -> Outline:
-        keeps_split = (lambda place: True) if k is None else self.fit.path[k].keeps_split
         depth = math.inf if self.everything and self.depth is None else self.depth
-        return Outline(self.fit.unpruned, keeps_split, depth)
+        return Outline(self.fit.unpruned, None if k is None else self.fit.path[k], depth)
 
     def _steps(self) -> list[int]:
         """The steps to show: all, or else both ends and those around the best and the chosen."""

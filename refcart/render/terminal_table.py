@@ -62,12 +62,12 @@ class Page:
         if isinstance(value, str):
             return value
         text = number_text(value, width)
-        if len(exact := exact_text(value)) <= width or not text.startswith("≈"):
+        if not text.startswith("≈"):
             return text
         self.abridged = True
         if not self.footnotes:
             return text
-        return f"{text} [{self.notes.setdefault(exact, len(self.notes) + 1)}]"
+        return f"{text} [{self.notes.setdefault(exact_text(value), len(self.notes) + 1)}]"
 
     def ending(self) -> Lines:
         if self.notes:

@@ -1,10 +1,10 @@
 """A tree as an indented table, cut to a readable size."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from refcart.cart.pruning import Step
 from refcart.cart.splits import Side, Split
 from refcart.cart.table import Column
 from refcart.cart.tree import Node, Tree
@@ -27,19 +27,17 @@ class Visit(NamedTuple):
 
 
 class Outline:
-    """A subtree of `tree` from the top down. Its nodes keep their places in `tree`."""
+    """T_max, or its subtree at a step of the path. Nodes are numbered as in T_max."""
 
-    def __init__(self, tree: Tree, keeps_split: Callable[[int], bool], depth: float | None) -> None:
+    def __init__(self, tree: Tree, step: Step | None, depth: float | None) -> None:
         """Nodes below `depth` are not shown. With no `depth`, a screenful is."""
-        self.tree = tree
-        self.visits = list(_walk(tree, keeps_split))
-        self.depth = _screenful(self.visits) if depth is None else depth
-        self.shown = [visit for visit in self.visits if visit.node.depth <= self.depth]
+        self.tree, self._step = tree, step
+        self.depth = self._screenful() if depth is None else depth
+        self.shown = list(self._walk())
 
     def lines(self, title: str, page: Page) -> Lines:
-        leaves = counted((len(self.visits) + 1) // 2, "leaf", "leaves")
-        deepest = max(visit.node.depth for visit in self.visits)
-        yield from section(f"{title}: {leaves}, depth {deepest:,}")
+        leaves = self._step.leaves if self._step else self.tree.n_leaves
+        yield from section(f"{title}: {counted(leaves, 'leaf', 'leaves')}")
         headings = [
             Heading("node", ">"),
             Heading(""),
@@ -54,9 +52,28 @@ class Outline:
         weighted = any(visit.node.weight != visit.node.n for visit in self.shown)
         rows = [self._row(visit, label, weighted) for visit, label in self._labelled()]
         yield from page.table(headings, rows)
-        if deepest > self.depth:
-            hidden = counted(len(self.visits) - len(self.shown), "node")
-            yield f"{hidden} below depth {self.depth} not shown: use --show-depth N or --all."
+        if hidden := 2 * leaves - 1 - len(self.shown):
+            yield f"{hidden:,} deeper nodes not shown: use --show-depth N or --all."
+
+    def _children(self, place: int) -> tuple[int, ...]:
+        children = self.tree.nodes[place].children
+        return children if children and (not self._step or self._step.keeps_split(place)) else ()
+
+    def _screenful(self) -> int:
+        """The greatest depth down to which there are few enough nodes to read."""
+        depth, count, level = 0, 1, self._children(0)
+        while level and (count := count + len(level)) <= _MOST_NODES:
+            depth, level = depth + 1, tuple(c for place in level for c in self._children(place))
+        return depth
+
+    def _walk(self) -> Iterator[Visit]:
+        waiting: list[tuple[int, Node | None, Side]] = [(0, None, "left")]
+        while waiting:
+            place, parent, side = waiting.pop()
+            node, children = self.tree.nodes[place], self._children(place)
+            yield Visit(place, node, parent, side, bool(children))
+            if children and node.depth < self.depth:
+                waiting += [(children[1], node, "right"), (children[0], node, "left")]
 
     def _labelled(self) -> Iterator[tuple[Visit, str]]:
         rails: list[str] = []
@@ -101,22 +118,3 @@ def condition(split: Split, columns: Sequence[Column], side: Side = "left") -> s
         if "/" in written:
             text = f"{before}{written} ({decimal_text(threshold, 8)}){after}"
     return clipped(text, _CONDITION_WIDTH + len(columns[split.column].name))
-
-
-def _walk(tree: Tree, keeps_split: Callable[[int], bool]) -> Iterator[Visit]:
-    waiting: list[tuple[int, Node | None, Side]] = [(0, None, "left")]
-    while waiting:
-        place, parent, side = waiting.pop()
-        node = tree.nodes[place]
-        children = node.children if node.children and keeps_split(place) else None
-        yield Visit(place, node, parent, side, children is not None)
-        if children:
-            waiting += [(children[1], node, "right"), (children[0], node, "left")]
-
-
-def _screenful(visits: Sequence[Visit]) -> int:
-    """The greatest depth down to which there are few enough nodes to read."""
-    at_depth, depth, count = Counter(visit.node.depth for visit in visits), 0, 1
-    while depth + 1 in at_depth and (count := count + at_depth[depth + 1]) <= _MOST_NODES:
-        depth += 1
-    return depth

@@ -36,32 +36,29 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def fraction_text(value: Number | int, width: int | None = EXACT_WIDTH) -> str:
-    """The exact form, or how long it is if it is wider than `width`: `(203/198 digits)`."""
-    text = exact_text(value)
-    if width is None or len(text) <= width:
-        return text
-    if isinstance(value, Fraction | int):
-        return f"({'/'.join(str(len(part)) for part in text.lstrip('-').split('/'))} digits)"
-    logarithms = text.count("log") + text.count("ln")
-    return f"({counted(logarithms, 'logarithm')})" if logarithms else "(a square root)"
-
-
 def number_text(value: Number | int, width: int | None = EXACT_WIDTH) -> str:
     """Fraction and decimal: `3`, `1/2 = 0.5`, `5/12 ≈ 0.416667`.
 
     If the exact form is wider than `width`, the decimal stands alone: `≈ 0.416667`.
     """
-    exact, decimal = exact_text(value), decimal_text(value)
+    exact, decimal = _short_form(value, width), decimal_text(value)
     if 3 <= (power := Decimal(decimal).adjusted()) < 15:
         # Large numbers often differ only near the point, as times do.
         decimal = decimal_text(value, power + 4)
-    fits = width is None or len(exact) <= width
-    if fits and exact.lstrip("-").isdigit():
+    if exact and exact.lstrip("-").isdigit():
         return exact
     if Fraction(Decimal(decimal)) == value:
-        return f"{exact} = {decimal}" if fits else decimal
-    return f"{exact} ≈ {decimal}" if fits else f"≈ {decimal}"
+        return f"{exact} = {decimal}" if exact else decimal
+    return f"{exact} ≈ {decimal}" if exact else f"≈ {decimal}"
+
+
+def _short_form(value: Number | int, width: int | None) -> str | None:
+    if width is None:
+        return exact_text(value)
+    # Writing out a very long fraction takes quadratic time.
+    if isinstance(value, Fraction) and value.denominator.bit_length() > 4 * width:
+        return None
+    return text if len(text := exact_text(value)) <= width else None
 
 
 def aligned(rows: Iterable[Sequence[str]], sides: str, gap: int = 2) -> list[str]:

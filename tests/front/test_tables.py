@@ -17,6 +17,12 @@ READ = {
     Column("colour", "categorical", ("blue", "red")): [1, 0, None, 1],
     Column("y"): [1, 0, 1, 0],
 }
+FROM_R = """"size","colour","y"
+"1",0.1,"red",1
+"2",1/3,"blue",0
+"3",1234.5,NA,1
+"4",NA,"red",0
+"""
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 ROWS = [
     ["size", "colour", "y"],
@@ -75,13 +81,15 @@ FORMS = {
     "title as Excel pads it": "Survey;;\n;;\n" + EUROPEAN,
     "export details": "Exported,today\nBy,me\n" + CLEAN,
     "sep line": "sep=;\n" + EUROPEAN,
-    "write.csv": '"","size","colour","y"\n"1",0.1,"red",1\n"2",1/3,"blue",0\n"3",1234.5,NA,1\n"4",NA,"red",0\n',
-    "write.table": '"size","colour","y"\n"1",0.1,"red",1\n"2",1/3,"blue",0\n"3",1234.5,NA,1\n"4",NA,"red",0\n',
+    "write.csv": '"",' + FROM_R,
+    "write.table": FROM_R,
     "other spellings of missing": CLEAN.replace(",,", ",#N/A,").replace("\n,", "\n-,"),
     "other spellings of numbers": CLEAN.replace("0.1", "1E-1").replace("1234", "+１２３４"),
     "workbook": workbook(Data=ROWS),
-    "workbook with a cover": workbook(Cover=[["Survey"]], Data=[["Title"], [], *([None, *r] for r in ROWS)]),
-}  # fmt: skip
+    "workbook with a cover": workbook(
+        Cover=[["Survey"]], Data=[["Title"], [], *([None, *r] for r in ROWS)]
+    ),
+}
 
 
 @pytest.mark.parametrize("form", FORMS)
