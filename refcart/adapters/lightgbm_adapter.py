@@ -52,21 +52,25 @@ def nodes_of(root: dict[str, Any]) -> list[dict[str, Any]]:
     return nodes
 
 
-def fit(request: dict[str, Any]) -> dict[str, Any]:
-    X, y = np.array(request["X"], float), np.array(request["y"], float)
-    settings, queries = request["settings"], request.get("queries")
-    limits = {
+def parameters(settings: dict[str, Any], rows: int) -> dict[str, Any]:
+    return {
+        **PLAIN_CART,
         "max_depth": settings.get("max_depth", -1),
-        "num_leaves": settings.get("max_leaf_nodes", len(y) + 1),
+        "num_leaves": settings.get("max_leaf_nodes", rows + 1),
         "min_data_in_leaf": max(1, settings.get("min_samples_leaf", 1)),
         # Negative and positive values share the bins out, and 0 has one of its own.
-        "max_bin": 4 * len(y) + 4,
+        "max_bin": 4 * rows + 4,
     }
-    if limits["max_depth"] == 0 or limits["num_leaves"] < 2:
+
+
+def fit(request: dict[str, Any]) -> dict[str, Any]:
+    X, y = np.array(request["X"], float), np.array(request["y"], float)
+    given, queries = parameters(request["settings"], len(y)), request.get("queries")
+    if given["max_depth"] == 0 or given["num_leaves"] < 2:
         return {"unsupported": "a tree must be allowed one split"}
     if abs(y).max() >= 1e38 or abs(X).max() >= 1e300:
         return {"unsupported": "targets are clipped at 1e38, and thresholds at 1e300"}
-    model = lightgbm.train({**PLAIN_CART, **limits}, lightgbm.Dataset(X, y), 1)
+    model = lightgbm.train(given, lightgbm.Dataset(X, y), 1)
     nodes = nodes_of(model.dump_model()["tree_info"][0]["tree_structure"])
     predictions = model.predict(np.array(queries, float), num_threads=1) if queries else []
     return {"tree": {"nodes": nodes}, "predictions": [float(each) for each in predictions]}

@@ -57,7 +57,7 @@ def per_row(outputs: list[list[Any]]) -> list[Any]:
 
 
 def class_lists(model: Any) -> list[Any]:
-    return [model.classes_] if model.n_outputs_ == 1 else list(model.classes_)
+    return model.classes_ if isinstance(model.classes_, list) else [model.classes_]
 
 
 def spread(shares: list[Any], model: Any, counts: list[int] | None) -> list[Any]:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from refcart.auditing.models.vote import Prediction, leaf_predictions, vote_findings
 from refcart.auditing.models.trees import (
     Options,
     Training,
@@ -18,6 +17,7 @@ from refcart.auditing.models.trees import (
     targets_of,
     unchecked,
 )
+from refcart.auditing.models.vote import Prediction, leaf_predictions, vote_findings
 from refcart.auditing.report import Finding, Report
 from refcart.errors import InputError
 from refcart.parallel import Workers

@@ -1,0 +1,79 @@
+"""`refcart conformance`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from refcart.adapters import BUNDLED
+from refcart.auditing.report import worst
+from refcart.cli.options import Json, ParallelOptions, option
+from refcart.cli.output import print_json, warn
+from refcart.conformance.api import verify
+from refcart.conformance.plan import EXAMPLES
+from refcart.conformance.results import Verification
+from refcart.conformance.table import TableDocument
+from refcart.errors import InputError, RefcartError, unknown_name
+from refcart.formats.files import FORMAT, read_document, write_whole
+from refcart.parallel import Workers
+from refcart.render.conformance import page, terminal_table
+
+_ROWS = typer.Argument(
+    metavar="[NAME | NAME=PYTHON | REPORT.json]...",
+    help="Bundled adapters, or saved output of verify --json. By default, each installed "
+    "library but Spark.",
+    show_default=False,
+)
+
+
+def command(
+    parallel: ParallelOptions,
+    rows: Annotated[list[str] | None, _ROWS] = None,
+    examples: Annotated[
+        int, option("Cases", "N", f"Generated cases for each: {EXAMPLES:,}, or 0 for none.")
+    ] = EXAMPLES,
+    seed: Annotated[int, option("Cases", "S", "Another seed than 0 gives other cases.")] = 0,
+    markdown: Annotated[Path | None, option("Reports", "FILE", "Write a docs page.")] = None,
+    html: Annotated[Path | None, option("Reports", "FILE", "Write a self-contained page.")] = None,
+    json: Json = False,
+) -> int:
+    """Verify several implementations, and tabulate the results.
+
+    The pages give each finding with its smallest table, the exact answer, and a few lines in the
+    library's own language that reproduce it without refcart.
+
+    Example: `refcart conformance sklearn sklearn=old/bin/python rpart --html table.html`
+    """
+    pages = {kind: path for kind, path in (("md", markdown), ("html", html)) if path}
+    for path in pages.values():
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}: give a file in a folder that exists.")
+    for row in rows or ():
+        if not row.endswith(".json") and row.partition("=")[0] not in BUNDLED:
+            raise unknown_name("adapter", row, BUNDLED)
+    results = []
+    with parallel.workers() as workers:
+        for row in rows or [name for name in BUNDLED if name != "spark"]:
+            try:
+                results.append(_result(row, examples, seed, workers))
+            except RefcartError as error:
+                if rows or isinstance(error, InputError):
+                    raise
+                warn(f"{row} is left out. {error}")
+    if not any(result.checked for result in results):
+        raise RefcartError("Nothing was checked, so there is no table.")
+    for kind, path in pages.items():
+        write_whole(path, page(results, kind))
+    if json:
+        verdict = worst(result.verdict for result in results)
+        print_json(TableDocument(format=FORMAT, verdict=verdict, verifications=results))
+    else:
+        print(terminal_table(results))
+    return 0 if all(result.passed for result in results) else 1
+
+
+def _result(row: str, examples: int, seed: int, workers: Workers) -> Verification:
+    if row.endswith(".json"):
+        return read_document(row, Verification)
+    name, _, python = row.partition("=")
+    return verify(name, python=python or None, examples=examples, seed=seed, **vars(workers))
