@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from refcart.auditing import bulk, known
-from refcart.auditing.bulk_survey import Survey
+from refcart.auditing import known
+from refcart.auditing.bulk.screen import screen, screen_importances, surveyed
+from refcart.auditing.bulk.survey import Survey
 from refcart.auditing.case import AuditCase, settings_under, table_as_given
 from refcart.auditing.choosing import judge_choice
 from refcart.auditing.following import Followed
@@ -104,8 +105,8 @@ def _judge_growth(tree: Followed) -> Survey | None:
 
 def _judge_nodes(tree: Followed, decisions: bool) -> Survey | None:
     """One by one, but for those that the fast search lets the screen settle in bulk."""
-    survey = bulk.surveyed(tree, decisions)
-    left = bulk.screen(survey) if survey else [(place, decisions) for place in tree.order]
+    survey = surveyed(tree, decisions)
+    left = screen(survey) if survey else [(place, decisions) for place in tree.order]
     for place, with_decision in left:
         for part, finding in judge_node(tree, place, with_decision):
             tree.record(part, place, finding)
@@ -125,7 +126,7 @@ def _judge_results(tree: Followed, grown: Followed, survey: Survey | None) -> No
         case.record("selection", judge_estimates(grown, answer.selection.rows))
         case.record("selection", judge_choice(case, answer.selection))
     if answer.importances is not None:
-        screened = survey and bulk.screen_importances(survey, answer.importances)
+        screened = survey and screen_importances(survey, answer.importances)
         case.record("importances", screened or judge_importances(tree, answer.importances))
     if case.queries:
         _record(tree, "predictions", judge_predictions(tree, case.queries))

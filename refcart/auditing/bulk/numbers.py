@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refcart.auditing.bulk_bounds import Slacks, quotients
-from refcart.auditing.bulk_survey import Survey
+from refcart.auditing.bulk.bounds import Slacks, quotients
+from refcart.auditing.bulk.survey import Survey
 from refcart.auditing.numbers import impurity_rule
 from refcart.auditing.precision import as_cast
 from refcart.cart.fast.segments import Array, Flags

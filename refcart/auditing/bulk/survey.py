@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from refcart.auditing.bulk_splits import Splits
+from refcart.auditing.bulk.splits import Splits
 from refcart.auditing.following import Followed
 from refcart.cart.fast.branches import Branches
 from refcart.cart.fast.levels import Level, Lines

@@ -9,10 +9,10 @@ from functools import partial
 
 import numpy as np
 
-from refcart.auditing.bulk_bounds import Slacks
-from refcart.auditing.bulk_decisions import leaf_checks, split_checks
-from refcart.auditing.bulk_numbers import DOUBTFUL, EXACT, ROUNDING, TIE, Check, NumberScreen
-from refcart.auditing.bulk_survey import Survey, UnsoundError
+from refcart.auditing.bulk.bounds import Slacks
+from refcart.auditing.bulk.decisions import leaf_checks, split_checks
+from refcart.auditing.bulk.numbers import DOUBTFUL, EXACT, ROUNDING, TIE, Check, NumberScreen
+from refcart.auditing.bulk.survey import Survey, UnsoundError
 from refcart.auditing.following import Followed
 from refcart.auditing.importances import judge_decreases
 from refcart.auditing.nodes import judge_node

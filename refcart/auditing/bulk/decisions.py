@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refcart.auditing.bulk_bounds import Slacks, quotients
-from refcart.auditing.bulk_numbers import Check, code
-from refcart.auditing.bulk_splits import NOT_GIVEN
-from refcart.auditing.bulk_survey import Survey
+from refcart.auditing.bulk.bounds import Slacks, quotients
+from refcart.auditing.bulk.numbers import Check, code
+from refcart.auditing.bulk.splits import NOT_GIVEN
+from refcart.auditing.bulk.survey import Survey
 from refcart.auditing.precision import as_cast
 from refcart.auditing.stopping import rule_of
 from refcart.cart.fast.segments import Array, Flags

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from refcart.auditing.bulk_survey import Survey
+from refcart.auditing.bulk.survey import Survey
 from refcart.cart.fast.segments import Array
 from refcart.exact import nearest_double
 
