@@ -11,9 +11,11 @@ from refcart.conformance.judging import Judgement
 from refcart.conformance.offer import Offer
 from refcart.conformance.results import Decision, DrawnNode, Example
 from refcart.conformance.returned import Returned
-from refcart.exact import brief_text
+from refcart.errors import InputError
+from refcart.exact import brief_text, decimal_text
 from refcart.formats.documents import Case
 from refcart.formats.files import FORMAT
+from refcart.formats.reading import read_number
 
 _ABOUT_ONE_NODE = ("split.", "stop.", "missing.best-side", "missing.present-only")
 
@@ -50,8 +52,17 @@ def _is_local(finding: Finding) -> bool:
 def _text(tree: Returned, place: int) -> str:
     if place in tree.splits:
         return tree.splits[place].condition(tree.table.columns)
-    word = "class" if tree.table.task == "classification" else "value"
-    return f"{word} {tree.nodes[place].value}"
+    value = tree.nodes[place].value
+    shown = ", ".join(map(_number_text, value if isinstance(value, list) else [value]))
+    return f"{'class' if tree.table.task == 'classification' else 'value'} {shown}"
+
+
+def _number_text(written: object) -> str:
+    try:
+        number = read_number(written)
+    except InputError:
+        return ascii(written)
+    return str(number) if isinstance(number, float) else decimal_text(number)
 
 
 def _add_decisions(example: Example, tree: Returned, place: int, sample: Sample) -> None:

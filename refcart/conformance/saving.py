@@ -1,7 +1,6 @@
 """Counterexamples as case files, and case files read back."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -19,7 +18,7 @@ def save_cases(result: Verification, folder: str | Path) -> None:
     for group in result.failures:
         case = group.example.case
         digest = hashlib.sha256(msgspec.json.encode(case.input)).hexdigest()[:8]
-        case.name = f"{re.sub('[^a-z0-9]+', '-', case.name.lower())}-{digest}"
+        case.name = f"{case.name}-{digest}"
         path = Path(folder, f"{case.name}.json")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

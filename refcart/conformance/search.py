@@ -122,7 +122,7 @@ def _findings(connection: Connection, ledger: Ledger, progress: Progress) -> lis
         progress("shrinking", len(groups), len(ledger.kinds))
         judgement = minimiser.smallest(kind, seen, max(1, bad - len(groups)))
         finding = judgement.findings()[kind]
-        name = kind.name.replace(":", "-").replace(".", "-")
+        name = f"{kind.rule}-{kind.known or kind.cause}".replace(".", "-")
         group = FindingGroup(
             name=kind.name,
             **kind._asdict(),

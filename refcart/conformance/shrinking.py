@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import combinations, islice
+from itertools import combinations, islice, pairwise
 from random import Random
 from typing import Any
 
@@ -53,7 +53,7 @@ def shrunk(draft: Draft, offer: Offer, fails: Callable[[Draft], bool]) -> Draft:
         return _fewer_rows_aimed_anew(each, offer)
 
     passes = (_sorted, _fewer_parts, _fewer_rows, _plain_columns, _plain_cells, _plain_settings)
-    rounds = [passes, (_fewer_pairs, reaimed)]
+    rounds = [passes, (_merged_rows, _fewer_pairs, reaimed)]
     least, stage = complexity(draft), 0
     while stage < len(rounds):
         before = draft
@@ -130,6 +130,13 @@ def _fewer_rows(draft: Draft) -> _Edits:
         for name in ("max_depth", "max_leaf_nodes", "min_samples_split", "min_samples_leaf"):
             if draft.settings.get(name, 0) > 2:
                 yield rest.with_settings(**{name: max(2, draft.settings[name] - len(gone))})
+
+
+def _merged_rows(draft: Draft) -> _Edits:
+    """A weighted row's weight added to the next row's."""
+    for row, (own, following) in enumerate(pairwise(draft.weights or ())):
+        heavier = swapped(draft.weights or (), row + 1, own + following)
+        yield _without(replace(draft, weights=heavier), [row])
 
 
 def _fewer_pairs(draft: Draft) -> _Edits:

@@ -45,4 +45,6 @@ class Dice:
 
     def hair(self) -> float:
         """A relative change from 1e-3 to 1e-13: around every epsilon in use."""
-        return self.pick((1, -1)) * 2.0 ** -self.between(10, 43)
+        # A finer one shows more epsilons, until it is lost in the rounding bound.
+        bits = self.between(10, 43) if self.chance(40) else self.between(28, 39)
+        return self.pick((1, -1)) * 2.0**-bits

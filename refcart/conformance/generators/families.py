@@ -1,7 +1,7 @@
 """The properties: families of problems, each of which presses on some rules."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from refcart.cart.settings import task_of
@@ -14,6 +14,7 @@ from refcart.conformance.generators.settings import (
     PRUNING_LIMITS,
     with_choices,
     with_costs,
+    with_idle_limits,
     with_limits,
 )
 from refcart.conformance.offer import Offer
@@ -21,9 +22,10 @@ from refcart.conformance.relations import RELATIONS
 from refcart.errors import unknown_name
 from refcart.formats.documents import Problem
 
-_MOST_USED = ("gini", "squared_error")
-"""These get twice the cases of another criterion."""
-_RATIONAL = ("gini", "misclassification", "squared_error", "absolute_error")
+# The odds of the criteria; the others have 1.
+_MOST_USED = {"gini": 2, "squared_error": 2}
+_MOSTLY_NUMBERS = {"gini": 2, "squared_error": 6}
+_RATIONAL = {"gini": 8, "misclassification": 3, "squared_error": 8, "absolute_error": 3}
 
 
 @dataclass(frozen=True)
@@ -36,19 +38,16 @@ class Family:
     """It needs one of these to be offered, if there are any."""
     task: str | None = None
     relations: Sequence[str] = ()
-    prefers: Sequence[str] = ()
-    """Criteria that suit it. It keeps to these, if any is offered."""
+    odds: Mapping[str, int] = field(default_factory=_MOST_USED.copy)
 
     def criteria(self, offer: Offer) -> list[str]:
         """The offered criteria that it can use; none if it does not apply."""
         if self.needs and not offer.has(*self.needs):
             return []
-        usable = [name for name in offer.criteria if self.task in (None, task_of(name))]
-        return [name for name in usable if name in self.prefers] or usable
+        return [name for name in offer.criteria if self.task in (None, task_of(name))]
 
     def problem(self, random: Random, offer: Offer) -> Problem:
-        criteria = self.criteria(offer)
-        criteria += [name for name in criteria if name in _MOST_USED]
+        criteria = [name for name in self.criteria(offer) for _ in range(self.odds.get(name, 1))]
         chosen = criteria[random.randint(0, len(criteria) - 1)]
         return self.draw(Dice(random, offer, chosen)).problem()
 
@@ -96,7 +95,8 @@ def _limited(
     if not offered or not dice.chance(percent):
         return draft
     count = 1 if on_point > 50 else dice.weighted({1: 7, 2: 3})
-    return with_limits(dice, draft, dice.shuffled(offered)[:count], on_point)
+    draft = with_limits(dice, draft, dice.shuffled(offered)[:count], on_point)
+    return with_idle_limits(dice, draft) if dice.chance(30) else draft
 
 
 def _small(dice: Dice) -> Draft:
@@ -128,14 +128,15 @@ def _deep(dice: Dice) -> Draft:
 
 
 def _ties(dice: Dice) -> Draft:
-    draft = dice.pick((shapes.twins, shapes.crossed))(dice)
+    draft = dice.pick((shapes.twins, shapes.symmetric, shapes.crossed, shapes.crossed))(dice)
     return _limited(dice, _dressed(dice, draft, weights=0, gaps=5), 50)
 
 
 def _near_ties(dice: Dice) -> Draft:
-    shape = dice.weighted({shapes.twins: 4, shapes.crossed: 1, shapes.halving: 1})
+    shape = dice.weighted({shapes.symmetric: 6, shapes.twins: 3, shapes.crossed: 1})
     draft = _dressed(dice, shapes.nudged(dice, shape(dice)), weights=0, gaps=0, costs=0)
-    return _limited(dice, draft, 35, ("max_leaf_nodes", *PRUNING_LIMITS))
+    percent = 70 if shape is shapes.twins else 0
+    return _limited(dice, draft, percent, ("max_leaf_nodes", *PRUNING_LIMITS))
 
 
 def _boundaries(dice: Dice) -> Draft:
@@ -175,7 +176,7 @@ def _pruning(dice: Dice) -> Draft:
 
 def _hard_numbers(dice: Dice) -> Draft:
     draft = tables.plain_table(dice, dice.between(2, 9), dice.between(1, 2))
-    odds = {numbers.with_hard_column: 2}
+    odds = {numbers.with_hard_column: 3}
     odds[numbers.with_hard_targets] = 0 if draft.has_classes else 5
     odds[numbers.with_hard_weights] = 1 if dice.offer.has("weights") else 0
     draft = with_choices(dice, _usable(dice.weighted(odds)(dice, draft)))
@@ -213,7 +214,7 @@ def _selection(dice: Dice) -> Draft:
     n = dice.between(4, 16)
     draft = shapes.noisy_steps(dice, n) if dice.chance(65) else tables.plain_table(dice, n)
     draft = _dressed(dice, draft, weights=50, folds=100, costs=35, gaps=5)
-    return _limited(dice, draft, 30, GROWTH_LIMITS)
+    return _limited(dice, draft, 45, GROWTH_LIMITS)
 
 
 def _relations(dice: Dice) -> Draft:
@@ -222,16 +223,17 @@ def _relations(dice: Dice) -> Draft:
         draft = replace(draft, targets=[[float(y) for y in ranks(draft.targets[0])]])
     if dice.may("weights", 50):
         draft = replace(draft, weights=[float(w) for w in dice.integers(draft.n_rows, 1, 3)])
-    return _limited(dice, _usable(draft), 30, ("max_depth", "min_samples_leaf"))
+    names = [name for name in ("max_depth", "min_samples_leaf") if dice.may(name, 15)]
+    return with_limits(dice, _usable(draft), names)
 
 
 FAMILIES = (
     Family("small", 7, _small),
     Family("limits", 12, _limits, GROWTH_LIMITS),
-    Family("hard-numbers", 13, _hard_numbers),
-    Family("boundaries", 8, _boundaries, prefers=_RATIONAL),
+    Family("hard-numbers", 13, _hard_numbers, odds=_MOSTLY_NUMBERS),
+    Family("boundaries", 8, _boundaries, odds=_RATIONAL),
     Family("deep", 6, _deep),
-    Family("near-ties", 7, _near_ties),
+    Family("near-ties", 8, _near_ties, odds=_MOSTLY_NUMBERS),
     Family("pruning", 7, _pruning, ("path", *PRUNING_LIMITS)),
     Family("combined", 6, _combined, LIMITS),
     Family("best-first", 3, _best_first, ("max_leaf_nodes",)),

@@ -12,7 +12,7 @@ from refcart.conformance.generators.dice import Dice
 
 def with_hard_column(dice: Dice, draft: Draft) -> Draft:
     """Every column in the same order as before, but hard to tell apart or to hold."""
-    style = dice.pick((_tiny_gaps, _tiny_gaps, _offset, _offset, _neighbours, _far_scale, _zeros))
+    style = dice.weighted({_tiny_gaps: 4, _offset: 3, _neighbours: 3, _far_scale: 1, _zeros: 1})
     for j, feature in enumerate(draft.features):
         draft = draft.with_cells(j, style(dice, ranks(feature.cells)))
     return draft
@@ -33,7 +33,7 @@ def _offset(dice: Dice, places: list[int]) -> list[float]:
 def _neighbours(dice: Dice, places: list[int]) -> list[float]:
     kind: Any = dice.pick((np.float64, np.float32))
     rising = [kind(dice.pick((1, 0.1, -1, 1000.5, 2**24)))]
-    apart = dice.pick((1, 1, 2, 3))
+    apart = dice.pick((1, 1, 1, 2))
     for _ in range(apart * max(places)):
         rising.append(np.nextafter(rising[-1], kind(math.inf)))
     return [float(rising[apart * place]) for place in places]
@@ -58,7 +58,7 @@ def with_hard_targets(dice: Dice, draft: Draft) -> Draft:
     narrow = "float32" in (dialect.target, dialect.arithmetic, dialect.sums)
     style = dice.weighted({"tiny": 8, "huge": 2, "offset": 4, "outlier": 1, "close": 2})
     if style in ("tiny", "huge"):
-        digits = dice.pick((*range(2, 11), 13, *(() if narrow else (16, 20, 60))))
+        digits = dice.pick((*range(3, 11), 8, 10, 13, *(() if narrow else (16, 20, 60))))
         y = [value * 10.0 ** (digits if style == "huge" else -digits) for value in y]
     elif style == "offset":
         start = dice.pick((1e3, 1e4, 1e5, 1e6, 2.0**24, 1e8, 1.7e9, 1e12))

@@ -89,6 +89,21 @@ def with_limits(dice: Dice, draft: Draft, names: Sequence[str], on_point: int = 
     return draft
 
 
+def with_idle_limits(dice: Dice, draft: Draft) -> Draft:
+    """Limits that change nothing here. Merely setting one may send a library down another path."""
+    idle = {
+        "max_depth": draft.n_rows,
+        "max_leaf_nodes": draft.n_rows + 1,
+        "min_samples_split": 2,
+        "min_samples_leaf": 1,
+    }
+    if dice.offer.settings_for(draft.settings).limits == "weight":
+        del idle["min_samples_split"], idle["min_samples_leaf"]
+    idle_reals = dict.fromkeys(("min_weight_fraction_leaf", "min_risk"), 0.0)
+    chosen = {name: value for name, value in (idle | idle_reals).items() if dice.may(name, 60)}
+    return draft.with_settings(**(chosen | draft.settings))
+
+
 class _Aim:
     """A method for each limit. A `gentle` limit leaves most of the tree for the next to act on."""
 

@@ -95,8 +95,18 @@ def crossed(dice: Dice) -> Draft:
     return draft.take(dice.shuffled(range(len(cells))))
 
 
+def symmetric(dice: Dice) -> Draft:
+    """The best cut of the root ties with its mirror image, in the same column or in another."""
+    half = [*dice.shuffled((0, 1)), *dice.integers(dice.between(0, 3), 0, 2)]
+    if dice.chance(50):
+        return _along_one_column(dice, half + half[-2::-1])
+    y, first = half + half, dice.shuffled(range(2 * len(half)))
+    columns = [first, first[len(half) :] + first[: len(half)]]
+    return assembled(dice, columns, [y if dice.classes else [float(each) for each in y]])
+
+
 def twins(dice: Dice) -> Draft:
-    """A small table and its mirror image: cuts, branches and links all tie in pairs."""
+    """A small table and its mirror image, which the root parts: branches and links tie in pairs."""
     half = plain_table(dice, dice.between(2, 5), dice.between(1, 2))
     if dice.may("weights", 30):
         half = with_weights(dice, half)
@@ -104,10 +114,8 @@ def twins(dice: Dice) -> Draft:
     draft = half.take([*range(n), *range(n)])
     x = half.features[0].cells
     draft = draft.with_cells(0, x + [2 * max(x) + 1 - each for each in x])
-    if dice.chance(60):
-        # Other classes, or targets far away, make the root part the two halves.
-        lift = max(y) + 1 if half.has_classes else 4 * float(round(max(y) - min(y) + 1))
-        draft = replace(draft, targets=[y + [each + lift for each in y]])
+    lift = max(y) + 1 if half.has_classes else 2 * float(round(max(y) - min(y) + 1))
+    draft = replace(draft, targets=[y + [each + lift for each in y]])
     return draft.take(dice.shuffled(range(2 * n)))
 
 

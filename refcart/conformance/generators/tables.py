@@ -126,7 +126,7 @@ def with_levels(dice: Dice, draft: Draft, percent: int) -> Draft:
     for j, feature in enumerate(draft.features):
         if kinds and dice.chance(percent):
             kind, places = dice.pick(kinds), ranks(feature.cells)
-            count = min(max(places) + 1, dice.weighted({2: 2, 3: 4, 4: 5, 5: 3, 6: 2, 7: 1, 9: 1}))
+            count = min(max(places) + 1, dice.weighted({2: 2, 3: 3, 4: 4, 5: 4, 7: 4, 10: 1}))
             order = list(range(count + dice.chance(25)))
             order = dice.shuffled(order)[:count]
             if kind == "ordered":

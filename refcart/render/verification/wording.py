@@ -142,7 +142,8 @@ def details(group: FindingGroup) -> Iterator[str]:
     if example.observed and example.exact and example.observed != example.exact:
         sides = [("observed", decision_text(example.observed))]
         sides.append(("exact", decision_text(example.exact)))
-    yield from (f"  {name + ':':<9} {text}" for name, text in sides if text)
+    repeated = all(text in finding.message for _, text in sides)
+    yield from (f"  {name + ':':<9} {text}" for name, text in sides if not repeated)
     yield f"With {settings_text(example.case.input)}:"
     rows = table_rows(example.case.input)
     yield from (f"  {line}" for line in aligned(rows[: _SHOWN_ROWS + 1], ">" * len(rows[0])))
