@@ -1,0 +1,100 @@
+"""The bundled adapters, on the real libraries."""
+
+import ast
+import json
+import subprocess
+import sys
+
+import pytest
+
+import refcart
+from refcart.adapters import BUNDLED, bundled_command
+from refcart.auditing.dialects import named_dialect
+from refcart.cli import main
+from refcart.conformance.judging import judge
+from refcart.conformance.plan import Plan
+from refcart.resources import ADAPTERS
+from tests.peers.libraries import NEEDS, connection, problem, with_library
+
+LIBRARIES = [with_library(name) for name in NEEDS]
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_generated_cases_find_nothing_wrong_but_known_defects(name):
+    library, plan = connection(name), Plan(fixed=[], examples=60)
+    cases = (plan.problem(library.offer, *each) for each in plan.generated(library.offer))
+    judgements = [judge(library, case) for case in cases]
+    kinds = {kind for judgement in judgements for kind in judgement.findings()}
+    lawful = ("tie", "rounding", "harmful", "unchecked", "unsupported")
+    assert [kind for kind in kinds if kind.status not in lawful and not kind.known] == []
+    assert sum(judgement.mishap is None for judgement in judgements) >= 50
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_the_named_dialect_is_the_handshake(name):
+    assert named_dialect(name.removesuffix("-sparse")) == connection(name).offer.dialect
+
+
+@pytest.mark.parametrize(
+    ("version", "gap", "purity"),
+    [
+        ("0.22.2.post1", 1e-7, 1e-7),
+        ("0.24.2", 1e-7, 0),
+        ("1.7.2", 0, 2**-52),
+        ("1.10rc1", 1e-7, 2**-52),
+    ],
+)
+def test_the_dialect_of_scikit_learn_follows_its_release(version, gap, purity):
+    dialect = named_dialect(f"sklearn-{version}")
+    assert (dialect.min_gap, dialect.purity_epsilon) == (gap, purity)
+
+
+def test_the_scikit_learn_adapter_is_python_3_7():
+    ast.parse((ADAPTERS / BUNDLED["sklearn"].script).read_text(), feature_version=(3, 7))
+
+
+@NEEDS["rpart"]
+def test_doubles_cross_to_r_and_back_unchanged():
+    y = [-0.626479299017697, 5e-324, 0.1 + 0.2, 1.7e150]
+    for value in y:
+        answer = connection("rpart").ask(problem([[0.0]], [value]))
+        assert float.fromhex(answer.tree.nodes[0].value) == value
+
+
+@pytest.mark.parametrize("name", ["sklearn", "xgboost", "lightgbm", "spark"])
+def test_a_missing_library_gets_its_install_command(name):
+    python, *script = bundled_command(name)
+    ran = subprocess.run(
+        [python, "-I", "-S", *script], input=b'{"op": "hello"}\n', capture_output=True
+    )
+    assert f"{sys.executable} -m pip install " in json.loads(ran.stdout)["error"]
+
+
+@NEEDS["ml-cart"]
+def test_ml_cart_is_looked_for_from_the_working_directory(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("NODE_PATH", raising=False)
+    assert main(["verify", "ml-cart"]) == 2
+    assert "npm install ml-cart" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["rpart", "ml-cart"])
+def test_a_missing_runtime_gets_its_install_command(name, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(refcart.RefcartError, match="apt-get install"):
+        bundled_command(name)
+
+
+def test_mistaken_names_get_a_message():
+    with pytest.raises(refcart.InputError, match="Did you mean 'sklearn'"):
+        bundled_command("sklean")
+    with pytest.raises(refcart.InputError, match="no Python interpreter"):
+        bundled_command("sklearn", "nowhere/python")
+    with pytest.raises(refcart.InputError, match="Did you mean 'rpart'"):
+        named_dialect("rprat")
+
+
+def test_the_command_prints_a_script_that_exists(capsys):
+    assert main(["adapters", "rpart"]) == 0
+    assert capsys.readouterr().out.strip() == str(ADAPTERS / "rpart.R")
+    assert all((ADAPTERS / each.script).is_file() for each in BUNDLED.values())

@@ -1,0 +1,184 @@
+"""Each known defect, on the real library: settled by brute force, and labelled [known.label]."""
+
+import math
+
+import msgspec
+import pytest
+
+from refcart.auditing.audit import audit_table
+from refcart.auditing.known import DEFECTS
+from refcart.conformance.judging import judge
+from refcart.formats.documents import Answer, Dialect
+from refcart.formats.reading import read_number, read_problem
+from tests.oracle import Oracle, cells
+from tests.peers.libraries import NEEDS, connection, problem, with_library
+
+# Each of these gives one thing as the library reports it, and as brute force finds it.
+
+
+def leaves(answer, oracle, case):
+    return [(len(answer.tree.nodes) + 1) // 2], [len(oracle.result().leaves)]
+
+
+def root_threshold(answer, oracle, case):
+    (best,) = oracle.root.optimal
+    return [answer.tree.nodes[0].split.threshold], [best.threshold]
+
+
+def root_children(answer, oracle, case):
+    root = answer.tree.nodes[0]
+    sizes = sorted(answer.tree.nodes[child].n for child in (root.left, root.right))
+    return sizes, sorted(len(child.rows) for child in oracle.root.children)
+
+
+def last_alpha(answer, oracle, case):
+    return [answer.path[-1].alpha], [oracle.path()[-1].alpha]
+
+
+def held_out_risks(answer, oracle, case):
+    return [row.risk for row in answer.selection.rows], [r for r, _ in oracle.cross_validate()[0]]
+
+
+def surrogates(answer, oracle, case):
+    return [len(answer.tree.nodes[0].split.surrogates)], [len(oracle.root.surrogates)]
+
+
+def surrogate_threshold(answer, oracle, case):
+    observed = answer.tree.nodes[0].split.surrogates[0].threshold
+    return [observed], [oracle.root.surrogates[0].threshold]
+
+
+def root_shares(answer, oracle, case):
+    return answer.tree.nodes[0].shares, oracle.shares(oracle.rows, 0)
+
+
+def prediction(answer, oracle, case):
+    leaf = oracle.result().leaf(oracle.root, cells(case.queries[0]))
+    return answer.predictions, [oracle.value(leaf.rows, 0)]
+
+
+def upto(count):
+    return list(range(count))
+
+
+CASES = {
+    "rpart-low-cp": (last_alpha, problem([upto(5)], [0, 1, 3, 0, 1])),
+    "rpart-early-stop": (leaves, problem([upto(4)], [1, 3, 0, 2], settings={"cp": 0.32})),
+    "rpart-transposed-loss": (
+        held_out_risks,
+        problem(
+            [[0, 1, 2, 7, 8, 9]],
+            [0, 0, 0, 1, 1, 1],
+            "gini",
+            settings={"loss": [[0, 1], [3, 0]]},
+            folds=[0, 1, 2, 0, 1, 2],
+        ),
+    ),
+    "rpart-first-xerror": (
+        held_out_risks,
+        problem([[1, 1, 2, 2] * 2], [0, 10, 10, 0, 0, 10, 10, 1], folds=[0, 1] * 4),
+    ),
+    "rpart-factor-surrogate": (
+        surrogates,
+        problem([upto(4), [0, 0, 1, 1]], [0, 0, 1, 1], kinds="nc"),
+    ),
+    "rpart-factor-minbucket": (
+        leaves,
+        problem([[0, 1, 1, 2]], [0, 1, 1, 5], kinds="c", settings={"min_samples_leaf": 2}),
+    ),
+    "rpart-stranded-rows": (root_children, problem([[0, 1, None]], [0, 2, 100])),
+    "rpart-predict-majority": (
+        prediction,
+        problem([[0, 0, 1, None]], [0, 0, 1, 1], weights=[1, 1, 5, 1], queries=[[None]]),
+    ),
+    "rpart-light-class": (root_shares, problem([[0, 0]], [0, 1], "gini", weights=[0.25, 0.75])),
+    "rpart-adjacent-doubles": (
+        root_children,
+        problem([[0, 0, 0, 1, math.nextafter(1, 2)]], [0, 0, 0, 1, 10], settings={"max_depth": 1}),
+    ),
+    "rpart-entropy-nan": (
+        root_threshold,
+        problem([upto(3)], [0, 0, 1], "entropy", weights=[0.3, 2, 1]),
+    ),
+    "rpart-zero-weight-surrogate": (
+        surrogate_threshold,
+        problem([[0, 0, 0, 1, 1], [0, 1, 2, 5, 6]], [0, 0, 0, 1, 1], weights=[1, 1, 0, 1, 1]),
+    ),
+    "lightgbm-abandoned-column": (leaves, problem([[0, 0, 1, 1], [0, 1, 0, 1]], [0, 2, 6, 4])),
+    "lightgbm-adjacent-doubles": (leaves, problem([[1, math.nextafter(1, 2)]], [0, 1])),
+    "lightgbm-constant-split": (leaves, problem([[0, 0, 1]], [1, 1, 1])),
+    "ml-cart-error-as-gain": (leaves, problem([upto(2)], [0, 9])),
+    "ml-cart-tied-values": (leaves, problem([[1, 1, 2]], [0, 1, 1], "gini")),
+    "ml-cart-parent-gain": (leaves, problem([upto(8)], [0, 1, 1, 1, 0, 0, 1, 0], "gini")),
+}
+PARAMETERS = [
+    with_library(DEFECTS[name].implementation.lower(), name, label=name) for name in CASES
+]
+
+
+def labels(report):
+    return {finding.known for finding in report.findings if finding.verdict == "wrong"}
+
+
+def test_every_defect_has_a_test():
+    assert set(DEFECTS) == {*CASES, "sklearn-missing-cut"}
+
+
+@pytest.mark.parametrize(("library", "defect"), PARAMETERS)
+def test_brute_force_agrees_that_the_library_is_wrong(library, defect):
+    measure, case = CASES[defect]
+    written = msgspec.to_builtins(case)
+    written["settings"] |= {"zero_gain": "stop", "missing": "surrogate", "min_samples_surrogate": 2}
+    if case.settings["criterion"] != "squared_error":
+        written["settings"]["prune_risk"] = "misclassification"
+    observed, exact = measure(connection(library).ask(case), Oracle(written), case)
+    assert len(observed) == len(exact)
+    assert max(abs(read_number(a) - b) for a, b in zip(observed, exact, strict=True)) > 0.001
+
+
+@pytest.mark.parametrize(("library", "defect"), PARAMETERS)
+def test_the_finding_stays_wrong_and_gets_its_label(library, defect):
+    case = CASES[defect][1]
+    report = judge(
+        connection(library), msgspec.structs.replace(case, queries=case.queries or [])
+    ).report
+    assert report.verdict == "wrong"
+    assert labels(report) == {defect}
+
+
+def audited(case, answer, dialect, implementation):
+    table, settings = read_problem(case), case.settings
+    return audit_table(
+        table, answer, settings, dialect, folds=case.folds, implementation=implementation
+    )
+
+
+@NEEDS["rpart"]
+@pytest.mark.parametrize(
+    ("defect", "spoil"),
+    [
+        ("rpart-low-cp", lambda answer: setattr(answer.path[-1], "alpha", 0.34)),
+        ("rpart-transposed-loss", lambda answer: setattr(answer.selection.rows[-1], "risk", 1.4)),
+        ("rpart-light-class", lambda answer: setattr(answer.tree.nodes[0], "shares", [0.2, 0.8])),
+    ],
+)
+def test_a_value_that_the_model_does_not_give_gets_no_label(defect, spoil):
+    case, rpart = CASES[defect][1], connection("rpart")
+    answer = rpart.ask(case)
+    assert labels(audited(case, answer, rpart.offer.dialect, ("other", "1"))) == {None}
+    spoil(answer)
+    assert None in labels(audited(case, answer, rpart.offer.dialect, ("rpart", "4")))
+
+
+@pytest.mark.parametrize(
+    ("version", "x", "label"),
+    [
+        ("1.7.2", [1, 1, None], "sklearn-missing-cut"),
+        ("1.8.0", [1, 1, None], None),
+        ("1.7.2", [1, 2, None], None),
+    ],
+)
+def test_the_missing_cut_is_known_only_where_it_was_seen(version, x, label):
+    stump = msgspec.convert({"tree": {"nodes": [{"value": 0}]}}, Answer)
+    report = audited(problem([x], [0, 0, 1], "gini"), stump, Dialect(), ("scikit-learn", version))
+    assert labels(report) == {label}
