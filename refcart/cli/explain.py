@@ -86,7 +86,7 @@ def command(
 
     A large table is abridged; pick the part to see with `--stage`, `--node` or `--step`.
 
-    Example: `refcart explain exam_scores.csv --target score --output solution.tex`
+    Example: `refcart explain data.csv --target y --folds 10 --output solution.tex`
     """
     format_name = working.format_name(json)
     check_destination(working.output, data, selection.validation, plot.plot)

@@ -58,9 +58,8 @@ def test_labels_cannot_command_a_terminal():
 def test_japanese_and_korean_line_up():
     lines = refcart.explain(labelled_fit(ASIAN)).to_text().splitlines()
     head = next(k for k, text in enumerate(lines) if text.startswith("  row"))
-    starts = {cell_len(text[: text.rindex("  ")].rstrip(" ")) for text in lines[head : head + 11]}
-    lasts = {cell_len(text) - cell_len(text.split("  ")[-1]) for text in lines[head : head + 11]}
-    assert len(lasts) == 1 < len(starts)
+    before_the_target = [text.rpartition("  ")[0] for text in lines[head : head + 11]]
+    assert len(set(map(cell_len, before_the_target))) == 1 < len(set(map(len, before_the_target)))
 
 
 def test_a_narrow_terminal_loses_the_spare_columns():
