@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from refcart.cli.options import Json, SettingOptions, warn_of
+from refcart.cli.options import Json, SettingOptions, TableOptions, warn_of
 from refcart.cli.output import console, print_json
-from refcart.errors import RefcartError
+from refcart.errors import InputError, RefcartError
 from refcart.render.terminal_check import print_check
 from refcart.worked.checking import check
 from refcart.worked.results import check_document
@@ -21,12 +21,10 @@ def command(
             help="A claims file (TOML), or a text file with a listing of rpart or scikit-learn.",
         ),
     ],
+    table: TableOptions,
     settings: SettingOptions,
     data: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The table, in place of the file's own.")
-    ] = None,
-    target: Annotated[
-        str | None, typer.Option(metavar="COL", help="The column to predict.")
     ] = None,
     brief: Annotated[
         bool, typer.Option("--brief", help="Show only what is wrong or uncheckable.")
@@ -51,8 +49,12 @@ def command(
 
     Example: `refcart check examples/worked/exam_scores.toml`
     """
-    keys = {"data": data, "target": target, **settings.given}
-    report = check(claims, **{key: value for key, value in keys.items() if value is not None})
+    if len(table.target or ()) > 1:
+        raise InputError("check takes one --target.")
+    layout = table.layout()
+    keys = vars(table) | {"data": data, "order": layout.ordered or None} | settings.given
+    keys["target"] = next(iter(layout.targets), None)
+    report = check(claims, **{k: v for k, v in keys.items() if v is not None and v is not False})
     warn_of(report.warnings)
     if json:
         print_json(check_document(report))

@@ -1,7 +1,7 @@
 """What a check found [claim.statuses]."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -73,6 +73,13 @@ def ruled(holds: bool, truth: str, *notes: str) -> Result:
 
 def uncheckable(reason: str) -> Result:
     return Result(status="uncheckable", notes=(reason,))
+
+
+def doubted(result: Result, doubt: str | None) -> Result:
+    """A mismatch that may be refcart's own, for this reason, is not the author's slip."""
+    if doubt is None or result.status != "wrong":
+        return result
+    return replace(result, status="uncheckable", exact=None, notes=(doubt,), slips=())
 
 
 class PathRow(NamedTuple):

@@ -1,6 +1,8 @@
 """The rows behind a claim: the file's table, or a small one made of counts or values."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -19,6 +21,10 @@ from refcart.worked.claims_file import ClaimsFile, Text
 
 class Uncheckable(Exception):
     """What was given does not settle the claim; the message says why."""
+
+
+class Absent(Exception):
+    """The claim is about something that the tree does not have, and so is wrong."""
 
 
 class Source:
@@ -58,7 +64,8 @@ class Source:
         if file.target is None:
             raise InputError("data needs a target: the column to predict.")
         if task not in self._read:
-            data = read_table(self.folder / file.data, self._layout, task, self._form)
+            with _options_as_keys():
+                data = read_table(self.folder / file.data, self._layout, task, self._form)
             if file.classes and data.table.task == "classification":
                 data = replace(data, table=_in_class_order(data.table, file.classes))
             self._read[task] = data
@@ -77,6 +84,19 @@ class Source:
         if folds is None:
             raise Uncheckable("The folds are not known. Give fold_column, folds or validation.")
         return held_out_rows(sample, folds, file.seed, file.stratify)
+
+
+@contextmanager
+def _options_as_keys() -> Iterator[None]:
+    """The reader's advice names an option, and a claims file spells that as a key."""
+    try:
+        yield
+    except InputError as error:
+        keys = [name.replace("-", "_") for name in re.findall(r"(?<= )--([a-z-]+)", str(error))]
+        if keys := [key for key in keys if key in ClaimsFile.__struct_fields__]:
+            advice = f"In a claims file, that is the key {' or '.join(keys)}, at the top."
+            raise type(error)(f"{error} {advice}") from None
+        raise
 
 
 def place_of(label: object, column: Column, what: str = "class") -> int:

@@ -13,8 +13,9 @@ import pytest
 import sympy
 
 import refcart
+from tests.claims.helpers import EXAMPLES
 
-WORKED = Path(__file__).parents[2] / "examples" / "worked"
+WORKED = EXAMPLES / "worked"
 FACTS = list(csv.DictReader(Path(__file__).with_name("published.csv").read_text().splitlines()))
 
 

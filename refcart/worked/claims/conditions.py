@@ -9,6 +9,7 @@ import numpy as np
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Sides, Split
 from refcart.cart.table import Cells, Column, Rows, Table, is_missing
 from refcart.errors import InputError, unknown_name
+from refcart.formats.records import clean
 from refcart.worked.printed import check_length, read_number
 from refcart.worked.sources import place_of
 
@@ -37,7 +38,7 @@ class Question(NamedTuple):
 
 def read_question(text: str, table: Table) -> Question:
     check_length(text)
-    text = text.strip()
+    text = clean(text)
     names = [column.name for column in table.columns]
     if _unquoted(text) in names:
         return Question(names.index(_unquoted(text)), None)

@@ -9,18 +9,25 @@ from itertools import count
 from refcart.errors import InputError, unknown_name
 from refcart.exact import LogBase, brief_text
 from refcart.worked.claims import matching
-from refcart.worked.claims.pruning import Absent
 from refcart.worked.claims.quantities import scene_of, work
 from refcart.worked.claims.scene import Scene, Shelf
 from refcart.worked.claims.slips import change_of_split, slips
-from refcart.worked.claims.steps import Key, Quoted, Step, explanation, roundings
+from refcart.worked.claims.steps import (
+    Key,
+    Quoted,
+    Step,
+    explanation,
+    stated_roundings,
+    usual_roundings,
+)
 from refcart.worked.claims_file import Claim, as_list, located, read_table_of
 from refcart.worked.copying import with_copying_slips
 from refcart.worked.printed import Printed, plain_text
-from refcart.worked.results import Result, Slip, ruled, uncheckable
-from refcart.worked.sources import Source, Uncheckable, plain_value
+from refcart.worked.results import Result, Slip, doubted, ruled, uncheckable
+from refcart.worked.sources import Absent, Source, Uncheckable, plain_value
 
 _BASES: tuple[LogBase, ...] = (2, "e", 10)
+_HAND_PLACES = (4, 3, 2)
 _RELATIONS = {"<": operator.lt, "<=": operator.le, "=": operator.eq}
 _RELATIONS |= {">": operator.gt, ">=": operator.ge, "!=": operator.ne}
 
@@ -99,10 +106,10 @@ def _under_ties(scene: Scene) -> _Attempt:
         if (other := _attempt(scene.but(way))).result.holds:
             other.scene.notes.append("This is so for another choice among splits that tie.")
             return other
-    if ties.complete or first.result.status == "uncheckable":
+    if ties.complete:
         return first
     reason = "Too many splits tie to try every tree, and none that was tried gives this."
-    return _Attempt(scene, replace(first.result, status="uncheckable", notes=(reason,)))
+    return _Attempt(scene, doubted(first.result, reason))
 
 
 def _attempt(scene: Scene) -> _Attempt:
@@ -152,7 +159,7 @@ class _Judge:
     def settle(self, number: int, attempts: dict[LogBase | None, _Attempt]) -> Result:
         first = None if None in attempts else self._usual or 2
         base, result = next(
-            (pair for pair in self._outcomes(attempts, first) if pair[1].holds),
+            (pair for pair in self._outcomes(number, attempts, first) if pair[1].holds),
             (first, attempts[first].result),
         )
         attempt = attempts[base]
@@ -169,25 +176,28 @@ class _Judge:
         return result
 
     def _outcomes(
-        self, attempts: dict[LogBase | None, _Attempt], first: LogBase | None
+        self, number: int, attempts: dict[LogBase | None, _Attempt], first: LogBase | None
     ) -> Iterator[tuple[LogBase | None, Result]]:
         """In order of preference. Rounded steps are tried in another base only if none is usual."""
         yield first, attempts[first].result
-        yield first, self._from_steps(attempts[first])
+        yield first, self._from_steps(number, attempts[first])
         others = [base for base in attempts if base != first]
         yield from ((base, attempts[base].result) for base in others)
         if self._usual is None:
-            yield from ((base, self._from_steps(attempts[base])) for base in others)
+            yield from ((base, self._from_steps(number, attempts[base])) for base in others)
 
-    def _from_steps(self, attempt: _Attempt) -> Result:
+    def _from_steps(self, number: int, attempt: _Attempt) -> Result:
         """[claim.intermediate]"""
-        if attempt.step is None:
+        if attempt.step is None or not attempt.step.parts:
             return attempt.result
-        stated = attempt.scene.claim.steps_rounded_to
-        if stated is None:
-            stated = attempt.scene.shelf.file.steps_rounded_to
-        ways = roundings(attempt.printed, None if stated is None else as_list(stated))
-        how = explanation(attempt.step, attempt.printed, self._sound, ways)
+        stated = _stated_places(attempt.scene)
+        ways = (
+            usual_roundings(attempt.step, attempt.printed)
+            if stated is None
+            else stated_roundings(stated)
+        )
+        quoted = self._sound | _own_shares(number, attempt.scene)
+        how = explanation(attempt.step, attempt.printed, quoted, ways)
         return (
             replace(attempt.result, status="intermediate", notes=(how,)) if how else attempt.result
         )
@@ -210,9 +220,31 @@ class _Judge:
         found = slips(attempt.scene, step, printed)
         if how := explanation(step, printed, self._all, []):
             found = [Slip("carried", f"It carries an earlier mistake. {how}")]
+        elif not found and _stated_places(attempt.scene) is None:
+            for places in _HAND_PLACES:
+                if how := explanation(step, printed, self._sound, stated_roundings([places])):
+                    advice = f"If the author works so, set steps_rounded_to = {places}."
+                    found = [Slip("coarse_steps", f"{how} {advice}")]
+                    break
         change = change_of_split(attempt.scene, step, printed, self._scenes)
         notes = (*result.notes, change) if change else result.notes
         return replace(result, slips=tuple(found), notes=notes, changes_split=bool(change))
+
+
+def _own_shares(number: int, scene: Scene) -> dict[Key, list[Quoted]]:
+    """Shares that miss 1 only by their rounding, as 0.33 and 0.66 do, are steps as printed."""
+    counts = scene.claim.counts or []
+    shares = [scene.readings(text)[0] for text in counts if not isinstance(text, list)]
+    total = sum(share.value for share in shares)
+    room = sum(share.unit for share in shares if share.value < 1)
+    if total == 1 or not 1 - room < total < 1 + room:
+        return {}
+    return {("share", share.value / total): [Quoted(number, share)] for share in shares}
+
+
+def _stated_places(scene: Scene) -> list[int] | None:
+    stated = (scene.claim.steps_rounded_to, scene.shelf.file.steps_rounded_to)
+    return next((as_list(places) for places in stated if places is not None), None)
 
 
 def _subject(claim: Claim) -> str:

@@ -18,7 +18,7 @@ from refcart.worked.claims.trees import Exercise, leaves_below
 from refcart.worked.claims_file import as_list
 from refcart.worked.printed import plain_text, read_number
 from refcart.worked.results import STATUSES, Result, Status, ruled, worst
-from refcart.worked.sources import Uncheckable
+from refcart.worked.sources import Absent, Uncheckable
 from refcart.worked.subtrees import least_risks
 
 SCALES = ("per_row", "total", "relative")
@@ -58,10 +58,6 @@ def path_step(scene: Scene, tree: Exercise) -> pruning.Step:
             return step
     leaves = ", ".join(str(step.leaves) for step in path)
     raise Absent(f"The path has steps 0 to {len(path) - 1}, with {leaves} leaves.")
-
-
-class Absent(Exception):
-    """The claim is about something that the tree does not have, and so is wrong."""
 
 
 def _subtree(scene: Scene) -> Shape | None:
@@ -112,6 +108,8 @@ def _links(tree: Exercise, shape: Shape | None) -> dict[int, Step]:
     if shape is None and len(tree.summaries) != tree.summaries[0][1] - 1:
         raise Uncheckable("Some inner nodes are not given, and one of them may be the weakest.")
     inner = tree.summaries if shape is None else [t for t in top_down(shape) if shape[t]]
+    # Without its rows, the tree gives each risk as one step, which is far quicker.
+    tree = replace(tree, sample=None)
     return {t: _strength(_risk_of(tree, t), *_branch(tree, shape, t)) for t in inner}
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from refcart.cart.fitting import pruning_alpha
 from refcart.cart.sample import Sample
-from refcart.cart.selection import Selection, cross_validate, path_of, validate
+from refcart.cart.selection import Selection, cross_validate, validate
 from refcart.cart.settings import Settings, default_criterion, task_of
 from refcart.cart.table import Rows, Task
 from refcart.errors import InputError
@@ -201,7 +201,7 @@ class Scene:
             if lacking := len(self.rows) - sum(map(len, children)):
                 self.notes.append(f"Rows that lack the column are left out: {lacking}.")
             return children
-        if self.is_inline and len(self.groups) > 1:
+        if any(isinstance(each, list) for each in self.claim.counts or self.claim.values or ()):
             return rows_of_groups(sample, len(self.groups))
         if self.in_tree and (pair := self.tree.shape[self.node]):
             return [self.tree.rows[child] for child in pair]
@@ -256,10 +256,7 @@ class Scene:
 
     def _grown(self, grow: Grow) -> Exercise:
         sample = self._data()
-        tree = grow(sample)
-        if (alpha := pruning_alpha(sample)) is not None:
-            tree = tree.cut(path_of(tree).at(alpha).keeps_split)
-        return Exercise.grown(sample, tree)
+        return Exercise.grown(sample, grow(sample), pruning_alpha(sample))
 
     def _selected(self, grow: Grow) -> tuple[Exercise, Selection]:
         sample = self._data()

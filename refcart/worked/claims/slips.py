@@ -11,7 +11,7 @@ from refcart.errors import InputError
 from refcart.exact import Exact, LogSum, Number, SquareRoot, decimal_text
 from refcart.worked.claims import formulas
 from refcart.worked.claims.formulas import Division
-from refcart.worked.claims.pruning import SCALES, Absent
+from refcart.worked.claims.pruning import SCALES
 from refcart.worked.claims.quantities import OF_A_SPLIT, QUANTITIES, work
 from refcart.worked.claims.scene import Scene
 from refcart.worked.claims.splits import Contender, contenders
@@ -19,13 +19,13 @@ from refcart.worked.claims.steps import Step
 from refcart.worked.claims_file import as_list
 from refcart.worked.printed import Printed, readings
 from refcart.worked.results import Slip
-from refcart.worked.sources import Uncheckable
+from refcart.worked.sources import Absent, Uncheckable
 from refcart.worked.ties import partition
 
 _Mistake = tuple[str, str, Number]
 """A slip's name and message, and the value that it would give."""
 
-NO_ANSWER = (InputError, Uncheckable, Absent)
+_NO_ANSWER = (InputError, Uncheckable, Absent)
 _CONFUSED = {
     "split_impurity": ["decrease"],
     "decrease": ["split_impurity", "risk_decrease"],
@@ -53,11 +53,11 @@ def slips(scene: Scene, step: Step, printed: Printed) -> list[Slip]:
 
 def _mistakes(scene: Scene, step: Step) -> Iterator[_Mistake]:
     for name, message, other in _misreadings(scene):
-        with suppress(*NO_ANSWER):
+        with suppress(*_NO_ANSWER):
             if isinstance(outcome := work(other), Step):
                 yield name, message, outcome.value
     for mistakes in (_of_a_node, _of_a_split, _of_divisors):
-        with suppress(*NO_ANSWER):
+        with suppress(*_NO_ANSWER):
             yield from mistakes(scene, step)
 
 
@@ -85,7 +85,7 @@ def _misreadings(scene: Scene) -> Iterator[tuple[str, str, Scene]]:
 
 
 def _siblings(scene: Scene) -> Iterator[Scene]:
-    with suppress(*NO_ANSWER):
+    with suppress(*_NO_ANSWER):
         if where := as_list(scene.claim.where):
             table, parent = scene.sample.table, scene.but(where=where[:-1]).rows
             question = scene.question(where[-1])
@@ -165,7 +165,7 @@ def change_of_split(scene: Scene, step: Step, printed: Printed, others: Sequence
         return ""
     formula, sign = OF_A_SPLIT[step.kind]
     scores = []
-    with suppress(*NO_ANSWER):
+    with suppress(*_NO_ANSWER):
         for name, division in _rivals(scene, others):
             scores.append((formula(division).value, name))
     if not scores:

@@ -163,7 +163,7 @@ def threshold(scene: Scene) -> Result:
     result = matching.best(matching.number(scene, printed, midpoint(*cut)) for cut in cuts)
     value = scene.readings(printed)[0].value
     around = next((cut for cut in cuts if cut[0] <= value < cut[1]), None)
-    if not result.holds and around and value == around[0]:
+    if result.status != "exact" and around and value == around[0]:
         note = (
             f"This is the last value on the left. The midpoint is {brief_text(midpoint(*around))}."
         )

@@ -50,11 +50,10 @@ class Quoted(NamedTuple):
 
 
 class Rounding(NamedTuple):
-    """One way of working by hand: these kinds of step are all cut to the same places."""
+    """One way of working by hand: the steps of one stage are all cut to the same places."""
 
-    what: str = ""
-    kinds: frozenset[str] = frozenset()
-    places: int = 0
+    stage: str
+    places: int
     truncates: bool = False
 
     def apply(self, value: Number) -> Fraction:
@@ -70,47 +69,49 @@ class Rounding(NamedTuple):
 
     def __str__(self) -> str:
         verb = "cut off after" if self.truncates else "rounded to"
-        return f"{self.what} {verb} {self.places} place{'s' * (self.places != 1)}"
+        return f"{self.stage} {verb} {self.places} place{'s' * (self.places != 1)}"
 
 
 class _LeftOut(ArithmeticError):
     """Truncation left nothing of a step. That is an omission, not a rounding."""
 
 
-_INPUTS = frozenset({"share", "weight", "mean"})
-_TERMS = frozenset({"term"})
-_RESULTS = frozenset(
-    {"impurity", "split_impurity", "decrease", "split_information", "sum_of_squares"}
-    | {"risk", "branch_risk", "link_strength", "cv_risk"}
-)
-_SINGLE = {"shares and means": _INPUTS, "earlier results": _RESULTS}
-_STAGES = _SINGLE | {
+_OWN_TERMS = "the formula's terms"
+_STAGES = {
+    _OWN_TERMS: frozenset[str](),
+    "impurities and risks": frozenset({"impurity", "risk"}),
+    "means": frozenset({"mean"}),
+    "shares": frozenset({"share", "weight"}),
     "logarithms": frozenset({"log"}),
-    "terms": _TERMS,
-    "terms and earlier results": _TERMS | _RESULTS,
-    "every step": _INPUTS | _TERMS | _RESULTS | {"log"},
+    "all products": frozenset({"term"}),
 }
-_FEWEST_PLACES = 2
+_STAGES["all of the steps"] = frozenset(
+    {"split_impurity", "decrease", "split_information", "sum_of_squares", "branch_risk"}
+).union(*_STAGES.values())
 _MOST_PLACES = 30
 _MOST_QUOTATIONS = 16
 
 
-def roundings(printed: Printed, stated: Sequence[int] | None) -> list[Rounding]:
-    """The ways of rounding that are tried [claim.roundings]."""
-    own = printed.places
-    if stated is None:
-        if own is None or own > _MOST_PLACES:
-            return []
-        places = [own] if own >= _FEWEST_PLACES else []
-        shorter = [d for d in (2, 3) if d < own]
-    else:
-        places, shorter = list(stated), []
-    return [
-        Rounding(what, kinds, d, truncates)
-        for truncates in (False, True)
-        for d in places
-        for what, kinds in _STAGES.items()
-    ] + [Rounding(what, kinds, d) for d in shorter for what, kinds in _SINGLE.items()]
+def stated_roundings(places: Sequence[int]) -> list[Rounding]:
+    """Where the author is known to round to these places, any stage may be [claim.roundings]."""
+    return [Rounding(*way) for way in product(_STAGES, places, (False, True))]
+
+
+def usual_roundings(step: Step, printed: Printed) -> list[Rounding]:
+    """The few that are tried unasked. Each one more lets wrong numbers through."""
+    places = printed.places
+    if places is None or not 2 <= places <= _MOST_PLACES:
+        return []
+    if Rounding(_OWN_TERMS, places).apply(step.value) == step.value:
+        return []
+    ways = [Rounding(stage, places) for stage in (_OWN_TERMS, "impurities and risks", "means")]
+    if places > 2:
+        ways.append(Rounding("means", 2))
+        if step.kind == "impurity":
+            ways.append(Rounding("shares", 2))
+        if step.kind == "split_impurity":
+            ways.append(Rounding(_OWN_TERMS, places, truncates=True))
+    return ways
 
 
 def explanation(
@@ -120,7 +121,7 @@ def explanation(
     keys = [key for key in dict.fromkeys(each.key for each in step.earlier()) if key in quoted]
     choices = islice(product(*(quoted[key] for key in keys)), _MOST_QUOTATIONS)
     quotations = [dict(zip(keys, choice, strict=True)) for choice in choices if choice]
-    for rounding in (Rounding(), *ways):
+    for rounding in (None, *ways):
         for quotation in (*quotations, {}):
             if how := _Replay(quotation, rounding).explain(step, printed):
                 return how
@@ -128,31 +129,38 @@ def explanation(
 
 
 class _Replay:
-    def __init__(self, quotation: Mapping[Key, Quoted], rounding: Rounding) -> None:
+    def __init__(self, quotation: Mapping[Key, Quoted], rounding: Rounding | None) -> None:
         self._quotation = quotation
         self._rounding = rounding
         self._used: dict[int, str] = {}
 
     def explain(self, step: Step, printed: Printed) -> str | None:
         try:
-            value = self._worked(step)
+            value = self._worked(step, is_last=True)
         except ArithmeticError:
             return None
         fit, rounding = printed.fit(value), self._rounding
         # An author who rounds the steps does not then truncate the result.
-        if not fit or (fit == "truncated" and rounding.kinds and not rounding.truncates):
+        if not fit or (fit == "truncated" and rounding and not rounding.truncates):
             return None
         causes = [f"{text} (claim {claim})" for claim, text in sorted(self._used.items())]
-        causes += [str(rounding)] if rounding.kinds else []
+        causes += [str(rounding)] if rounding else []
         result = decimal_text(value, len(printed.text) + 2)
         return f"With {', '.join(causes)}, the formula gives {result}." if causes else None
 
-    def _worked(self, step: Step) -> Any:
-        return step.formula(*map(self._written, step.parts)) if step.parts else step.value
+    def _worked(self, step: Step, is_last: bool = False) -> Any:
+        if not step.parts:
+            return step.value
+        return step.formula(*(self._written(part, is_last) for part in step.parts))
 
-    def _written(self, step: Step) -> Any:
+    def _written(self, step: Step, is_own_term: bool) -> Any:
         if self._quotation and (quoted := self._quotation.get(step.key)):
             self._used[quoted.claim] = quoted.printed.text
             return quoted.printed.value
-        value = self._worked(step)
-        return self._rounding.apply(value) if step.kind in self._rounding.kinds else value
+        value, rounding = self._worked(step), self._rounding
+        if rounding is None:
+            return value
+        is_cut = (
+            is_own_term if rounding.stage == _OWN_TERMS else step.kind in _STAGES[rounding.stage]
+        )
+        return rounding.apply(value) if is_cut else value

@@ -9,6 +9,7 @@ import numpy as np
 
 from refcart.cart.pruning import Path, Shape, top_down
 from refcart.cart.sample import Sample
+from refcart.cart.selection import path_of
 from refcart.cart.settings import Settings
 from refcart.cart.table import Label, Rows
 from refcart.cart.tree import Tree
@@ -62,14 +63,13 @@ class Exercise:
         return cls.on(sample, names, shape, [rows[place] for place in range(len(shape))])
 
     @classmethod
-    def grown(cls, sample: Sample, tree: Tree) -> "Exercise":
-        """The root is named 1, and the children of n are 2n ("yes") and 2n + 1."""
+    def grown(cls, sample: Sample, tree: Tree, alpha: Exact | None = None) -> "Exercise":
+        """T_max, or T(α). A node is named by its place in T_max, as `explain` names it."""
+        places = {id(node.summary): str(place) for place, node in enumerate(tree.nodes)}
+        if alpha is not None:
+            tree = tree.cut(path_of(tree).at(alpha).keeps_split)
+        names = [places[id(node.summary)] for node in tree.nodes]
         shape = [node.children for node in tree.nodes]
-        numbers = {0: 1}
-        for place in top_down(shape):
-            for side, child in enumerate(shape[place] or ()):
-                numbers[child] = 2 * numbers[place] + side
-        names = [str(numbers[place]) for place in range(len(shape))]
         return cls.on(sample, names, shape, [node.measured.rows for node in tree.nodes])
 
     def place_of(self, name: object) -> int:

@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from refcart.auditing.precision import as_cast, as_given
-from refcart.cart.table import Column, Table
+from refcart.cart.table import Column, Table, is_missing
 from refcart.errors import InputError, unknown_name
 from refcart.worked.listings.model import Condition, Listed
 from refcart.worked.sources import place_of
 
 
 def table_as_seen(listed: Listed, table: Table) -> Table:
-    """The columns that the program could split on, with the values that it had."""
+    """The rows and columns that the program used, with the values that it had."""
     columns = [_truth_as_number(column) for column in table.columns]
     X, kept = list(table.X), list(range(len(columns)))
     if listed.program == "scikit-learn":
@@ -23,7 +25,13 @@ def table_as_seen(listed: Listed, table: Table) -> Table:
         X = [as_cast(as_given(cells, "float64"), "float32") for cells in X]
     elif listed.columns:
         kept = [column_named(name, columns) for name in listed.columns]
-    return replace(table, columns=tuple(columns[j] for j in kept), X=[X[j] for j in kept])
+    else:
+        kept = [j for j in kept if _as_in_r(columns[j].name) not in listed.dropped] or kept
+    table = replace(table, columns=tuple(columns[j] for j in kept), X=[X[j] for j in kept])
+    if listed.program == "scikit-learn":
+        return table
+    # rpart drops the rows that have no column at all.
+    return table.take(np.flatnonzero(~np.all([is_missing(cells) for cells in table.X], axis=0)))
 
 
 def _truth_as_number(column: Column) -> Column:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from refcart.auditing.bounds import Arithmetic
 from refcart.cart.candidates import Candidate, admissible, candidates, group
+from refcart.cart.engines import engine_named
 from refcart.cart.growth import stops_before_search, stops_for_decrease
 from refcart.cart.sample import Sample
-from refcart.cart.search import Best
+from refcart.cart.search import Best, best_of
 from refcart.cart.splits import Split
 from refcart.cart.table import Rows
 from refcart.cart.tree import Summary
@@ -180,6 +181,13 @@ class Choice:
             if best and best.merit == sample.merit(*map(sample.tally, sides)):
                 (name, value), *_ = change.items()
                 yield Slip("setting", f"It is best with {name} = {value}. If that was set, say so.")
+        columns = self._sample.table.columns
+        used = {split_column(n.condition, columns) for n in self._listed.nodes if n.condition}
+        search = engine_named("fast").best_in_column
+        best = best_of(search(self._sample, self._rows, j, None) for j in used)
+        if best and best.merit == self._sample.merit(*map(self._sample.tally, sides)):
+            advice = "If the others were left out of the fit, give columns or drop."
+            yield Slip("setting", f"It is best among the columns that the tree uses. {advice}")
 
 
 def _is_narrow(candidate: Candidate) -> bool:

@@ -24,6 +24,8 @@ class Losses(NamedTuple):
 
     shape: Shape
     losses: Sequence[Exact]
+    weight: Fraction
+    is_exact: bool = True
     errors: Sequence[Fraction] = ()
     """How far each may be from the truth, if they are the printed ones."""
 

@@ -16,7 +16,7 @@ from refcart.formats.documents import Dialect
 from refcart.worked.listings.binding import class_places
 from refcart.worked.listings.choices import Choice
 from refcart.worked.listings.model import Listed, ListedNode, computed
-from refcart.worked.results import Result, judged, ruled, uncheckable
+from refcart.worked.results import Result, doubted, judged, ruled, uncheckable
 
 _STATES_PER_NODE = 20
 _SURROGATES = "Rows that lack a column were placed by surrogates, which are not printed."
@@ -144,7 +144,7 @@ class Follower:
                     results.append(node.says("stop", ruled(True, stop)))
                 else:
                     unexplained.append(node.name)
-            yield from (_in_doubt(result, visit.doubt) for result in results)
+            yield from (doubted(result, visit.doubt) for result in results)
         if unexplained:
             reason = "These could be split. Pruning, or a limit that is not given, may explain them"
             listed = ", ".join(unexplained[:20]) + (", ..." if len(unexplained) > 20 else "")
@@ -184,9 +184,3 @@ class Follower:
         """Whether every node's rows are known."""
         known = [visit for visit in self.visits if len(visit.rows) and not visit.doubt]
         return len(known) == len(self._listed.nodes)
-
-
-def _in_doubt(result: Result, doubt: str | None) -> Result:
-    if doubt is None or result.status != "wrong":
-        return result
-    return replace(result, status="uncheckable", exact=None, notes=(doubt,), slips=())

@@ -72,10 +72,19 @@ class Listed:
     """The keys whose values the call names, but does not show."""
     columns: list[str] | None = None
     """Those of the call's formula."""
+    dropped: list[str] = field(default_factory=list)
+    """Those that a formula such as `y ~ . - id` leaves out."""
 
     @property
     def shape(self) -> Shape:
         return [(n.children[0], n.children[1]) if n.children else None for n in self.nodes]
+
+    @property
+    def agreed_rows(self) -> int | None:
+        """The root's rows, if its children bear them out, so that they are no slip."""
+        family = [self.nodes[t].n for t in (0, *self.nodes[0].children)] if self.nodes else []
+        sizes = [int(n.value) for n in family if n]
+        return sizes[0] if len(sizes) == 3 and sizes[0] == sum(sizes[1:]) else None
 
     @property
     def has_fractional_errors(self) -> bool:

@@ -127,6 +127,8 @@ def _read_call(listed: Listed, text: str) -> None:
         listed.settings["criterion"] = "entropy"
     listed.hidden = [key for name, key in _HIDDEN.items() if re.search(rf"\b{name} ?=", call)]
     if found := re.match(r"[^~,]*~([^,)]*)", call):
-        terms = [term.strip() for term in found[1].split("+")]
+        terms = re.findall(r"[^\s+]+", found[1].replace("-", " - "))
         if all(re.fullmatch(r"\w[\w.]*", term) for term in terms):
             listed.columns = terms
+        elif terms[0] == "." and set(terms[1::2]) == {"-"}:
+            listed.dropped = terms[2::2]

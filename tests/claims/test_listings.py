@@ -1,0 +1,205 @@
+"""Listings as R and scikit-learn really print them, and with slips planted in them."""
+
+import random
+import re
+import subprocess
+
+import pytest
+
+import refcart
+from tests.claims.helpers import EXAMPLES, saved, slip_names, table
+from tests.claims.real_listings import from_rpart, from_sklearn, with_one_slip
+from tests.needs import needs
+
+STUDENTS = (EXAMPLES / "worked" / "students_listing.toml").read_text().split('"""')[1]
+STUMP = (EXAMPLES / "worked" / "sine_stump.toml").read_text().split('"""')[1]
+SINE = table("sine20", "y")
+
+
+def check(text, keys=None, **own):
+    return refcart.check({**(keys or {}), "listing": [{"text": text, **own}]})
+
+
+def unexplained(report):
+    return [result for result in report.wrong if "known_defect" not in slip_names(result)]
+
+
+@pytest.fixture(scope="module")
+def rpart(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rpart")
+    return from_rpart(folder, 12) + from_rpart(folder, 4, seed=1, missing=True)
+
+
+@pytest.fixture(scope="module")
+def sklearn(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sklearn")
+    return from_sklearn(folder, 12) + from_sklearn(folder, 4, seed=1, missing=True)
+
+
+@needs("Rscript")
+def test_rpart_raises_no_alarm(rpart):
+    """[listing.rpart] [listing.with-data] [listing.cp-table] [listing.settings]"""
+    for text, keys in rpart:
+        with_data, without = check(text, keys), check(text)
+        assert not unexplained(with_data) and not unexplained(without)
+        splits = [each for each in with_data.claims if each.subject.endswith(", split")]
+        assert len(splits) == text.count("*\n") - 1
+
+
+@needs("Rscript")
+def test_printcp_alone_is_checked_against_the_rows(rpart):
+    rng = random.Random(0)
+    for text, keys in rpart[:6]:
+        alone = text[re.search(r"\w+ tree:", text).start() :]
+        assert not unexplained(check(alone, keys))
+        assert unexplained(check(with_one_slip(alone, r"^2 +\S+ +\d+ +(\S+)", rng), keys))
+
+
+RPART_NUMBERS = {
+    "n": r"\) .*?[^ =] (\d+) +[\d.e+]+ +(?:kind|-?\d\S* [ *]$)",
+    "loss": r"\) .*?[^ =] \d+ +([\d.]+) +(?:kind|-?\d\S* [ *]$)",
+    "share or mean": r"(-?[\d.]+)\)? [ *]$",
+    "CP": r"^1 (\S+)",
+    "rel error": r"^2 +\S+ +\d+ +(\S+)",
+}
+
+
+@needs("Rscript")
+@pytest.mark.parametrize("pattern", RPART_NUMBERS.values(), ids=RPART_NUMBERS)
+def test_a_slip_in_rpart_is_found(rpart, pattern):
+    rng = random.Random(pattern)
+    for text, keys in rpart[:6]:
+        spoilt = with_one_slip(text, pattern, rng)
+        assert unexplained(check(spoilt, keys)), spoilt
+        assert "weights =" in text or unexplained(check(spoilt)), spoilt
+
+
+@needs("Rscript")
+def test_rparts_own_low_cp_is_wrong_and_named(tmp_path):
+    script = (
+        "library(rpart); f <- rpart(y ~ x, data.frame(x = 1:5, y = c(0, 1, 3, 0, 1)), "
+        "minsplit = 2, cp = 0, xval = 0); print(f); printcp(f)"
+    )
+    text = subprocess.check_output(["Rscript", "-e", script], text=True)
+    report = check(text, saved(tmp_path, "x,y\n1,0\n2,1\n3,3\n4,0\n5,1\n"))
+    assert (str(report.wrong[0].exact), slip_names(report.wrong[0])) == ("11/36", ["known_defect"])
+
+
+@needs("Rscript")
+def test_rparts_own_data_sets(tmp_path):
+    """Levels out of alphabetical order, names that R changes, knitr's prefix and three digits."""
+    script = (
+        "library(rpart); d <- kyphosis; names(d)[4] <- 'first bone'; d$old <- d$Age > 90; "
+        "d$Age <- NULL; write.csv(d, 'k.csv', row.names = FALSE); d <- read.csv('k.csv'); "
+        "d$Kyphosis <- factor(d$Kyphosis, c('present', 'absent')); print(rpart(Kyphosis ~ ., d)); "
+        "cat('====='); write.csv(mtcars, 'm.csv', row.names = FALSE); "
+        "print(rpart(mpg ~ ., mtcars), digits = 3)"
+    )
+    output = subprocess.check_output(["Rscript", "-e", script], text=True, cwd=tmp_path)
+    bones, cars = re.sub("(?m)^", "## ", output).split("=====")
+    assert check(bones, {"data": tmp_path / "k.csv", "target": "Kyphosis"}).passed, (
+        "[listing.names]"
+    )
+    assert check(cars, {"data": tmp_path / "m.csv", "target": "mpg"}, digits=3).passed
+    assert not check(cars, {"data": tmp_path / "m.csv", "target": "mpg"}).passed
+
+
+@needs(module="sklearn")
+def test_sklearn_raises_no_alarm(sklearn):
+    """[listing.sklearn] [listing.floats]"""
+    for text, keys in sklearn:
+        assert check(text, keys).passed
+        assert check(text).passed
+
+
+@needs(module="sklearn")
+def test_a_slip_in_sklearn_is_found(sklearn):
+    rng = random.Random(0)
+    for text, keys in sklearn:
+        if re.search(number := r"\[(-?[\d.]+)", text):
+            assert check(with_one_slip(text, number, rng), keys).wrong
+        assert check(with_one_slip(text, r"<= (-?[\d.]+)", rng), keys).wrong
+
+
+@needs(module="sklearn")
+def test_every_tie_passes_and_a_second_best_split_does_not(tmp_path):
+    """[listing.splits]"""
+    from sklearn import datasets, tree
+
+    iris = datasets.load_iris(as_frame=True)
+    iris.frame.to_csv(tmp_path / "iris.csv", index=False)
+    keys = {"data": tmp_path / "iris.csv", "target": "target"}
+
+    def listing(**options):
+        model = tree.DecisionTreeClassifier(**options).fit(iris.data, iris.target)
+        return tree.export_text(model, feature_names=iris.feature_names, show_weights=True)
+
+    tied = {listing(random_state=seed) for seed in range(5)}
+    assert len(tied) > 1
+    assert all(check(text, keys).passed for text in tied)
+    wrong = check(listing(random_state=0, max_features=1, max_depth=2), keys).wrong
+    assert wrong and all(result.subject.endswith(", split") for result in wrong)
+    limited = check(listing(random_state=0, min_samples_leaf=12), keys).wrong
+    assert slip_names(limited[0]) == ["setting"]
+    # scikit-learn's own path is the peer here.
+    model = tree.DecisionTreeClassifier(random_state=0)
+    alphas = model.cost_complexity_pruning_path(iris.data, iris.target).ccp_alphas
+    path = check(listing(random_state=0)).listings[0].path
+    assert [float(row.alpha) for row in path] == pytest.approx(alphas)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "subject"),
+    [
+        ("Man 15  7", "Man 15  8", "node 10, loss"),
+        ("30  7 Under70", "30  7 Over70", "node 3, class"),
+        ("0.8235294", "0.8253294", "node 4, share 1"),
+        ("Under40 34", "Under40 43", "node 2, n"),
+        ("5 Under70 (0.2380952 0.7619048)", "6 Under70 (0.2857143 0.7142857)", "node 5, share 1"),
+        ("trial=Retry", "age=Retry", "node 1, conditions"),
+    ],
+)
+def test_a_slip_is_placed_without_the_data(old, new, subject):
+    assert any(each.subject.startswith(subject) for each in check(STUDENTS.replace(old, new)).wrong)
+
+
+def test_a_miscopied_threshold_is_one_slip_and_not_a_cascade():
+    (wrong,) = check(STUMP.replace("0.5352763", "0.3552763"), SINE).wrong
+    assert (wrong.subject, slip_names(wrong)) == ("node 1, threshold", ["swapped_digits"])
+
+
+def test_columns_that_the_fit_left_out():
+    keys = table("exam_scores", "score") | {"min_samples_leaf": 1}
+    text = (
+        "1) root 10 5 ge70 (0.5 0.5)\n2) gender=male 6 2 ge70 (0.667 0.333) *\n"
+        "3) gender=female 4 1 lt70 (0.25 0.75) *\n"
+    )
+    (wrong,) = check(text, keys).wrong
+    assert (wrong.subject, slip_names(wrong)) == ("node 1, split", ["setting"])
+    assert check(text, keys | {"drop": ["age"]}).passed
+    for formula in ("gender", ". - age"):
+        assert check(f"{text}rpart(formula = score ~ {formula}, data = d)", keys).passed
+
+
+def test_a_program_does_not_truncate():
+    assert check(STUMP.replace("0.6721920", "0.672"), SINE).passed
+    assert not check(STUMP.replace("0.6855504", "0.685"), SINE).passed
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("hello", "not from rpart"),
+        (STUDENTS.replace("3) trial=Retry", "6) trial=Retry"), "node 3 is not"),
+        (STUDENTS + STUDENTS, "comes twice"),
+        (STUMP.replace("0.6855504 *", "0.6855504"), "neither children nor"),
+        (STUMP.replace(" 9 ", " "), "line 4: A node's line"),
+        (STUMP.replace("x", "xx"), "Did you mean 'x'"),
+        ("|--- x <= 1\n|   |--- value: [1]", "A branch is missing"),
+        (STUMP.replace(" 20 ", " 21 ").replace(" 9 ", " 10 "), "fitted to 21 rows"),
+        ("|--- value: [1, 2]", "several outputs"),
+    ],
+)
+def test_a_broken_listing(text, message):
+    with pytest.raises(refcart.InputError, match=f"listing 1: .*{message}"):
+        check(text, SINE)
