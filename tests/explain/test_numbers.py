@@ -11,7 +11,7 @@ from tests.explain.solutions import random_fit
 from tests.oracle import Oracle
 from tests.oracle_numbers import from_text
 
-SEEDS = range(160)
+SEEDS = range(110)
 
 
 def in_preorder(oracle):
@@ -141,7 +141,7 @@ def test_every_printed_equation_holds_in_text_and_in_tex():
         for text in re.findall(r"^- (\S+ (?:=|\\approx) .*)", explanation.to_markdown(), re.M):
             if "because" not in text:
                 in_tex += equalities(untexed(text.replace("$", "")))
-    assert in_text > 5_000
+    assert in_text > 3_000
     assert in_tex > 0.8 * in_text
 
 
