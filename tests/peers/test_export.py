@@ -23,7 +23,8 @@ export("pima", rpart(type ~ ., MASS::Pima.te))
 export("air", rpart(log(Ozone) ~ ., airquality, xval = rep_len(1:3, 153)))
 export("pruned", prune(rpart(mpg ~ ., mtcars, minsplit = 6), cp = 0.05))
 export("grown", rpart(Species ~ ., iris, cp = -1, parms = list(split = "information")))
-export("costs", rpart(Kyphosis ~ ., kyphosis, parms = list(prior = c(0.65, 0.35), loss = rbind(0:1, c(2, 0)))))
+costs <- list(prior = c(0.65, 0.35), loss = rbind(0:1, c(2, 0)))
+export("costs", rpart(Kyphosis ~ ., kyphosis, parms = costs))
 local({
   own <- data.frame(check.names = FALSE,
     `a "b", c` = rep(c("x, y", "z"), 6), y = c(1, 9, 2, 8, 1, 9, 5, 20, 6, 21, 5, 22) / 7,

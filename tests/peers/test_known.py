@@ -9,7 +9,7 @@ from refcart.auditing.audit import audit_table
 from refcart.auditing.known import DEFECTS
 from refcart.conformance.judging import judge
 from refcart.formats.documents import Answer, Dialect
-from refcart.formats.reading import read_number, read_problem
+from refcart.formats.reading import read_number, read_problem, read_rows
 from tests.oracle import Oracle, cells
 from tests.peers.libraries import NEEDS, connection, problem, with_library
 
@@ -121,7 +121,7 @@ def labels(report):
 
 
 def test_every_defect_has_a_test():
-    assert set(DEFECTS) == {*CASES, "sklearn-missing-cut"}
+    assert set(DEFECTS) == {*CASES, "sklearn-missing-cut", "sklearn-decision-path"}
 
 
 @pytest.mark.parametrize(("library", "defect"), PARAMETERS)
@@ -147,10 +147,9 @@ def test_the_finding_stays_wrong_and_gets_its_label(library, defect):
 
 
 def audited(case, answer, dialect, implementation):
-    table, settings = read_problem(case), case.settings
-    return audit_table(
-        table, answer, settings, dialect, folds=case.folds, implementation=implementation
-    )
+    queries = read_rows(case.queries, len(case.columns)) if case.queries else None
+    given = {"queries": queries, "folds": case.folds, "implementation": implementation}
+    return audit_table(read_problem(case), answer, case.settings, dialect, **given)
 
 
 @NEEDS["rpart"]
@@ -182,3 +181,10 @@ def test_the_missing_cut_is_known_only_where_it_was_seen(version, x, label):
     stump = msgspec.convert({"tree": {"nodes": [{"value": 0}]}}, Answer)
     report = audited(problem([x], [0, 0, 1], "gini"), stump, Dialect(), ("scikit-learn", version))
     assert labels(report) == {label}
+
+
+@pytest.mark.parametrize(("way", "label"), [([0, 2], "sklearn-decision-path"), ([0], None)])
+def test_a_decision_path_is_known_only_if_it_sends_nan_right(way, label):
+    case = problem([[0, 0, 1]], [0, 0, 1], queries=[[None]])
+    answer = msgspec.structs.replace(connection("sklearn").ask(case), decision_paths=[way])
+    assert labels(audited(case, answer, Dialect(), ("scikit-learn", "1.7.2"))) == {label}

@@ -103,6 +103,11 @@ DEFECTS = {
         "missing is not tried.",
         others.missing_cut,
     ),
+    "sklearn-decision-path": Defect(
+        "scikit-learn",
+        "decision_path sends every NaN right, wherever predict and apply send it.",
+        others.decision_path,
+    ),
     "lightgbm-abandoned-column": Defect(
         "LightGBM",
         "A column that has no gain at a node is not tried anywhere below it.",
