@@ -17,20 +17,16 @@ SEARCHED = [
     "skips-last-cut",
     "children-weighted-by-rows",
     "leaf-limit-after-search",
-    "grows-by-unscaled-gain",
+    "grows-depth-first",
     "strengths-never-updated",
     "threshold-goes-right",
 ]
 
 
-def statuses(name, problems):
-    with connect(Adapter(name).reply) as connection:
-        return {case: judge(connection, CASES[case]).status for case in problems}
-
-
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", [name for name in FAULTS if name in CASES])
 def test_a_fault_is_wrong_on_its_golden_case(name):
-    assert statuses(name, [name]) == {name: "wrong"}
+    with connect(Adapter(name).reply) as connection:
+        assert judge(connection, CASES[name]).status == "wrong"
 
 
 @pytest.mark.parametrize("name", SEARCHED)

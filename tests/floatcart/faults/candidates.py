@@ -182,3 +182,20 @@ class ThresholdInFloat32(Cart):
 class MidpointRoundsUpToNeighbour(Cart):
     def threshold(self, column, low, high):
         return low / 2 + high / 2
+
+
+@fault("split.numeric")
+class GapOfOneTrillionth(Cart):
+    def cut_points(self, rows, column):
+        points = super().cut_points(rows, column)
+        return [i for i in points if rows[i].x[column] - rows[i - 1].x[column] > 1e-12]
+
+
+@fault("split.threshold")
+class ThresholdLeansToHeavierValue(Cart):
+    def cuts(self, rows, column):
+        for split, left, right in super().cuts(rows, column):
+            low, high = left[-1], right[0]
+            if low.w > high.w:
+                split.threshold = self.threshold(column, low.x[column], split.threshold)
+            yield split, left, right

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..cart import Cart
 from ..measures import divided, x_log
-from ..registry import extra_fault, fault
+from ..registry import extra_fault, fault, float32
 
 
 def unweighted(rows):
@@ -242,3 +242,29 @@ class SearchSeesFirstOutput(Cart):
 class PureIfAnyOutputIs(Cart):
     def pure(self, node):
         return any(len({row.y[output] for row in node.rows}) == 1 for output in self.outputs)
+
+
+@fault("data.weights")
+class RepeatedRowsScoredOnce(Cart):
+    def merit(self, gain, left, right):
+        left, right = (list({(*r.x, *r.y): r for r in rows}.values()) for rows in (left, right))
+        return super().merit(self.gain(self.risk(left + right), left, right), left, right)
+
+
+@fault("impurity.gini", rows=257)
+class ClassCountsWrapAtOneByte(Cart):
+    def gini(self, rows, output):
+        labels = [row.y[output] for row in rows]
+        lost = {k for k in set(labels) if labels.count(k) > 255}
+        kept = [row for row in rows if row.y[output] not in lost]
+        return super().gini(kept, output) if kept else 0.0
+
+
+@fault("impurity.squared-error")
+class SearchSumsInFloat32(Ranking):
+    only = "squared_error"
+
+    def score(self, gain, left, right):
+        sides = [(rows, output) for rows in (left, right) for output in self.outputs]
+        totals = [(float32(sum(r.w * r.y[o] for r in rows)), rows) for rows, o in sides]
+        return sum(total * total / self.weight(rows) for total, rows in totals)

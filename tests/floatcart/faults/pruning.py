@@ -133,3 +133,15 @@ class PrunedTreeKeepsWeakTwigs(Cart):
 class CpTakenAsAlpha(Cart):
     def asked_alpha(self, steps):
         return self.ccp_alpha if self.cp is None else self.cp
+
+
+@fault("prune.weakest-link")
+class AlphasToTenDecimals(Cart):
+    def path_document(self, steps):
+        return super().path_document([replace(s, alpha=round(s.alpha, 10)) for s in steps])
+
+
+@fault("prune.link-strength")
+class BranchesOfAtMostEightLeaves(Cart):
+    def strength(self, risk, leaves, branch_risk):
+        return super().strength(risk, min(leaves, 8), branch_risk)

@@ -235,3 +235,52 @@ class GrowsByUnscaledGain(Cart):
 class GrowsRiskiestFirst(Cart):
     def priority(self, node):
         return self.risk(node.rows)
+
+
+@fault("stop.min-samples-split")
+class SplitLimitCountsDistinctRows(Cart):
+    def too_small(self, node):
+        distinct = {tuple(row.x): row for row in node.rows}
+        return self.size(list(distinct.values())) < self.min_samples_split
+
+
+@fault("split.min-samples-leaf")
+class LeafLimitLostFromDepthThree(Cart):
+    def best_split(self, node):
+        self.depth = node.depth
+        return super().best_split(node)
+
+    def large_enough(self, child):
+        return self.depth >= 3 or super().large_enough(child)
+
+
+@fault("stop.min-impurity-decrease")
+class DecreaseOverRowsOfRoot(Cart):
+    def gains_too_little(self, node):
+        return node.split.gain * (self.total / len(self.rows)) < self.min_impurity_decrease
+
+
+@fault("stop.min-impurity-decrease")
+class DecreaseIgnoredUnderLeafLimit(Cart):
+    def gains_too_little(self, node):
+        return self.has_room(10**9) and super().gains_too_little(node)
+
+
+@fault("stop.justified")
+class GainFloorRelativeToRoot(Cart):
+    def gainless(self, node):
+        return super().gainless(node) or 0 < node.split.gain < 1e-10 * self.risk(self.rows)
+
+
+@fault("stop.pure")
+class PureBelowMachineEpsilon(Cart):
+    def pure(self, node):
+        return super().pure(node) or self.impurity(node.rows) <= 2**-52
+
+
+@fault("stop.pure")
+class PureWhenTargetsAreClose(Cart):
+    def pure(self, node):
+        first = node.rows[0].y
+        pairs = (pair for row in node.rows for pair in zip(row.y, first, strict=True))
+        return all(abs(a - b) <= 1e-5 * abs(b) for a, b in pairs)
