@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,13 +17,6 @@ from refcart.cart.search import Best, best_among, best_of
 from refcart.cart.table import Rows
 from refcart.cart.tree import Stop, Summary
 from refcart.exact import Exact
-
-
-class Excuse(NamedTuple):
-    """Why a node with no exact reason to stop may have been left a leaf."""
-
-    rule: str
-    cause: str
 
 
 class Choices:
@@ -116,15 +108,6 @@ class Choices:
         splits = self.plausible() if lenient else best.candidates
         return min(self.sample.decrease(each.left, each.right) for each in splits)
 
-    def gain_may_pass(self, candidate: Candidate, lenient: bool) -> bool:
-        """Whether a candidate's ΔR passes the limits on gain, or with `lenient` may seem to."""
-        decrease = self.sample.decrease(candidate.left, candidate.right)
-        if lenient:
-            limit = self.settings.min_impurity_decrease or Fraction(0)
-            decrease += self.decrease_slack(limit, [(candidate.left, candidate.right)])
-            decrease += Fraction(self.case.dialect.decrease_epsilon)
-        return not any(stops_for_decrease(self.sample, decrease))
-
     # The choices that the declared precision leaves.
 
     def hidden_by(self, candidate: Candidate) -> str | None:
@@ -141,7 +124,7 @@ class Choices:
         for child in (candidate.left, candidate.right):
             if self.weight_margin(child) < self.weight_slack:
                 return "weight-limit"
-            if self.settings.criterion == "poisson" and self._sum_looks_empty(child, self.frame):
+            if self.settings.criterion == "poisson" and self.sum_looks_empty(child, self.frame):
                 return "poisson-epsilon"
         return None
 
@@ -167,9 +150,9 @@ class Choices:
     def is_under_poisson_epsilon(self) -> bool:
         """Whether its own sum may be under a declared epsilon, where its deviance is undefined."""
         declared = self.settings.criterion == "poisson" and self.case.dialect.poisson_epsilon
-        return bool(declared) and self._sum_looks_empty(self.node.tally, self.parent_frame)
+        return bool(declared) and self.sum_looks_empty(self.node.tally, self.parent_frame)
 
-    def _sum_looks_empty(self, child: Tally, frame: Frame) -> bool:
+    def sum_looks_empty(self, child: Tally, frame: Frame) -> bool:
         unit = self.sample.weight_unit
         least = Fraction(self.case.dialect.poisson_epsilon) + frame.underflow
         least += frame.g * frame.weight * frame.magnitude
@@ -207,7 +190,7 @@ class Choices:
         """Every split that may have looked admissible and best."""
         offered, sample = self.offered(), self.sample
         least = offered.merit - self.merit_slack if offered else -1
-        blurred = self.weight_slack or self._zero_sums_blur
+        blurred = self.weight_slack or self.zero_sums_blur
         return [
             each
             for j, best in enumerate(self.columns)
@@ -218,7 +201,7 @@ class Choices:
         ]
 
     @cached_property
-    def _zero_sums_blur(self) -> bool:
+    def zero_sums_blur(self) -> bool:
         """Whether a child whose targets are all 0 can seem to have a positive sum."""
         return self.settings.criterion == "poisson" and not self.frame.has_room()
 
@@ -226,21 +209,8 @@ class Choices:
         return (
             child.n >= self.sample.least_child[0]
             and self.weight_margin(child) >= -self.weight_slack
-            and (self._zero_sums_blur or self.sample.criterion.admits(child))
+            and (self.zero_sums_blur or self.sample.criterion.admits(child))
         )
-
-    def may_overlook(self, stop: Stop) -> bool:
-        """Whether rounding can hide a reason to stop that holds exactly."""
-        settings = self.settings
-        if stop == "pure":
-            has_logarithms = settings.criterion == "poisson" and bool(self.frame.g)
-            return has_logarithms or not self.parent_frame.has_room()
-        if stop == "min_samples_split" and settings.limits == "weight":
-            least = settings.min_samples_split or Fraction(0)
-            return self.size + self.limit_slack(least) >= least
-        if stop == "min_risk" and (limit := settings.min_risk):
-            return self.node.risk + self.risk_slack(limit) >= limit
-        return False
 
     def is_exact(self, *sides: Tally) -> bool:
         """[bound.exact-cut]"""
@@ -271,54 +241,3 @@ class Choices:
         frame = self.parent_frame
         error = frame.g * frame.weight if self.arithmetic.has_costs else frame.weight_error
         return 4 * error / self.arithmetic.root_weight
-
-    @cached_property
-    def excuse(self) -> Excuse | None:
-        """How the declared precision explains a leaf here, if it does [bound.stop]."""
-        return next(self.excuses(), None)
-
-    def excuses(self) -> Iterator[Excuse]:
-        yield from self._excuses_before_search()
-        if excuse := self._excuse_after_search():
-            yield excuse
-        if self._zero_sums_blur and self.case.dialect.poisson_epsilon:
-            # The winning cut may pass the epsilon in the search, and fail it when summed again.
-            children = (child for each in self.plausible() for child in (each.left, each.right))
-            if any(self._sum_looks_empty(child, self.frame) for child in children):
-                yield Excuse("stop.no-split", "poisson-epsilon")
-
-    def _excuses_before_search(self) -> Iterator[Excuse]:
-        node, settings = self.node, self.settings
-        epsilon = Fraction(self.case.dialect.purity_epsilon) * self.sample.probability(node.tally)
-        if node.risk <= epsilon:
-            yield Excuse("stop.pure", "purity-epsilon")
-        if node.risk <= epsilon + self.risk_slack(Fraction(0)):
-            yield Excuse("stop.pure", "cancellation")
-        if (limit := settings.min_risk) and node.risk < limit + self.risk_slack(limit):
-            yield Excuse("stop.min-risk", "float-error")
-        least = settings.min_samples_split
-        if least and settings.limits == "weight" and node.weight < least + self.limit_slack(least):
-            yield Excuse("stop.min-samples-split", "weight-limit")
-
-    def _excuse_after_search(self) -> Excuse | None:
-        best, offered = self.best(), self.offered()
-        hidden = self.hidden_by(best.candidates[0]) if best else None
-        if offered is None:
-            return Excuse("stop.no-split", hidden or "input-cast")
-        decrease = self.least_decrease(lenient=True)
-        dialect, arithmetic = self.case.dialect, self.arithmetic
-        limit = self.settings.min_impurity_decrease or Fraction(0)
-        slack = self.decrease_slack(limit, [(c.left, c.right) for c in offered.candidates])
-        if limit:
-            slack += Fraction(dialect.decrease_epsilon)
-        cause = hidden if hidden and best and offered.merit < best.merit else "float-error"
-        if decrease < limit + slack:
-            return Excuse("stop.min-impurity-decrease" if limit else "stop.zero-gain", cause)
-        if self.settings.zero_gain == "stop" and decrease <= slack:
-            return Excuse("stop.zero-gain", cause)
-        floor: Exact = Fraction(dialect.gain_floor) / arithmetic.root_weight
-        if dialect.relative_gain_floor:
-            floor += arithmetic.root_risk * Fraction(dialect.relative_gain_floor)
-        return (
-            Excuse("stop.zero-gain", "gain-floor") if floor and decrease <= floor + slack else None
-        )

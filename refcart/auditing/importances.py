@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from refcart.auditing.following import UNSOUND, Followed
 from refcart.auditing.report import Finding
-from refcart.auditing.verdicts import fixed_bound, judge_number
+from refcart.auditing.verdicts import fixed_bound, judge_number, wrong_length
 from refcart.cart.importance import as_shares, decrease_importance, surrogate_importance
 from refcart.cart.splits import Split
 from refcart.cart.surrogates import Imitation
@@ -19,8 +19,7 @@ def judge_importances(tree: Followed, reported: Sequence[Numeral]) -> Iterator[F
     rule = "importance.surrogate" if kind == "surrogate" else "importance.decrease"
     columns = case.table.columns
     if len(reported) != len(columns):
-        message = f"There are {len(reported)} importances for {len(columns)} columns."
-        yield Finding(rule, "wrong", "wrong-length", message, str(len(reported)), str(len(columns)))
+        yield wrong_length(rule, "importances", len(reported), len(columns), "columns")
         return
     if not tree.is_sound:
         yield Finding(rule, "unchecked", "unsound-tree", UNSOUND)

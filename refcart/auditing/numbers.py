@@ -7,7 +7,7 @@ from typing import Any
 
 from refcart.auditing.choices import Choices
 from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import Bound, explained, judge_number, unexplained
+from refcart.auditing.verdicts import Bound, explained, judge_number, shown, unexplained
 from refcart.cart.criteria import AbsoluteError, ClassCriterion, Tally
 from refcart.cart.table import Column
 from refcart.errors import InputError
@@ -83,7 +83,7 @@ def _rows(at: Choices, written: object) -> Finding:
     message = f"It reports {written} rows, and {at.counted} reach it."
     if len(at.sample.rows) < at.case.table.n_rows and at.case.dialect.zero_weight == "drop":
         message += " Rows of weight zero do not count."
-    return Finding("node.rows", "wrong", "wrong-number", message, str(written), str(at.counted))
+    return Finding("node.rows", "wrong", "wrong-number", message, shown(written), str(at.counted))
 
 
 def judge_shares(at: Choices, rule: str, whose: str, written: Any) -> Iterator[Finding]:
@@ -116,18 +116,18 @@ def _label(
     best = str(target.levels[losses.index(least)])
     if place is None:
         message = f"Its label {written!r} is no class of {target.name}; it should be {best}."
-        return Finding(rule, "wrong", "wrong-label", message, str(written), best)
+        return Finding(rule, "wrong", "wrong-label", message, shown(written), best)
     if losses[place] == least:
         if place == losses.index(least):
             return passed(rule)
         message = f"Its label {written} ties with {best}, which is lower."
-        return Finding(rule, "tie", "tied-labels", message, str(written), best, Fraction(0))
+        return Finding(rule, "tie", "tied-labels", message, shown(written), best, Fraction(0))
     cost = Fraction(losses[place] - least, at.sample.total_weight)
     message = f"Its label is {written}, but {best} has a risk that is less by {brief_text(cost)}."
     if not at.parent_frame.doubt and cost <= at.label_slack:
-        return explained(at, rule, "float-error", message, str(written), best, cost)
+        return explained(at, rule, "float-error", message, shown(written), best, cost)
     return unexplained(
-        at.parent_frame.doubt, rule, "wrong-label", message, str(written), best, cost
+        at.parent_frame.doubt, rule, "wrong-label", message, shown(written), best, cost
     )
 
 
@@ -144,10 +144,10 @@ def _median(at: Choices, criterion: AbsoluteError, tally: Tally, written: object
     cost = (loss + criterion.score(tally)) * unit / at.sample.total_weight
     if not cost:
         low, high = (brief_text(end * unit) for end in criterion.medians(tally))
-        message = f"Its value {written} is one of the medians, which run from {low} to {high}."
-        return Finding(rule, "tie", "tied-medians", message, str(written), finding.exact, cost)
+        message = f"Its value {shown(written)} is a median; they run from {low} to {high}."
+        return Finding(rule, "tie", "tied-medians", message, shown(written), finding.exact, cost)
     if finding.verdict == "wrong" and cost <= frame.risk_error:
         return explained(
-            at, rule, "float-error", finding.message, str(written), finding.exact, cost
+            at, rule, "float-error", finding.message, shown(written), finding.exact, cost
         )
     return finding

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
+from refcart.auditing.excuses import first_excuse
 from refcart.auditing.following import UNSOUND, Followed
 from refcart.auditing.report import Finding, passed
 from refcart.auditing.verdicts import explained, share_of_risk, unexplained
@@ -63,7 +64,7 @@ def _judge_full_tree(tree: Followed) -> tuple[int, Finding]:
         doubt = tree.choices(0).doubt
         return leaf, unexplained(doubt, _RULE, "out-of-order", message, observed, expected, cost)
     hidden = at.hidden_by(best.candidates[0]) if (best := at.best()) else None
-    cause = at.excuse.cause if at.excuse else hidden or "float-error"
+    cause = excuse.cause if (excuse := first_excuse(at)) else hidden or "float-error"
     return leaf, explained(at, _RULE, cause, message, observed, expected, cost)
 
 
@@ -75,7 +76,7 @@ def _gains(tree: Followed, lenient: bool) -> _Gains:
         if tree.shape[place]:
             sides = tree.scored_sides(place)
             gain = at.sample.decrease(*sides)
-        elif next(at.stops(), None) or (lenient and at.excuse):
+        elif next(at.stops(), None) or (lenient and first_excuse(at)):
             continue
         else:
             gain = at.least_decrease(lenient)

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from refcart.auditing.choices import Choices
+from refcart.auditing.excuses import first_excuse, gain_may_pass, may_overlook
 from refcart.auditing.holdout import HeldOut
 from refcart.cart.candidates import Candidate
 from refcart.cart.losses import LossSums
@@ -108,11 +109,11 @@ class Branches:
         leaves = {Outcome.leaf(sums) for sums in losses}
         # No branch can save more than the node's whole risk.
         if at.node.prune_risk <= self._least_alpha or any(
-            stop == "pure" or not (self._lenient and at.may_overlook(stop))
+            stop == "pure" or not (self._lenient and may_overlook(at, stop))
             for stop in at.stops_before_search()
         ):
             return _State(at.node.n, leaves, True, {})
-        may_stop = bool(next(at.stops(), None) or (self._lenient and at.excuse))
+        may_stop = bool(next(at.stops(), None) or (self._lenient and first_excuse(at)))
         moves = {}
         for children, decrease in self._moves(at, held):
             keys = self._key(*children[0]), self._key(*children[1])
@@ -128,7 +129,7 @@ class Branches:
         found = [*(best.candidates if best else []), *(at.plausible() if self._lenient else [])]
         distinct = {(each.column, each.yes, each.missing): each for each in found}
         for candidate in distinct.values():
-            if at.gain_may_pass(candidate, self._lenient):
+            if gain_may_pass(at, candidate, self._lenient):
                 yield from self._children(at, candidate, held)
 
     def _children(

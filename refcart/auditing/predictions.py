@@ -3,16 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from refcart.auditing.following import Followed
 from refcart.auditing.numbers import judge_shares, per_output, ratio_bound
 from refcart.auditing.precision import as_cast, as_given
 from refcart.auditing.report import Finding, passed
-from refcart.auditing.sides import unseen_sides
-from refcart.auditing.verdicts import is_within
-from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Sides
-from refcart.cart.table import Cells, Rows
+from refcart.auditing.routing import ends_of
+from refcart.auditing.verdicts import is_within, shown, wrong_length
+from refcart.cart.table import Cells
 from refcart.exact import brief_text
 from refcart.formats.reading import read_number
 
@@ -30,63 +27,49 @@ def judge_predictions(tree: Followed, queries: Sequence[Cells]) -> Iterator[tupl
         "leaves": answer.leaves,
         "decision_paths": answer.decision_paths,
     }
-    reached = _leaves(tree, [as_cast(cells, precision) for cells in given], count)
-    uncast = _leaves(tree, given, count) if precision == "float32" else reached
+    reached = ends_of(tree, [as_cast(cells, precision) for cells in given], count)
+    uncast = ends_of(tree, given, count) if precision == "float32" else reached
     for name, reported in parts.items():
         if reported is None:
             continue
         if len(reported) != count:
-            message = f"There are {len(reported)} {name} for {count} queries."
-            yield (
-                0,
-                Finding(_RULE, "wrong", "wrong-length", message, str(len(reported)), str(count)),
-            )
+            yield 0, wrong_length(_RULE, name, len(reported), count, "queries")
             continue
         for row, said in enumerate(reported):
-            yield (
-                reached[row][0],
-                _query(tree, name, said, reached[row], uncast[row], given, row).about(row),
-            )
+            finding = _query(tree, name, said, reached[row], uncast[row], [x[row] for x in given])
+            yield reached[row][0], finding.about(row)
 
 
 def _query(
-    tree: Followed,
-    name: str,
-    said: Any,
-    leaves: list[int],
-    uncast: list[int],
-    queries: Sequence[Cells],
-    row: int,
+    tree: Followed, name: str, said: Any, leaves: list[int], uncast: list[int], query: list[Any]
 ) -> Finding:
     rule = "predict.value" if name == "probabilities" else _RULE
     verdicts = [_agreement(tree, name, said, leaf) for leaf in leaves]
     if set(verdicts) == {"exact"}:
         return passed(rule)
-    cells = ", ".join(
-        "missing" if (v := each[row]) != v else brief_text(_plain(v)) for each in queries
-    )
     node = tree.nodes[leaves[0]]
     expected = {"predictions": node.value, "probabilities": node.shares, "leaves": leaves[0]}
-    exact = str(expected.get(name, _way_to(tree, leaves[0])))
+    observed, exact = shown(said), shown(expected.get(name, _way_to(tree, leaves[0])))
     message = (
-        f"For the row ({cells}), {name} gives {said}; "
+        f"For the row ({', '.join(map(_cell_text, query))}), {name} gives {observed}; "
         f"the tree sends it to node {leaves[0]}, which gives {exact}."
     )
     if "exact" in verdicts:
-        return Finding(
-            rule, "tie", "equal-sides", f"{message} It may go either way.", str(said), exact
-        )
+        message += " It may go either way."
+        return Finding(rule, "tie", "equal-sides", message, observed, exact)
     if "rounding" in verdicts:
-        return Finding(rule, "rounding", "float-error", message, str(said), exact)
+        return Finding(rule, "rounding", "float-error", message, observed, exact)
     if any(_agreement(tree, name, said, leaf) in ("exact", "rounding") for leaf in uncast):
-        return Finding(rule, "rounding", "input-cast", message, str(said), exact)
+        return Finding(rule, "rounding", "input-cast", message, observed, exact)
     if "unchecked" in verdicts:
-        return Finding(rule, "unchecked", "unjudged-leaf", message, str(said), exact)
-    return Finding(rule, "wrong", "wrong-prediction", message, str(said), exact)
+        return Finding(rule, "unchecked", "unjudged-leaf", message, observed, exact)
+    return Finding(rule, "wrong", "wrong-prediction", message, observed, exact)
 
 
-def _plain(cell: Any) -> Any:
-    return float(cell) if isinstance(cell, np.floating) else cell
+def _cell_text(cell: Any) -> str:
+    if cell != cell:
+        return "missing"
+    return brief_text(float(cell) if isinstance(cell, float) else cell)
 
 
 def _way_to(tree: Followed, place: int) -> list[int]:
@@ -125,40 +108,3 @@ def _same_value(tree: Followed, leaf: int, target: Any, said: Any, value: Any) -
     if not isinstance(stored, float) and is_within(observed, stored, stored, slack):
         return "rounding"
     return "unchecked" if doubt else "wrong"
-
-
-def _leaves(tree: Followed, X: Sequence[Cells], count: int) -> list[list[int]]:
-    """The nodes at which each query may end; more than one where a side is open."""
-    ends: list[list[int]] = [[] for _ in range(count)]
-    waiting = [(0, np.arange(count))]
-    while waiting:
-        place, rows = waiting.pop()
-        children, staying = tree.shape[place], rows
-        if children:
-            sides, also = _sides(tree, place, X, rows)
-            staying = rows[sides == UNKNOWN]
-            for child, side in zip(children, (LEFT, RIGHT), strict=True):
-                if len(going := rows[(sides == side) | (also == side)]):
-                    waiting.append((child, going))
-        for row in staying.tolist():
-            ends[row].append(place)
-    return ends
-
-
-def _sides(tree: Followed, place: int, X: Sequence[Cells], rows: Rows) -> tuple[Sides, Sides]:
-    """Each row's side, and another that is as lawful [predict.unseen]."""
-    split = tree.split(place)
-    sides = split.sides(X, rows)
-    unlisted = np.zeros(len(rows), dtype=bool)
-    if tree.case.table.columns[split.column].kind == "categorical" and split.right_levels is None:
-        # The document does not say whether a level that the node never had counts as missing.
-        had = tree.case.seen[split.column][tree.rows(place)]
-        unlisted = ~np.isin(X[split.column][rows], had)
-    also = np.where(unlisted & (sides != UNKNOWN), 1 - sides, sides).astype(np.int8)
-    unknown = sides == UNKNOWN
-    if unknown.any() and split.missing != "stay":
-        tallies = (tree.choices(child).node.tally for child in tree.shape[place] or ())
-        open_sides = unseen_sides(tree.choices(place), *tallies)
-        for each, side in ((sides, open_sides[0]), (also, open_sides[-1])):
-            each[unknown] = LEFT if side == "left" else RIGHT
-    return sides, also

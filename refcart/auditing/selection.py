@@ -19,6 +19,7 @@ from refcart.auditing.verdicts import (
     is_within,
     judge_number,
     shown,
+    wrong_length,
 )
 from refcart.cart.folds import held_out_rows
 from refcart.cart.losses import LossSums
@@ -36,8 +37,7 @@ def judge_estimates(tree: Followed, rows: Sequence[EstimateDocument]) -> Iterato
     alphas = [read_number(step.alpha) for step in tree.case.answer.path or ()]
     finite = [max(alpha, Fraction(0)) for alpha in alphas if not isinstance(alpha, float)]
     if alphas and len(alphas) != len(rows):
-        message = f"The selection table has {len(rows)} rows for a path of {len(alphas)}."
-        yield Finding(_RISK, "wrong", "wrong-length", message, str(len(rows)), str(len(alphas)))
+        yield wrong_length(_RISK, "rows in the selection table", len(rows), len(alphas), "trees")
     elif tree.case.folds is None or not finite or len(finite) < len(alphas):
         message = "The held-out risks cannot be checked without the path and each row's fold."
         yield Finding(_RISK, "unchecked", "no-folds", message)

@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from refcart.auditing.choices import Choices
+from refcart.auditing.excuses import may_overlook
 from refcart.auditing.following import Followed
 from refcart.auditing.missing import judge_missing
 from refcart.auditing.report import Finding, passed
@@ -72,7 +73,7 @@ def _right_to_split(at: Choices, question: str) -> Iterator[Finding]:
             yield Finding(rule_of(stop), "wrong", "late-stop", message, question, "a leaf")
         else:
             cause = "weight-limit" if stop == "min_samples_split" else "float-error"
-            excuse = cause if at.may_overlook(stop) else None
+            excuse = cause if may_overlook(at, stop) else None
             yield _forbidden(at, rule_of(stop), _why(at, stop), question, excuse)
 
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import get_args
 
 from refcart.auditing.choices import Choices
+from refcart.auditing.excuses import excuses, first_excuse
 from refcart.auditing.following import Followed
 from refcart.auditing.outcomes import Branches
 from refcart.auditing.report import Finding, passed
@@ -45,7 +46,7 @@ def _stated_reason(tree: Followed, at: Choices, stated: str) -> Finding:
     if stated in holding or (stated == "pruned" and tree.alpha is not None):
         return passed(_RULE)
     message += f", which does not hold; {holding[0]!r} does."
-    if any(excuse.rule == rule_of(stated) for excuse in at.excuses()):
+    if any(excuse.rule == rule_of(stated) for excuse in excuses(at)):
         return Finding(_RULE, "rounding", "float-error", message, stated, holding[0])
     return unexplained(at.doubt, _RULE, "wrong-reason", message, stated, holding[0])
 
@@ -60,7 +61,7 @@ def _early_leaf(at: Choices) -> Finding:
         f"This leaf of {at.node.n} rows at depth {at.depth} has no exact reason to stop: "
         f"{question} has ΔR = {brief_text(cost, 6)}, which is {share_of_risk(at, cost)}."
     )
-    excuse = at.excuse
+    excuse = first_excuse(at)
     if excuse and not (at.doubt and excuse.cause in ("cancellation", "float-error")):
         return explained(at, excuse.rule, excuse.cause, message, "a leaf", question, cost)
     rule = _RULE
@@ -80,7 +81,7 @@ def _pruned_leaf(at: Choices, alpha: Exact) -> Finding:
             return passed(rule)
         message = "Pruning removes the branch below this leaf under some choices among tied splits."
         return Finding(rule, "tie", "tied-splits", message, "a leaf", "a leaf or a split")
-    if at.excuse:
+    if first_excuse(at):
         return _early_leaf(at)
     slack = at.arithmetic.alpha_slack + high - low
     branches = Branches(at, low - slack, lenient=True)

@@ -1,5 +1,6 @@
 """From a departure and its bound to a finding [audit.verdicts]."""
 
+import re
 from collections.abc import Callable
 from fractions import Fraction
 from typing import TypeAlias
@@ -128,7 +129,15 @@ def judge_number(
     return unexplained(doubt, rule, "wrong-number", message, text, exact_text(exact))
 
 
+def wrong_length(rule: str, what: str, observed: int, due: int, per: str) -> Finding:
+    message = f"There are {observed} {what} for {due} {per}."
+    return Finding(rule, "wrong", "wrong-length", message, str(observed), str(due))
+
+
 def shown(written: object) -> str:
-    """A reported number as it was written, but for a hex float, which nobody can read."""
-    is_hex = isinstance(written, str) and written.lstrip("+-").lower().startswith("0x")
-    return brief_text(read_number(written)) if is_hex else str(written)
+    """A reported value as it was written, but for hex floats, which nobody can read."""
+    if isinstance(written, list):
+        return f"[{', '.join(map(shown, written))}]"
+    if isinstance(written, str) and re.fullmatch(r"-?0x[\da-f.]+p[+-]?\d+", written):
+        return brief_text(read_number(written))
+    return str(written)

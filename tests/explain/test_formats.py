@@ -12,7 +12,6 @@ from rich.console import Console
 
 import refcart
 from refcart.cli import main
-from refcart.render.working import tree_html
 from tests.explain.solutions import DATA, HOSTILE, SHOWN, labelled_fit, random_fit
 from tests.needs import needs
 
@@ -43,7 +42,7 @@ def test_labels_stay_text_in_markdown_and_html():
     fit = labelled_fit(HOSTILE, folds=2)
     explanation = refcart.explain(fit)
     from_markdown = MarkdownIt("commonmark").enable("table").render(explanation._repr_markdown_())
-    for html in (from_markdown, explanation._repr_html_(), tree_html(fit.tree)):
+    for html in (from_markdown, explanation._repr_html_()):
         page = Page(html)
         assert "table" in page.tags <= OUR_TAGS
         assert page.codes >= set(SHOWN)

@@ -8,17 +8,14 @@ from rich.console import Console, ConsoleOptions
 from rich.segment import Segment
 
 from refcart.cart.fitting import Fit
-from refcart.cart.tree import Tree
 from refcart.errors import InputError
-from refcart.render.text import counted
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.html import html
 from refcart.render.working.latex import latex
 from refcart.render.working.markdown import markdown
 from refcart.render.working.nodes import growing
 from refcart.render.working.notation import Notation
-from refcart.render.working.page import Block, say
-from refcart.render.working.phrases import depth_that_fits, outline
+from refcart.render.working.page import Block
 from refcart.render.working.problem import problem
 from refcart.render.working.pruning import pruning
 from refcart.render.working.selection import choosing
@@ -105,11 +102,3 @@ def explain(
     if not isinstance(digits, int) or not 1 <= digits <= _MOST_DIGITS:
         raise InputError(f"digits must be a whole number from 1 to {_MOST_DIGITS}, not {digits!r}.")
     return Explanation(work_out(fit, scope_of(fit, stage, node, step, column, full)), digits)
-
-
-def tree_html(tree: Tree) -> str:
-    """How a tree shows itself in a notebook."""
-    depth = depth_that_fits(tree)
-    title = f"A tree of {counted(tree.n_leaves, 'leaf', 'leaves')}"
-    title += f", down to depth {depth}." if depth < tree.depth else "."
-    return html([say(title), outline(tree, tree, Notation.suiting(tree), depth)])

@@ -1,0 +1,47 @@
+"""Sending new rows down a foreign tree [predict.route]."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from refcart.auditing.following import Followed
+from refcart.auditing.sides import unseen_sides
+from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Sides
+from refcart.cart.table import Cells, Rows
+
+
+def ends_of(tree: Followed, X: Sequence[Cells], count: int) -> list[list[int]]:
+    """The nodes at which each query may end; more than one where a side is open."""
+    ends: list[list[int]] = [[] for _ in range(count)]
+    waiting = [(0, np.arange(count))]
+    while waiting:
+        place, rows = waiting.pop()
+        children, staying = tree.shape[place], rows
+        if children:
+            sides, also = _sides(tree, place, X, rows)
+            staying = rows[sides == UNKNOWN]
+            for child, side in zip(children, (LEFT, RIGHT), strict=True):
+                if len(going := rows[(sides == side) | (also == side)]):
+                    waiting.append((child, going))
+        for row in staying.tolist():
+            ends[row].append(place)
+    return ends
+
+
+def _sides(tree: Followed, place: int, X: Sequence[Cells], rows: Rows) -> tuple[Sides, Sides]:
+    """Each row's side, and another that is as lawful [predict.unseen]."""
+    split = tree.split(place)
+    sides = split.sides(X, rows)
+    unlisted = np.zeros(len(rows), dtype=bool)
+    if tree.case.table.columns[split.column].kind == "categorical" and split.right_levels is None:
+        # The document does not say whether a level that the node never had counts as missing.
+        had = tree.case.seen[split.column][tree.rows(place)]
+        unlisted = ~np.isin(X[split.column][rows], had)
+    also = np.where(unlisted & (sides != UNKNOWN), 1 - sides, sides).astype(np.int8)
+    unknown = sides == UNKNOWN
+    if unknown.any() and split.missing != "stay":
+        tallies = (tree.choices(child).node.tally for child in tree.shape[place] or ())
+        open_sides = unseen_sides(tree.choices(place), *tallies)
+        for each, side in ((sides, open_sides[0]), (also, open_sides[-1])):
+            each[unknown] = LEFT if side == "left" else RIGHT
+    return sides, also
