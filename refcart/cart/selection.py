@@ -1,11 +1,11 @@
 """Choosing a tree of the pruning path, by cross-validation or on a validation set."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from refcart.cart.losses import LossSums, loss_sums, predictions
 from refcart.cart.pruning import Path
 from refcart.cart.sample import Sample
 from refcart.cart.table import Rows
-from refcart.cart.tree import Tree
-from refcart.exact import Exact, SquareRoot, compare_square
+from refcart.cart.tree import LazyNodes, Tree
+from refcart.exact import Exact, SquareRoot, compare_square, nearest_double
 from refcart.parallel import SERIAL, Workers
 
 
@@ -62,7 +62,9 @@ class Selection:
 
 
 def path_of(tree: Tree) -> Path:
-    nodes = list(tree.nodes)
+    nodes = tree.nodes
+    if isinstance(nodes, LazyNodes):
+        return Path(nodes.shape(), nodes.prune_risks())
     return Path([node.children for node in nodes], [node.measured.prune_risk for node in nodes])
 
 
@@ -102,17 +104,26 @@ def _fold_changes(
     training = sample.part(np.setdiff1d(sample.rows, held_out))
     tree = grow(training)
     path = path_of(tree)
-    means = list(pairwise(alphas))
+    rounded = [nearest_double(alpha) for alpha in alphas]
     by_tree: dict[int, LossSums] = {}
     for step, change in zip(path, _changes(training, tree, path, sample, held_out), strict=True):
-        j = _first_not_below(means, step.alpha)
+        j = _first_not_below(alphas, rounded, step.alpha)
         by_tree[j] = by_tree.get(j, LossSums()).plus(change)
     return by_tree
 
 
-def _first_not_below(means: Sequence[tuple[Exact, Exact]], alpha: Exact) -> int:
+def _first_not_below(alphas: Sequence[Exact], rounded: Sequence[float], alpha: Exact) -> int:
     """The first j whose geometric mean is at least `alpha`; the last tree's is infinite."""
-    return bisect_left(means, True, key=lambda pair: compare_square(alpha, *pair) <= 0)
+    # Correct rounding keeps order, so the doubles leave only a few means to compare exactly.
+    near = nearest_double(alpha)
+    first, last = max(bisect_left(rounded, near) - 1, 0), bisect_right(rounded, near)
+    return bisect_left(
+        range(len(alphas)),
+        True,
+        first,
+        min(last, len(alphas) - 1),
+        key=lambda j: compare_square(alpha, alphas[j], alphas[j + 1]) <= 0,
+    )
 
 
 def _changes(trained: Sample, tree: Tree, path: Path, held: Sample, rows: Rows) -> list[LossSums]:

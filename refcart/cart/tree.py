@@ -1,5 +1,6 @@
 """A tree: a flat sequence of nodes, each followed by its left branch and then its right."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -148,6 +149,19 @@ class Node:
         return f"Node(n={self.n}, value={self.value!r}, {self.split or f'stop={self.stop!r}'})"
 
 
+class LazyNodes(Sequence[Node]):
+    """Nodes that are made when asked for, and can answer for the whole tree without that."""
+
+    @abstractmethod
+    def depth(self) -> int: ...
+
+    @abstractmethod
+    def shape(self) -> list[tuple[int, int] | None]: ...
+
+    @abstractmethod
+    def prune_risks(self) -> list[Exact]: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
     nodes: Sequence[Node]
@@ -169,6 +183,8 @@ class Tree:
 
     @property
     def depth(self) -> int:
+        if isinstance(self.nodes, LazyNodes):
+            return self.nodes.depth()
         return max(node.depth for node in self.nodes)
 
     @property

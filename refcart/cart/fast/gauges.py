@@ -1,7 +1,7 @@
 """Float estimates of ΔR on each node's own scale, with proved bounds (spec/fast-search.md).
 
-A gauge serves one output at one level. `scan` takes lines of rows, and estimates the cut after
-each place. Where `present` is given, only the rows that it flags count. What `scan` says of a
+A gauge serves one output at one level. `scan` takes lines of rows, and estimates the cuts after
+the places `at`. Where `present` is given, only the rows that it flags count. What `scan` says of a
 cut that leaves one side empty is finite, and means nothing.
 """
 
@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from refcart.cart.fast.levels import Level
+from refcart.cart.fast.places import Places
 from refcart.cart.fast.rounding import MASS
 from refcart.cart.fast.segments import Array, Flags, Indices, Segments
 from refcart.cart.fast.targets import cost_matrix
@@ -40,7 +41,7 @@ class Gauge(ABC):
         return self.slope * (self.nodes.sizes + (classes + 4.0))
 
     @abstractmethod
-    def scan(self, order: Indices, present: Flags | None) -> Array: ...
+    def scan(self, order: Indices, present: Flags | None, at: Places) -> Array: ...
 
     @cached_property
     def _sides(self) -> tuple[Array, Array]:
@@ -66,12 +67,14 @@ class SumsGauge(Gauge):
     def amounts_of(self, rows: Indices) -> Array:
         return self._amounts_by_row.take(rows, axis=1)
 
-    def scan(self, order: Indices, present: Flags | None) -> Array:
+    def scan(self, order: Indices, present: Flags | None, at: Places) -> Array:
         amounts = self.amounts_of(order)
         if present is not None:
             amounts *= present
-        left = self.nodes.running(amounts).astype(np.float64)
-        return self.gain(left, self.nodes.spread(left.take(self.nodes.ends - 1, axis=-1)) - left)
+        running = self.nodes.running(amounts)
+        whole = self.nodes.spread(running.take(self.nodes.ends - 1, axis=-1))
+        left = at.of_lines(running).astype(np.float64)
+        return self.gain(left, at.of_lines(whole) - left)
 
 
 class _ScoreGauge(SumsGauge):
@@ -104,13 +107,13 @@ class SquaredErrorGauge(_MeanGauge):
         score: Array = self.times * sums[1] * sums[1] / np.maximum(sums[0], 1)
         return score
 
-    def scan(self, order: Indices, present: Flags | None) -> Array:
+    def scan(self, order: Indices, present: Flags | None, at: Places) -> Array:
         if present is not None or not self.even:
-            return super().scan(order, present)
+            return super().scan(order, present, at)
         centred, factor = self._centred
-        gain = centred.take(order).cumsum(axis=-1).astype(np.float64)
+        gain = at.of_lines(centred.take(order).cumsum(axis=-1)).astype(np.float64)
         gain *= gain
-        gain *= factor
+        gain *= at.of_positions(factor)
         return gain
 
     @cached_property
@@ -164,11 +167,10 @@ class _CountingGauge(_ClassGauge):
         """The running sums along each line of changes that are in the order of `_groups`."""
         places = self._groups[0].take(order).argsort(axis=-1, kind="stable")
         places += np.arange(0, order.size, order.shape[1])[:, None]
-        sums = []
+        sums, steps = [], np.empty(order.shape, dtype=np.int64)
         for change in changes:
-            steps = np.empty(order.size, dtype=np.int64)
-            steps[places] = change
-            sums.append(steps.reshape(order.shape).cumsum(axis=-1))
+            steps.ravel()[places.ravel()] = np.tile(change, len(order))
+            sums.append(steps.cumsum(axis=-1))
         return sums
 
 
@@ -179,11 +181,12 @@ class GiniGauge(_CountingGauge):
         score: Array = (sums * sums).sum(axis=0) / np.maximum(sums.sum(axis=0), 1)
         return score
 
-    def scan(self, order: Indices, present: Flags | None) -> Array:
+    def scan(self, order: Indices, present: Flags | None, at: Places) -> Array:
         if present is not None or not self.even:
-            return super().scan(order, present)
-        changes, earlier, through, per_left, per_right, whole = self._plan
-        left, passed = self._running(order, *changes)
+            return super().scan(order, present, at)
+        changes, *by_position = self._plan
+        earlier, through, per_left, per_right, whole = map(at.of_positions, by_position)
+        left, passed = map(at.of_lines, self._running(order, *changes))
         left -= earlier
         gain: Array = left * per_left
         gain += np.subtract(through, passed, out=passed) * per_right
@@ -211,11 +214,11 @@ class EntropyGauge(_CountingGauge):
         score: Array = _x_ln_x(sums).sum(axis=0) - _x_ln_x(sums.sum(axis=0))
         return score
 
-    def scan(self, order: Indices, present: Flags | None) -> Array:
+    def scan(self, order: Indices, present: Flags | None, at: Places) -> Array:
         if present is not None or not self.even:
-            return super().scan(order, present)
+            return super().scan(order, present, at)
         change, of_sizes = self._plan
-        gain: Array = self._running(order, change)[0] + of_sizes
+        gain: Array = at.of_lines(*self._running(order, change)) + at.of_positions(of_sizes)
         return gain
 
     @cached_property

@@ -125,7 +125,7 @@ class _Growth:
 
 
 class BestFirst:
-    """Whose turn comes before the leaves run out, among the nodes known so far [fast.best-first]."""
+    """Which of the nodes known so far get a turn before the leaves run out [fast.best-first]."""
 
     def __init__(self, max_leaves: int | None) -> None:
         self._max_leaves = max_leaves

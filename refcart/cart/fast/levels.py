@@ -14,7 +14,7 @@ from refcart.cart.sample import Sample
 from refcart.cart.table import Cells, is_missing
 from refcart.exact import nearest_double
 
-MISSING = np.iinfo(np.int32).max
+MISSING = -1
 """The rank of a missing value."""
 
 # About this many places at a time stay in the processor's cache, and repay a call to NumPy.
@@ -46,6 +46,8 @@ class Lines:
             lines += [
                 (kind, source, order) for kind in _kinds(sample, column, self.ranks[source], order)
             ]
+        if self.ranks.max(initial=0) < 2**7:
+            self.ranks = self.ranks.astype(np.int8)
         lines.sort(key=lambda line: line[:2])
         self.kinds = [kind for kind, _, _ in lines]
         self.sources = np.array([source for _, source, _ in lines], dtype=np.intp)
@@ -73,9 +75,6 @@ class Lines:
             alike = list(run)
             yield kind, range(alike[0], alike[-1] + 1)
 
-    def ranks_of(self, lines: Indices, rows: Indices) -> Array:
-        return self.ranks.take(rows + self.sources[lines] * self.ranks.shape[1])
-
     def root(self) -> "Level":
         """The level of one node that holds every row. It takes over the orders."""
         n_rows = self.ranks.shape[1]
@@ -100,6 +99,14 @@ class Level:
         table[self.rows] = values
         return table
 
+    def ranks(self, block: slice) -> Array:
+        """The rank at each place of these lines."""
+        order, lines = self.order[block], self.lines
+        ranks = np.empty(order.shape, dtype=lines.ranks.dtype)
+        for source, rows, into in zip(lines.sources[block].tolist(), order, ranks, strict=True):
+            lines.ranks[source].take(rows, out=into, mode="clip")
+        return ranks
+
     def blocks(self, lines: range) -> Iterator[slice]:
         """These lines, a few at a time."""
         step = max(1, _BLOCK // self.nodes.total)
@@ -112,7 +119,7 @@ class Level:
         return np.concatenate(sizes), np.concatenate(rows)
 
     def descend(self, left: Flags, right: Flags, kept: Flags) -> "Level":
-        """The level of those `children` that are kept, which have rows. It reuses this one's memory."""
+        """The level of the `children` that are kept, none empty. It reuses this one's memory."""
         left, right = np.stack([left, right]) & self.nodes.spread(kept.reshape(2, -1))
         sizes, rows = self.children(left, right)
         nodes, labels = Segments(sizes.compress(kept)), self.by_row(left + right * np.int8(2))

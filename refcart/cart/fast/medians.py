@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from refcart.cart.fast.gauges import Gauge
+from refcart.cart.fast.places import Places
 from refcart.cart.fast.segments import Array, Flags, Indices, Segments, sums_before
 
 
@@ -19,14 +20,15 @@ class AbsoluteErrorGauge(Gauge):
         arrays = ranks_within(self.nodes, self.y), self.y, self.weights, products
         return [self.level.by_row(array) for array in arrays]
 
-    def scan(self, order: Indices, present: Flags | None) -> Array:
+    def scan(self, order: Indices, present: Flags | None, at: Places) -> Array:
         ranks, y, weights, products = (array.take(order.ravel()) for array in self._by_row)
         if present is not None:
             weights *= present.ravel()
             products *= present.ravel()
         nodes = Segments(np.tile(self.nodes.sizes, len(order)))
-        cuts = np.arange(1, order.size + 1)
-        return gains(nodes, nodes.owner, cuts, ranks, y, weights, products).reshape(order.shape)
+        places = at.of_lines(np.arange(order.size).reshape(order.shape))
+        owner, cuts = nodes.owner.take(places.ravel()), places.ravel() + 1
+        return gains(nodes, owner, cuts, ranks, y, weights, products).reshape(places.shape)
 
 
 def ranks_within(nodes: Segments, y: Array) -> Indices:

@@ -1,23 +1,25 @@
 """A grown tree as a few arrays. Each Node is made when it is first asked for."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, get_args, overload
 
 import numpy as np
 
 from refcart.cart.candidates import Candidate
+from refcart.cart.fast.branches import Branches
 from refcart.cart.fast.search import question
 from refcart.cart.fast.segments import Indices
 from refcart.cart.fast.surrogates import Imitator
+from refcart.cart.fast.targets import Targets
 from refcart.cart.sample import Sample
 from refcart.cart.splits import Split
-from refcart.cart.tree import Node, Stop, Summary
+from refcart.cart.tree import LazyNodes, Node, Stop, Summary
+from refcart.exact import Exact
 
 STOPS: tuple[Stop | None, ...] = (None, *get_args(Stop))
 
 
 class Records(NamedTuple):
-    """Nodes whose rows are `size` entries, from `start` on, of a list that has the leaves in order."""
+    """A node's rows are `size` entries, from `start` on, in the list of all leaves' rows."""
 
     start: Indices
     size: Indices
@@ -36,15 +38,29 @@ class Records(NamedTuple):
         return fields._replace(left=places.take(fields.left), right=places.take(fields.right))
 
 
-class GrownNodes(Sequence[Node]):
+class GrownNodes(LazyNodes):
     def __init__(
         self, sample: Sample, records: Records, rows: Indices, imitator: Imitator | None
     ) -> None:
         self._sample = sample
-        self._records = np.stack(records, axis=1)
+        self._records = records
         self._rows = rows
         self._imitator = imitator
-        self._made: list[Node | None] = [None] * len(self._records)
+        self._made: list[Node | None] = [None] * len(records.start)
+
+    def depth(self) -> int:
+        return int(self._records.depth.max())
+
+    def shape(self) -> list[tuple[int, int] | None]:
+        records = self._records
+        nodes = zip(
+            records.stop.tolist(), records.left.tolist(), records.right.tolist(), strict=True
+        )
+        return [None if stop else (left, right) for stop, left, right in nodes]
+
+    def prune_risks(self) -> list[Exact]:
+        targets = Targets(self._sample.pruning, self._sample.rows)
+        return Branches(targets, self._rows, self._records.start, self._records.size).risks()
 
     def __len__(self) -> int:
         return len(self._made)
@@ -62,12 +78,12 @@ class GrownNodes(Sequence[Node]):
         return node
 
     def _node(self, place: int) -> Node:
-        start, size, depth, stop, column, left, right = self._records[place].tolist()
+        start, size, depth, stop, column, left, right = (each.item(place) for each in self._records)
         rows = self._rows[start : start + size]
         summary = Summary(self._sample, self._sample.rows[np.sort(rows)])
         if stop:
             return Node(summary, depth, stop=STOPS[stop])
-        count = self._records[left, 1]
+        count = self._records.size.item(left)
         split = split_between(self._sample, column, rows[:count], rows[count:])
         if self._imitator:
             split = self._imitator.with_surrogates(rows, split)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from refcart.cart.fast.levels import Level
+from refcart.cart.fast.places import FewPlaces
 from refcart.cart.fast.search import winners
 from refcart.cart.fast.segments import Flags, Indices, Segments
 from refcart.cart.fast.sieve import Sieve, estimates, gauges_for
@@ -33,7 +34,8 @@ def standings(
     nodes, gauges, node = level.nodes, gauges_for(targets, level), given.nonzero()[0]
     order = level.rows.take((2 * nodes.owner + ~left).argsort(kind="stable"))
     count, extent = nodes.sums(left.astype(np.intp)).take(node), nodes.sizes.take(node)
-    gains = estimates(gauges, order[None], None).take(nodes.starts.take(node) + count - 1)
+    last_left = (nodes.position == nodes.spread(nodes.sums(left.astype(np.intp)) - 1))[None]
+    gains = estimates(gauges, order[None], None, FewPlaces(nodes, last_left & nodes.spread(given)))
     rows = order.take(Segments(extent).placed_at(nodes.starts.take(node)))
     for column in columns:
         sieve = Sieve(targets, level, gauges)

@@ -8,6 +8,7 @@ from refcart.cart.fast import gauges
 from refcart.cart.fast.gauges import Gauge
 from refcart.cart.fast.levels import MISSING, Kind, Level
 from refcart.cart.fast.medians import AbsoluteErrorGauge
+from refcart.cart.fast.places import FewPlaces, Places
 from refcart.cart.fast.rounding import rounded_targets, rounded_weights
 from refcart.cart.fast.segments import Array, Flags, Indices, Segments
 from refcart.cart.fast.targets import Targets
@@ -70,25 +71,25 @@ class Sieve:
         for block in self.level.blocks(lines):
             order = self.level.order[block]
             allowed, present = self._admissible(kind, block, roomy)
-            self.seen += int(np.count_nonzero(allowed)) * (order.size // allowed.size)
-            gains = estimates(self.gauges, order, present)
-            gains *= allowed
-            highest = gains[0] if len(gains) == 1 else gains.max(axis=0)
-            np.maximum(self.best, nodes.greatest(highest), out=self.best)
-            near = ((gains >= nodes.spread(self.best - self.margin)) & allowed).ravel().nonzero()[0]
+            count = int(np.count_nonzero(allowed)) * (order.size // allowed.size)
+            self.seen += count
+            few = allowed.ndim > 1 and 3 * count < order.size
+            at = (FewPlaces if few else Places)(nodes, allowed)
+            gains = estimates(self.gauges, order, present, at)
+            near, gains = at.near_best(gains, self.best, self.margin)
             line, place = np.divmod(near, nodes.total)
             node = nodes.owner.take(place)
             if present is None:
                 extent = nodes.sizes.take(node)
             else:
                 extent = nodes.sums(present.astype(np.intp))[line, node]
-            self._hits.append((near + block.start * nodes.total, gains.take(near), extent))
+            self._hits.append((near + block.start * nodes.total, gains, extent))
 
     def _admissible(self, kind: Kind, block: slice, allowed: Flags) -> tuple[Flags, Flags | None]:
         """Which places have a candidate after them; and which rows count, if not all."""
         nodes, order, present = self.level.nodes, self.level.order[block], None
         if kind != Kind.DISTINCT:
-            ranks = self.level.lines.ranks_of(np.arange(block.start, block.stop)[:, None], order)
+            ranks = self.level.ranks(block)
             allowed = allowed & _changes(ranks)
         if kind == Kind.MISSING_FIRST:
             allowed &= (ranks != MISSING) & nodes.spread(ranks[:, nodes.starts] == MISSING)
@@ -108,7 +109,8 @@ class Sieve:
         line, place = np.divmod(places, level.nodes.total)
         node, position = level.nodes.owner.take(place), level.nodes.position.take(place)
         missing_left = np.array(lines.kinds).take(line) == Kind.MISSING_FIRST
-        turn = 2 * lines.ranks_of(line, level.order.take(places)).astype(np.intp) + missing_left
+        ranks = lines.ranks[lines.sources.take(line), level.order.take(places)]
+        turn = 2 * ranks.astype(np.intp) + missing_left
         return gains, node, lines.columns.take(line), turn, places - position, position + 1, extent
 
     def keep(
@@ -138,11 +140,11 @@ class Sieve:
         return cuts.take(self.is_near(cuts.node, gains).nonzero()[0])
 
 
-def estimates(gauges: list[Gauge], order: Indices, present: Flags | None) -> Array:
-    """For the cut after each place, over all outputs."""
-    gains = gauges[0].scan(order, present)
+def estimates(gauges: list[Gauge], order: Indices, present: Flags | None, at: Places) -> Array:
+    """Summed over the outputs."""
+    gains = gauges[0].scan(order, present, at)
     for gauge in gauges[1:]:
-        gains += gauge.scan(order, present)
+        gains += gauge.scan(order, present, at)
     return gains
 
 

@@ -40,7 +40,7 @@ class Groups:
     def __init__(self, sieve: Sieve, line: int) -> None:
         level = sieve.level
         rows, owner = level.order[line], level.nodes.owner
-        ranks = level.lines.ranks[level.lines.sources[line]].take(rows)
+        ranks = level.ranks(slice(line, line + 1))[0]
         counted = np.ones(len(rows), dtype=bool)
         if sieve.targets.sample.settings.missing == "surrogate":
             counted = ranks != MISSING
@@ -78,7 +78,7 @@ class Groups:
         return Family(node, turns, left, holds)
 
     def every_subset(self, chosen: Flags) -> Iterator[Family]:
-        """[split.subset]. A turn has a bit for each group but the lowest; the missing rows' is 1."""
+        """A turn has a bit for each group but the lowest, the missing one's first [split.subset]."""
         nodes = self.nodes
         bits = np.where(self.is_missing, 1, nodes.position + nodes.spread(self.has_missing))
         bits[nodes.starts] = 0

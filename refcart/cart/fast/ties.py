@@ -1,7 +1,8 @@
 """Which of the filter's survivors are exactly the best [fast.settle].
 
 Most ties are between candidates that divide the rows alike, or whose tallies are equal. Those are
-settled in bulk. The criterion itself ranks what remains, once for each distinct pair of tallies.
+settled in bulk, and so are the rest wherever merits are quotients of sums. Under logarithms and
+twoing the criterion itself ranks what remains, once for each distinct pair of tallies.
 """
 
 from typing import NamedTuple
@@ -91,12 +92,39 @@ def _merits(targets: Targets, cuts: Cuts) -> Array:
     if not targets.has_sums:
         return _absolute_gains(targets, lists)
     left, right = lists.side_sums(targets)
-    if targets.criteria[0].name == "misclassification" and len(targets.criteria) == 1:
+    name, single = targets.criteria[0].name, len(targets.criteria) == 1
+    if name == "misclassification" and single:
         return _errors_saved(targets, left[1:], right[1:])
-    merits = np.zeros(len(cuts.node), dtype=np.intp)
+    if name == "entropy" and single and len(set(targets.criteria[0].costs.altered)) == 1:
+        # Tallies that differ only in the order of the classes have one merit.
+        order = np.lexsort((left[1:], right[1:]), axis=0)
+        left[1:], right[1:] = (np.take_along_axis(side[1:], order, 0) for side in (left, right))
     places = _differ_within(cuts.node, left, right).nonzero()[0]
-    merits[places] = _ranks_by_merit(targets, left.take(places, axis=1), right.take(places, axis=1))
+    rank = _quadratic_gains if name in ("gini", "squared_error") else _ranks_by_merit
+    merits = np.zeros(len(cuts.node), dtype=object)
+    if len(places):
+        merits[places] = rank(targets, left.take(places, axis=1), right.take(places, axis=1))
     return merits
+
+
+def _quadratic_gains(targets: Targets, left: Array, right: Array) -> Array:
+    """ΔR is in proportion to Σ (S_L W_R - S_R W_L)² / (W_L W_R W), over the sums S."""
+    a, b, left, right = left[0], right[0], left[1:], right[1:]
+    factors = np.ones(1, dtype=object)
+    if not targets.has_classes:
+        factors, _ = over_common_denominator([each.unit for each in targets.criteria], "targets")
+    elif len(set(altered := targets.criteria[0].costs.altered)) > 1:
+        priors = over_common_denominator(altered, "priors")[0][:, None]
+        left, right = left * priors, right * priors
+        a, b = left.sum(axis=0), right.sum(axis=0)
+    largest = max(int(np.abs(each).max()) for each in (a, b, left, right))
+    bound = 4 * largest**4 * len(left) * factors.max()
+    a, b, left, right, factors = (narrowed(each, bound) for each in (a, b, left, right, factors))
+    tops = ((left * b - right * a) ** 2 * factors[:, None]).sum(axis=0)
+    bottoms = a * b * (a + b)
+    # Unequal fractions differ by at least one over the product of their denominators.
+    gains: Array = tops.astype(object) * int(bottoms.max()) ** 2 // bottoms.astype(object)
+    return gains
 
 
 def _ranks_by_merit(targets: Targets, left: Array, right: Array) -> list[int]:
