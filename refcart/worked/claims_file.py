@@ -142,7 +142,9 @@ def parse_toml(text: str, source: object) -> dict[str, Any]:
     except ValueError as error:
         found = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(found[1]) - 1].strip() if found else ""
-        advice = f'\n  {line[:100]}\nText and fractions need straight quotes: printed = "5/12".'
+        advice = f"\n  {line[:100]}"
+        if "=" in line and line.count('"') < 2:
+            advice += '\nText and fractions need straight quotes: printed = "5/12".'
         raise InputError(f"{source} is not valid TOML: {error}.{advice if line else ''}") from None
 
 

@@ -197,6 +197,7 @@ def test_a_program_does_not_truncate():
         (STUMP.replace("x", "xx"), "Did you mean 'x'"),
         ("|--- x <= 1\n|   |--- value: [1]", "A branch is missing"),
         (STUMP.replace(" 20 ", " 21 ").replace(" 9 ", " 10 "), "fitted to 21 rows"),
+        (STUMP + "CP nsplit error\n1 0.86814 0 1.00000", "line 6: This looks like a row"),
         ("|--- value: [1, 2]", "several outputs"),
     ],
 )

@@ -140,3 +140,9 @@ def test_a_given_base_is_binding_and_an_open_one_is_reported():
     ]
     assert "Other claims here are in base 2" in found[2].notes[0]
     assert results(BITS, *claims)[2].status == "wrong"
+
+
+def test_a_gain_ratio_is_the_same_in_every_base():
+    keys = [{}, {"log_base": 10}, {"log_base": "e"}]
+    found = results(TENNIS, *(claim("gain_ratio", "0.156", split="outlook", **k) for k in keys))
+    assert [(result.status, result.log_base) for result in found] == [("rounded", None)] * 3

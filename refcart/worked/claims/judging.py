@@ -17,6 +17,7 @@ from refcart.worked.claims.steps import (
     Quoted,
     Step,
     explanation,
+    fingerprint,
     stated_roundings,
     usual_roundings,
 )
@@ -81,10 +82,13 @@ def _in_each_base(scene: Scene) -> dict[LogBase | None, _Attempt]:
     if scene.is_set("log_base") or claim.quantity == "arithmetic":
         return {None: first}
     uses_logs = "entropy" in (scene.settings.criterion, scene.settings.prune_risk)
-    if not uses_logs and claim.quantity != "split_information":
+    if not uses_logs and claim.quantity not in ("split_information", "gain_ratio"):
         return {None: first}
     others = {base: _under_ties(scene.under(log_base=base)) for base in _BASES[1:]}
-    if claim.versus or all(each.result.exact == first.result.exact for each in others.values()):
+    if (
+        claim.versus
+        or len({fingerprint(each.result.exact) for each in (first, *others.values())}) == 1
+    ):
         return {None: first}
     return {2: first, **others}  # type: ignore[dict-item]
 
@@ -239,7 +243,7 @@ def _own_shares(number: int, scene: Scene) -> dict[Key, list[Quoted]]:
     room = sum(share.unit for share in shares if share.value < 1)
     if total == 1 or not 1 - room < total < 1 + room:
         return {}
-    return {("share", share.value / total): [Quoted(number, share)] for share in shares}
+    return {Step("share", share.value / total).key: [Quoted(number, share)] for share in shares}
 
 
 def _stated_places(scene: Scene) -> list[int] | None:

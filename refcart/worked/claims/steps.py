@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from itertools import islice, product
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,7 +12,12 @@ from refcart.exact import Number, decimal_text
 from refcart.exact.real import round_with
 from refcart.worked.printed import Printed
 
-Key: TypeAlias = tuple[str, Number]
+Key: TypeAlias = tuple[str, str]
+
+
+def fingerprint(value: Number | str | None) -> str:
+    """The same for equal values, even if their logarithms are in different bases."""
+    return str(value) if isinstance(value, str | None) else decimal_text(value, 40)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +33,10 @@ class Step:
     def of(cls, kind: str, formula: Callable[..., Any], *parts: "Step") -> "Step":
         return cls(kind, formula(*(part.value for part in parts)), parts, formula)
 
-    @property
+    @cached_property
     def key(self) -> Key:
         """Two claims are about one step if they give the same kind of thing the same value."""
-        return self.kind, self.value
+        return self.kind, fingerprint(self.value)
 
     def earlier(self) -> Iterator["Step"]:
         for part in self.parts:

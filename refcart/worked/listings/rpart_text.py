@@ -14,6 +14,7 @@ NODE = re.compile(r"(\d{1,10})\) (.*)", re.ASCII)
 TABLE_HEADER = re.compile(r"CP nsplit rel error( xerror xstd)?")
 _CUT = re.compile(rf"(.+?) ?(<|>=) ?({_NUMBER})(?= |\Z)", re.ASCII)
 _SIZE = re.compile(rf"\d+ {_NUMBER}", re.ASCII)
+_ROW = re.compile(rf"\d+ {_NUMBER} \d+ {_NUMBER}( {_NUMBER} {_NUMBER})?", re.ASCII)
 _ROOT_ERROR = re.compile(r"Root node error: (\S+)/([1-9]\d*) = (\S+)", re.ASCII)
 _CONTROLS = {
     "minsplit": "min_samples_split",
@@ -36,7 +37,9 @@ def read_rpart(lines: Sequence[tuple[int, str]], digits: int) -> Listed:
                     raise InputError(f"Node {heap} comes twice. Give each tree its own listing.")
                 nodes[heap] = _node(heap, found[2].removesuffix("*").strip(), digits)
                 starred |= {heap} if line.endswith("*") else set()
-            elif found := _ROOT_ERROR.fullmatch(line):
+            elif line.startswith("Root node error"):
+                if not (found := _ROOT_ERROR.fullmatch(line)):
+                    raise InputError("The root node error must be of the form 17/81 = 0.20988.")
                 listed.root_error = RootError(*map(read_output, found.groups()))
             elif found := TABLE_HEADER.fullmatch(line):
                 if listed.table:
@@ -44,6 +47,10 @@ def read_rpart(lines: Sequence[tuple[int, str]], digits: int) -> Listed:
                 width = 6 if found[1] else 4
             elif width and line[:1].isdigit():
                 listed.table.append(_row(line.split(), width))
+            elif _ROW.fullmatch(line):
+                raise InputError(
+                    "This looks like a row of printcp, with no header `CP nsplit ...`."
+                )
     if any(a.splits >= b.splits for a, b in pairwise(listed.table)):
         raise InputError("In the table, nsplit must rise from row to row.")
     listed.nodes = _linked(nodes, starred)
