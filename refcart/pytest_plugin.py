@@ -30,8 +30,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "refcart(implementation, **options): verify a CART, with the arguments of refcart.verify. "
-        "Give a function as implementation=..., and take the fixture refcart_case.",
+        "refcart(implementation, **options): verify a CART. The test takes the fixture "
+        "refcart_case. Give a function or a class by keyword: implementation=...",
     )
 
 

@@ -17,10 +17,12 @@ from refcart.conformance.plan import EXAMPLES, RESTARTS, Fixed, Plan
 from refcart.conformance.results import Verification
 from refcart.conformance.saving import read_cases, save_cases
 from refcart.conformance.search import run
-from refcart.errors import InputError
+from refcart.errors import InputError, unknown_name
 from refcart.parallel import Progress, Workers
 
 Implementation: TypeAlias = str | Sequence[str | Path] | Callable[..., Any]
+
+_HANDSHAKE = ("name", "version", "criteria", "settings", "supports", "dialect")
 
 
 def verify(
@@ -75,8 +77,8 @@ def verify(
         restarts=restarts,
     )
     workers = Workers(jobs, scheduler, progress)
-    offer = {"name": name, "version": version, "criteria": criteria, "settings": settings}
-    offer |= {"supports": supports, "dialect": dialect}  # type: ignore[dict-item]
+    words = name, version, criteria, settings, supports, dialect
+    offer = dict(zip(_HANDSHAKE, words, strict=True))
     with connect(
         implementation, estimator=estimator, python=python, timeout=timeout, **offer
     ) as to:
@@ -99,6 +101,8 @@ def connect(
     timeout: float = TIMEOUT,
     **handshake: Any,
 ) -> Connection:
+    for key in handshake.keys() - set(_HANDSHAKE):
+        raise unknown_name("option", key, _HANDSHAKE)
     offer = {key: value for key, value in handshake.items() if value is not None}
     if (implementation is None) == (estimator is None):
         raise InputError("Give one of an adapter's name, a command, a function or an estimator.")

@@ -96,7 +96,7 @@ class CommandConnection(Connection):
 
     def _start(self) -> Any:
         self._process = Process(self._command)
-        return self._exchange(HELLO, _START_FACTOR * max(self._timeout, TIMEOUT))
+        return self._exchange(HELLO, max(_START_FACTOR * self._timeout, TIMEOUT))
 
     def _fit(self, request: dict[str, Any]) -> Any:
         if self._process is None:
@@ -125,7 +125,7 @@ class CommandConnection(Connection):
 
 
 class FunctionConnection(Connection):
-    """`function` takes a request and returns the reply. Without an `offer` it is asked hello."""
+    """`function` takes a request and returns the reply. Without `criteria`, it is asked hello."""
 
     def __init__(self, function: Callable[..., Any], offer: Mapping[str, Any]) -> None:
         self._function = function
@@ -134,8 +134,8 @@ class FunctionConnection(Connection):
     def _hello(self) -> Any:
         name = getattr(self._function, "__name__", type(self._function).__name__)
         try:
-            offer = _as_json(self._given or self._function(dict(HELLO)))
-            return {"protocol": PROTOCOL, "name": name, **offer}
+            own = {} if "criteria" in self._given else self._function(dict(HELLO))
+            return _as_json({"protocol": PROTOCOL, "name": name, **own, **self._given})
         except Exception as error:
             raise AdapterError(
                 f"{name} did not answer hello ({error!r}). Say what it offers with criteria=[...]."

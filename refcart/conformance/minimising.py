@@ -26,7 +26,7 @@ SMALL = 12
 _EFFORT_PER_CASE = 8
 _EFFORT_PER_KIND = 12_000
 _EFFORT_PER_RUN = 40_000
-_EFFORT_IF_PASSING = 1_500
+_EFFORT_IF_PASSING = 400
 _RESTARTS = 12
 _FRESH_CASES = 200
 
@@ -78,7 +78,8 @@ class Minimiser:
 
     def _shrink(self, kind: Kind, problem: Problem) -> None:
         """Queries are made anew for each smaller table, from the tree that it gives."""
-        start = Draft.of(replace(problem, queries=None))
+        needs_queries = problem.queries and not self._shows(kind, replace(problem, queries=[]))
+        start = Draft.of(replace(problem, queries=None if needs_queries else []))
         shrunk(start, self._connection.offer, lambda draft: self._shows(kind, draft.problem()))
 
     def _drop_queries(self, kind: Kind) -> None:

@@ -22,6 +22,7 @@ from refcart.conformance.protocol import (
 from refcart.exact import nearest_double
 from refcart.formats.documents import Dialect, Problem
 from refcart.formats.reading import read_number, read_problem
+from refcart.formats.writing import column_document
 
 SETTINGS = tuple(setting.name for setting in fields(Settings))
 
@@ -83,7 +84,7 @@ class Offer:
                 settings = without
         problem = replace(problem, settings=settings)
         if not self.takes_queries(settings["criterion"]):
-            problem = replace(problem, queries=None)
+            problem = replace(problem, queries=[])
         elif problem.queries and "missing" not in self.supports:
             problem = replace(problem, queries=[row for row in problem.queries if None not in row])
         for need in self._unmet(problem):
@@ -93,7 +94,8 @@ class Offer:
     def _unmet(self, problem: Problem) -> Iterator[str]:
         if problem.settings["criterion"] not in self.criteria:
             yield problem.settings["criterion"]
-        yield from (name for name in problem.settings if name not in ("criterion", *self.settings))
+        taken = ("criterion", *self.settings)
+        yield from (f"the setting {name}" for name in problem.settings if name not in taken)
         uses = {
             "weights": problem.weights is not None,
             "categorical": any(column.kind == "categorical" for column in problem.columns),
@@ -122,7 +124,7 @@ def _largest(values: Any) -> float:
 def _in_doubles(problem: Problem) -> Problem:
     """Each real number as the nearest double, and each count and place as an integer."""
     criterion = problem.settings.get("criterion", "gini")
-    read_problem(problem)
+    columns = [column_document(column) for column in read_problem(problem).columns]
     settings = {"criterion": criterion}
     for name, value in problem.settings.items():
         if name in _REAL_SETTINGS + _COUNT_SETTINGS and value != "balanced":
@@ -136,6 +138,7 @@ def _in_doubles(problem: Problem) -> Problem:
 
     return replace(
         problem,
+        columns=columns,
         X=rows(problem.X),
         y=_numbers(problem.y, whole=task_of(criterion) == "classification"),
         weights=_numbers(problem.weights, whole=False),

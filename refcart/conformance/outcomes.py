@@ -1,12 +1,15 @@
 """Running cases, here or on workers, and keeping only what the result needs of each."""
 
+import math
+import os
 import time
+import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from refcart.auditing.report import Verdict
 from refcart.conformance.connection import Connection
@@ -21,7 +24,7 @@ from refcart.formats.documents import Problem
 from refcart.parallel import Workers
 
 _CASES_PER_ROUND = 8_000
-_BATCHES_PER_ROUND = 8
+_BATCHES_ON_A_CLUSTER = 16
 
 
 @dataclass(frozen=True)
@@ -63,21 +66,24 @@ def run_fixed(connection: Connection, fixed: Fixed) -> Outcome:
 
 
 def run_generated(
-    connection: Connection, plan: Plan, deadline: float, workers: Workers
-) -> Iterator[Outcome]:
-    """In the order of the plan, however many workers there are."""
-    cases = plan.generated(connection.offer)
+    connection: Connection, plan: Plan, workers: Workers
+) -> Generator[Outcome, None, None]:
+    """In the order of the plan, however many workers there are. The time budget starts here."""
+    cases, deadline = plan.generated(connection.offer), time.time() + (plan.seconds or math.inf)
     if workers.jobs == 1 and workers.scheduler is None:
         yield from _in_turn(connection, plan, deadline, cases)
         return
     work = partial(_batch, copy(connection), replace(plan, fixed=()), deadline)
     # Each batch starts its own adapter, so there are few. Rounds let an open-ended run end.
-    count = max(_BATCHES_PER_ROUND if workers.jobs in (1, -1) else 0, 2 * workers.jobs)
+    jobs = workers.jobs if workers.jobs > 0 else os.cpu_count() or 1
+    count = _BATCHES_ON_A_CLUSTER if workers.scheduler else 2 * jobs
     while time.time() < deadline and (due := list(islice(cases, _CASES_PER_ROUND))):
         size = -(-len(due) // count)
         batches = [due[start : start + size] for start in range(0, len(due), size)]
-        for outcomes in replace(workers, progress=None).map(work, batches, "batches"):
-            yield from outcomes
+        with warnings.catch_warnings():
+            # A run that stops early drops the later batches on purpose.
+            warnings.filterwarnings("ignore", module="joblib.parallel")
+            yield from chain.from_iterable(replace(workers, progress=None).map(work, batches, ""))
 
 
 def _in_turn(

@@ -14,7 +14,7 @@ from refcart.conformance.results import TROUBLES, Kind
 from refcart.errors import InputError, unknown_name
 from refcart.formats.documents import Case, Problem
 
-EXAMPLES = 2_000
+EXAMPLES = 1_500
 RESTARTS = 30
 
 

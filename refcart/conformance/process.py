@@ -50,6 +50,8 @@ class Process:
         try:
             reply = self._replies.get(timeout=timeout)
         except queue.Empty:
+            if self._child.poll() is not None:  # A child of its own has kept the pipe open.
+                raise NoAnswer("crash", self._last_words(), restart=True) from None
             message = f"No reply came in {timeout:g} s. Does the adapter flush each line?"
             raise NoAnswer("timeout", message, restart=True) from None
         if len(reply) > limits.ADAPTER_LINE_BYTES:

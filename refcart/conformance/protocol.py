@@ -129,6 +129,9 @@ def read_reply(message: Any, id: int) -> Reply:
         if message.get(kind) is not None:
             raise NoAnswer(kind, str(message[kind]))
     try:
+        msgspec.json.encode(message)
         return convert(message, Reply, "The reply")
+    except (UnicodeEncodeError, RecursionError) as error:
+        raise NoAnswer("malformed", f"The reply cannot be written as JSON: {error}") from None
     except InputError as error:
         raise NoAnswer("malformed", str(error)) from None

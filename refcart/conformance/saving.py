@@ -15,7 +15,10 @@ from refcart.formats.files import read_document, to_json, write_whole
 
 def save_cases(result: Verification, folder: str | Path) -> None:
     """Save each failure's case. Its input is part of its name, so no other case is overwritten."""
+    replayed = {test.name for test in result.tests if test.source == "file"}
     for group in result.failures:
+        if not group.properties and replayed.issuperset(group.cases):
+            continue
         case = group.example.case
         digest = hashlib.sha256(msgspec.json.encode(case.input)).hexdigest()[:8]
         case.name = f"{case.name}-{digest}"

@@ -4,7 +4,8 @@ import math
 import platform
 import time
 from collections.abc import Iterator
-from itertools import chain, islice
+from contextlib import closing
+from itertools import islice
 
 from refcart import __version__
 from refcart.auditing.report import RANKED, finding_document, worst
@@ -83,23 +84,23 @@ def _vet(connection: Connection, ledger: Ledger) -> None:
 def _run_cases(
     connection: Connection, ledger: Ledger, workers: Workers, progress: Progress
 ) -> None:
-    plan, offer, start = ledger.plan, connection.offer, time.time()
-    deadline = start + (plan.seconds or math.inf)
-    fixed = (run_fixed(connection, each) for each in plan.fixed)
-    outcomes = chain(fixed, run_generated(connection, plan, deadline, workers))
-    due = None if plan.examples is None else [family for _, family in plan.generated(offer)]
-    done = 0
-    while not ledger.stopped and (outcome := next(outcomes, None)):
-        ledger.add(outcome)
-        done += 1
-        if plan.seconds:
-            progress("seconds", int(time.time() - start), math.ceil(plan.seconds))
+    plan = ledger.plan
+    for done, fixed in enumerate(plan.fixed, start=1):
+        if ledger.stopped:
+            ledger.count(ledger.test(fixed.case.name, fixed.source), "not_run")
         else:
-            progress("cases", done, len(plan.fixed) + len(due or ()))
-    if ledger.stopped:
-        for each in plan.fixed[done:]:
-            ledger.count(ledger.test(each.case.name, each.source), "not_run")
-        for family in islice(due or (), ledger.generated, None):
+            ledger.add(run_fixed(connection, fixed))
+            progress("fixed cases", done, len(plan.fixed))
+    start = time.time()
+    with closing(run_generated(connection, plan, workers)) as outcomes:
+        while not ledger.stopped and (outcome := next(outcomes, None)):
+            ledger.add(outcome)
+            if plan.seconds:
+                progress("seconds", int(time.time() - start), math.ceil(plan.seconds))
+            else:
+                progress("generated cases", ledger.generated, plan.examples or 0)
+    if ledger.stopped and plan.examples:
+        for _, family in islice(plan.generated(connection.offer), ledger.generated, None):
             ledger.count(ledger.test(family.name, "property"), "not_run")
 
 

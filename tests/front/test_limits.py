@@ -85,7 +85,7 @@ def test_a_sparse_matrix_too_large_to_make_dense():
 
 def test_numbers_past_pythons_limit_on_digits(run, file, tmp_path):
     long = "1." + "0" * 4_999 + "1"
-    path = file(table([1, long, "1e5000"], [long, 0, 2]))
+    path = file(table([1, long, "1e5000"], [long, 0, 0]))
     options = "--target", "y", "--folds", "loo", "--save", tmp_path / "tree.json"
     assert run("fit", path, *options, "--exact").status == 0
     tree = file(run("fit", path, *options, "--json").out, "fit.json")

@@ -38,6 +38,8 @@ class Family:
     """It needs one of these to be offered, if there are any."""
     task: str | None = None
     relations: Sequence[str] = ()
+    queried: int = 20
+    """The percentage of its cases that are asked again, with queries."""
     odds: Mapping[str, int] = field(default_factory=_MOST_USED.copy)
 
     def criteria(self, offer: Offer) -> list[str]:
@@ -49,7 +51,9 @@ class Family:
     def problem(self, random: Random, offer: Offer) -> Problem:
         criteria = [name for name in self.criteria(offer) for _ in range(self.odds.get(name, 1))]
         chosen = criteria[random.randint(0, len(criteria) - 1)]
-        return self.draw(Dice(random, offer, chosen)).problem()
+        dice = Dice(random, offer, chosen)
+        # Queries take a second fit, so most cases go without.
+        return replace(self.draw(dice), queries=None if dice.chance(self.queried) else []).problem()
 
 
 def _rows(dice: Dice) -> int:
@@ -230,9 +234,9 @@ def _relations(dice: Dice) -> Draft:
 FAMILIES = (
     Family("small", 7, _small),
     Family("limits", 12, _limits, GROWTH_LIMITS),
-    Family("hard-numbers", 13, _hard_numbers, odds=_MOSTLY_NUMBERS),
+    Family("hard-numbers", 13, _hard_numbers, queried=40, odds=_MOSTLY_NUMBERS),
     Family("boundaries", 8, _boundaries, odds=_RATIONAL),
-    Family("deep", 6, _deep),
+    Family("deep", 6, _deep, queried=40),
     Family("near-ties", 8, _near_ties, odds=_MOSTLY_NUMBERS),
     Family("pruning", 7, _pruning, ("path", *PRUNING_LIMITS)),
     Family("combined", 6, _combined, LIMITS),
@@ -240,8 +244,8 @@ FAMILIES = (
     Family("wide", 3, _wide),
     Family("large", 3, _large),
     Family("ties", 3, _ties),
-    Family("missing", 8, _missing, ("missing",)),
-    Family("levels", 6, _levels, ("categorical", "ordered")),
+    Family("missing", 8, _missing, ("missing",), queried=50),
+    Family("levels", 6, _levels, ("categorical", "ordered"), queried=50),
     Family("costs", 3, _costs, ("class_weight", "priors", "loss"), "classification"),
     Family("selection", 5, _selection, ("selection",)),
     Family("outputs", 2, _outputs, ("outputs",)),
