@@ -68,12 +68,12 @@ class Slacks:
         """E for each node's rows, but for underflow [bound.loss]."""
         errors, name = self._weight_errors, self._survey.sample.settings.criterion
         if name != "entropy" or not errors.any():
-            return 12 * errors * self._magnitudes * self._magnitudes
+            return np.asarray(12 * errors * self._magnitudes * self._magnitudes)
         survey, (least, most) = self._survey, self._arithmetic.factors
         lightest = -survey.branches.greatest(-survey.targets.weights)
         lightest = quotients(lightest, 1, survey.sample.weight_unit * least)
         logarithms = np.abs(np.log2([self._g, self.weights * float(most), lightest])).sum(axis=0)
-        return 4 * errors * (logarithms + 4 + self._arithmetic.classes)  # type: ignore[no-any-return]
+        return np.asarray(4 * errors * (logarithms + 4 + self._arithmetic.classes))
 
     @property
     def weight(self) -> Array:
@@ -81,13 +81,13 @@ class Slacks:
 
     @property
     def risk(self) -> Array:
-        return self._loss_errors.take(self._parent) / self.weights[0]
+        return np.asarray(self._loss_errors.take(self._parent) / self.weights[0])
 
     @property
     def ratio(self) -> Array:
         """Of a mean or a share [bound.values]."""
         errors = (self._weight_errors * self._magnitudes).take(self._parent)
-        return 2 * errors / (self.weights * nearest_double(self._arithmetic.factors[0]))
+        return np.asarray(2 * errors / (self.weights * nearest_double(self._arithmetic.factors[0])))
 
     @property
     def sides(self) -> Array:

@@ -101,7 +101,7 @@ class _Growth:
     def _sides(self, level: Level, cuts: Cuts) -> tuple[Flags, Flags]:
         """Which of the level's rows go left, and which right; a leaf's do neither."""
         left = level.by_row(np.zeros(level.nodes.total, dtype=bool))
-        left[cuts.pool.take(Segments(cuts.count).placed_at(cuts.start))] = True
+        left[cuts.pool.take(Segments(cuts.n_left).placed_at(cuts.start))] = True
         for place in (cuts.extent < level.nodes.sizes.take(cuts.node)).nonzero()[0].tolist():
             assert self.imitator, "Only under surrogates does a candidate leave rows out."
             node = cuts.node[place]

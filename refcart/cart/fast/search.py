@@ -111,7 +111,7 @@ def side_tallies(targets: Targets, cuts: Cuts) -> list[tuple[Tally, Tally]]:
         sides = map(cuts.sides, range(len(cuts.node)))
         return [(tally(rows[left]), tally(rows[right])) for left, right in sides]
     left, right = (sums.T.tolist() for sums in Lists.of(cuts).side_sums(targets))
-    counts: Indices = cuts.count
+    counts: Indices = cuts.n_left
     lefts = map(tally_of, left, counts.tolist())
     return list(zip(lefts, map(tally_of, right, (cuts.extent - counts).tolist()), strict=True))
 

@@ -26,9 +26,9 @@ GAUGES: dict[str, type[Gauge]] = {
 
 
 class Cuts(NamedTuple):
-    """Candidates. Each divides `extent` rows of `pool` from `start` on, after the first `count`.
+    """Candidates. Each divides `extent` rows of `pool` from `start` on, after the first `n_left`.
 
-    They are in the order of `start` and then `count`.
+    They are in the order of `start` and then `n_left`.
     """
 
     pool: Indices
@@ -37,7 +37,7 @@ class Cuts(NamedTuple):
     turn: Indices
     """Rises, within a column, in the order of [split.ties]."""
     start: Indices
-    count: Indices
+    n_left: Indices
     extent: Indices
 
     def take(self, places: Indices) -> "Cuts":
@@ -45,7 +45,7 @@ class Cuts(NamedTuple):
 
     def sides(self, place: int) -> tuple[Indices, Indices]:
         rows = self.pool[self.start[place] :][: self.extent[place]]
-        return rows[: self.count[place]], rows[self.count[place] :]
+        return rows[: self.n_left[place]], rows[self.n_left[place] :]
 
 
 class Sieve:

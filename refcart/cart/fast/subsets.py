@@ -73,12 +73,13 @@ class Groups:
 
         def holds(turn: Indices, groups: Indices) -> Flags:
             level = (groups == turn // 2) | self.is_missing.take(turn // 2)
-            return np.where(self.is_missing.take(groups), turn % 2 == 1, level)
+            left: Flags = np.where(self.is_missing.take(groups), turn % 2 == 1, level)
+            return left
 
         return Family(node, turns, left, holds)
 
     def every_subset(self, chosen: Flags) -> Iterator[Family]:
-        """A turn has a bit for each group but the lowest, the missing one's first [split.subset]."""
+        """A turn has a bit for each group but the lowest, the missing first [split.subset]."""
         nodes = self.nodes
         bits = np.where(self.is_missing, 1, nodes.position + nodes.spread(self.has_missing))
         bits[nodes.starts] = 0

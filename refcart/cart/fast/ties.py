@@ -35,7 +35,7 @@ class Lists(NamedTuple):
         runs = Segments.of_runs(cuts.start)
         lists = Segments(cuts.extent.take(runs.starts))
         rows = cuts.pool.take(lists.placed_at(cuts.start.take(runs.starts)))
-        return cls(rows, lists, runs.owner, runs.spread(lists.starts) + cuts.count)
+        return cls(rows, lists, runs.owner, runs.spread(lists.starts) + cuts.n_left)
 
     def side_sums(self, targets: Targets) -> tuple[Array, Array]:
         """The `Targets.sums` of each candidate's left side, and of its right."""
@@ -139,8 +139,8 @@ def _ranks_by_merit(targets: Targets, left: Array, right: Array) -> list[int]:
         merits.append(((nearest_double(merit), merit), pair))
     merits.sort(key=lambda each: each[0])
     ranks, rank = {}, 0
-    for place, (merit, pair) in enumerate(merits):
-        rank = ranks[pair] = rank if merit == merits[place - 1][0] else place
+    for place, (key, pair) in enumerate(merits):
+        rank = ranks[pair] = rank if key == merits[place - 1][0] else place
     return [ranks[pair] for pair in pairs]
 
 
