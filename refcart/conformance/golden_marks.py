@@ -45,13 +45,14 @@ def is_tie_free(fit: Fit, queries: Sequence[Cells]) -> bool:
 def is_float_safe(fit: Fit, queries: Sequence[Cells]) -> bool:
     """Whether sums are exact in doubles, and no comparison of risks is close."""
     sample, table = fit.sample, fit.table
-    numbers = [x for cells in (*table.X, *table.y, *queries) for x in cells[~is_missing(cells)]]
+    every = (*table.X, *table.y, *queries)
+    numbers: list[Any] = [x for cells in every for x in cells[~is_missing(cells)]]
     numbers += [weight * sample.weight_unit for weight in sample.weights]
     numbers.append(sample.settings.min_weight_fraction_leaf or 0)
     if any(abs(x) > _LARGEST or x * _GRAIN % 1 for x in numbers):
         return False
     squares = [Fraction(y) ** 2 for cells in table.y for y in cells]
-    margin = _MARGIN * max(Fraction(1), *squares) if table.task == "regression" else _MARGIN
+    margin = _MARGIN * max([Fraction(1), *squares]) if table.task == "regression" else _MARGIN
     folds = [fold for fold, _ in _folds(fit)]
     pairs = [pair for each in (fit, *folds) for pair in (*_in_growth(each), *_in_pruning(each))]
     if fit.selection and not _is_clear(fit.selection, fit, folds, margin):

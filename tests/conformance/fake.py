@@ -1,6 +1,6 @@
 """The example adapter, made to misbehave: python fake.py HOW [ROWS] [PID_FILE]
 
-It misbehaves on tables of ROWS rows; 0 means on every table, and -1 at hello.
+It misbehaves on tables of ROWS rows; 7+ means 7 or more, 0 every table, and -1 at hello.
 """
 
 import json
@@ -39,7 +39,8 @@ def misbehave(how, reply):
 SPLIT = {"column": 0, "op": "<=", "threshold": 0.5}
 
 if __name__ == "__main__":
-    how, rows = sys.argv[1], int(sys.argv[2])
+    how, rows = sys.argv[1], int(sys.argv[2].rstrip("+"))
+    sizes = range(rows, sys.maxsize if rows == 0 or "+" in sys.argv[2] else rows + 1)
     if sys.argv[3:]:
         child = subprocess.Popen(["sleep", "600"], stdout=subprocess.DEVNULL)
         with open(sys.argv[3], "a") as pids:
@@ -47,6 +48,6 @@ if __name__ == "__main__":
     for line in sys.stdin:
         request = json.loads(line)
         reply = EXAMPLE["reply"](request)
-        if rows in ((0, len(request["y"])) if "y" in request else (-1,)):
+        if (len(request["y"]) if "y" in request else -1) in sizes:
             reply = misbehave(how, reply)
         print(json.dumps(reply), flush=True)

@@ -30,10 +30,10 @@ def test_a_pass_runs_the_golden_files_and_writes_nothing(tmp_path, capsys):
 
 
 def test_a_failure_is_saved_and_replays(tmp_path, capsys):
-    assert main([*QUICK, "--", *faking("error", 7)]) == 1
+    assert main([*QUICK, "--", *faking("error", "7+")]) == 1
     [saved] = (tmp_path / "refcart-cases").iterdir()
     assert f"--case refcart-cases/{saved.name}" in capsys.readouterr().out
-    assert main(["verify", "--case", str(saved), "--", *faking("error", 7)]) == 1
+    assert main(["verify", "--case", str(saved), "--", *faking("error", "7+")]) == 1
     assert main(["verify", "--case", str(saved), "--", *faking("none", 0)]) == 0
     assert list((tmp_path / "refcart-cases").iterdir()) == [saved]
 
@@ -66,10 +66,10 @@ def test_an_invalid_case_blames_the_file(tmp_path):
 
 
 def test_a_written_baseline_passes_its_own_run_and_no_new_failure(capsys):
-    assert main([*QUICK, "--write-baseline", "known.json", "--", *faking("error", 7)]) == 1
-    assert main([*QUICK, "--baseline", "known.json", "--", *faking("error", 7)]) == 0
+    assert main([*QUICK, "--write-baseline", "known.json", "--", *faking("error", "7+")]) == 1
+    assert main([*QUICK, "--baseline", "known.json", "--", *faking("error", "7+")]) == 0
     assert "the baseline lists 1 kind" in capsys.readouterr().out
-    assert main([*QUICK, "--baseline", "known.json", "--", *faking("no-tree", 7)]) == 1
+    assert main([*QUICK, "--baseline", "known.json", "--", *faking("no-tree", "7+")]) == 1
     capsys.readouterr()
     assert main([*QUICK, "--baseline", "known.json", "--", *faking("none", 0)]) == 0
     assert "not seen to fail in this run:\n  protocol.trouble:error" in capsys.readouterr().out

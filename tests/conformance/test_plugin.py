@@ -29,7 +29,7 @@ def marked(command):
 def test_one_test_for_each_golden_case_and_property_under_xdist(tmp_path):
     arguments = ("-p", "xdist.plugin", "-n", "2", "--refcart-examples", "25", "--strict-markers")
     chosen = ("-k", "property or anything or xor")
-    run = run_pytest(tmp_path, marked(faking("error", 7)), *arguments, *chosen)
+    run = run_pytest(tmp_path, marked(faking("error", "7+")), *arguments, *chosen)
     assert run.returncode == 1
     for line in (
         "PASSED test_mine.py::test_cart[golden-",

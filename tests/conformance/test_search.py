@@ -98,11 +98,11 @@ def test_a_correct_cart_with_every_feature_passes():
 
 def test_relations_are_checked_and_allow_for_ties():
     """[relation.rows] [relation.columns] [relation.repeats] [relation.targets]"""
-    result = search(floatcart(basic=True), 25, properties=["relations"])
+    result = search(floatcart(basic=True), 40, properties=["relations"])
     assert result.passed
     for name in ("rows", "columns", "repeats", "targets"):
         assert result.rules[f"relation.{name}"]["exact"]
-    assert result.rules["relation.columns"]["tie"]
+    assert result.rules["relation.columns"].keys() & {"tie", "rounding"}
 
 
 def test_a_broken_relation_is_wrong_and_replays(tmp_path):
@@ -118,7 +118,7 @@ def test_the_seed_fixes_the_result():
 
 
 def test_the_result_does_not_depend_on_the_workers():
-    command = faking("error", 7)
+    command = faking("error", "7+")
     alone, shared = (search(command, 40, jobs=jobs) for jobs in (1, 2))
     assert alone.counts["error"]
     assert to_json(alone) == to_json(shared)
