@@ -20,7 +20,7 @@ from refcart.resources import GOLDEN
 from refcart.worked.results import CheckDocument
 
 DOCUMENTS: dict[str, type] = {
-    "tree": documents.TreeDocument,
+    "tree": documents.SavedTree,
     "answer": documents.Answer,
     "fit": DetailedFit,
     "dialect": documents.Dialect,

@@ -57,7 +57,7 @@ def is_float_safe(fit: Fit, queries: Sequence[Cells]) -> bool:
     pairs = [pair for each in (fit, *folds) for pair in (*_in_growth(each), *_in_pruning(each))]
     if fit.selection and not _is_clear(fit.selection, fit, folds, margin):
         return False
-    return all(abs(a - b) > margin for a, b in pairs)
+    return all(not -margin <= a - b <= margin for a, b in pairs)
 
 
 def _folds(fit: Fit) -> list[tuple[Fit, Rows]]:

@@ -103,6 +103,13 @@ class TreeDocument(Document, kw_only=True):
     nodes: list[NodeDocument]
 
 
+class SavedTree(TreeDocument, kw_only=True):
+    """A tree in a file of its own, which may say how it was made."""
+
+    dialect: Dialect | None = None
+    settings: dict[str, Any] | None = None
+
+
 class StepDocument(Document, kw_only=True):
     alpha: Numeral
     leaves: int | None = None
