@@ -13,6 +13,7 @@ from refcart.exact.floats import is_double
 
 CLASS_CRITERIA = ["gini", "entropy", "misclassification", "twoing"]
 NUMBER_CRITERIA = ["squared_error", "absolute_error", "poisson"]
+CRITERIA = CLASS_CRITERIA + NUMBER_CRITERIA
 
 
 def nudged(value, steps):
@@ -119,6 +120,10 @@ def hard_settings(r, table, criterion):
     given = {k: v for k, v in options.items() if r.random() < (0.3 if k in often else 0.12)}
     if criterion in CLASS_CRITERIA and len(table.targets) == 1:
         given |= _costs(r, table)
+    if r.random() < 0.15:
+        given["prune_risk"] = r.choice(
+            CLASS_CRITERIA[:3] if criterion in CLASS_CRITERIA else NUMBER_CRITERIA[:2]
+        )
     return {"criterion": criterion, **given}
 
 

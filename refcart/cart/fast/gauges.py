@@ -34,11 +34,10 @@ class Gauge(ABC):
         self.weights = weights
         self.even = even
 
-    @property
-    def error(self) -> Array:
+    def error(self, outputs: int) -> Array:
         """For each node, the most by which an estimate can be wrong [fast.bound]."""
         classes = len(getattr(self.criterion, "classes", ()))
-        return self.slope * (self.nodes.sizes + (classes + 4.0))
+        return self.slope * (self.nodes.sizes + (classes + outputs + 3.0))
 
     @abstractmethod
     def scan(self, order: Indices, present: Flags | None, at: Places) -> Array: ...

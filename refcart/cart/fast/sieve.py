@@ -55,7 +55,7 @@ class Sieve:
         self.targets = targets
         self.level = level
         self.gauges = gauges
-        self.margin: Array = 2 * np.sum([gauge.error for gauge in gauges], axis=0)
+        self.margin: Array = 2 * np.sum([gauge.error(len(gauges)) for gauge in gauges], axis=0)
         self.best = np.zeros(len(level.nodes))
         """No ΔR is below 0, so neither is the best."""
         self.seen = 0
