@@ -25,6 +25,7 @@ from refcart.formats.documents import Problem
 # The odds of the criteria; the others have 1.
 _MOST_USED = {"gini": 2, "squared_error": 2}
 _MOSTLY_NUMBERS = {"gini": 2, "squared_error": 6}
+_SORTED = {"gini": 3, "squared_error": 4}
 _RATIONAL = {"gini": 8, "misclassification": 3, "squared_error": 8, "absolute_error": 3}
 
 
@@ -122,7 +123,8 @@ def _large(dice: Dice) -> Draft:
 
 def _long(dice: Dice) -> Draft:
     n = dice.between(*dice.weighted({(33, 70): 5, (71, 140): 3, (257, 320): 2}))
-    return _dressed(dice, shapes.long_table(dice, n), weights=20, gaps=0, levels=0)
+    draft = shapes.crowded(dice) if dice.chance(45) else shapes.long_table(dice, n)
+    return _dressed(dice, draft, weights=20, gaps=0, levels=0)
 
 
 def _deep(dice: Dice) -> Draft:
@@ -188,6 +190,8 @@ def _hard_numbers(dice: Dice) -> Draft:
 
 
 def _levels(dice: Dice) -> Draft:
+    if dice.offer.has("categorical") and dice.may("min_samples_leaf", 20):
+        return _dressed(dice, shapes.flanked(dice), levels=0, weights=15, gaps=0)
     draft = shapes.grouped(dice) if dice.chance(60) else tables.plain_table(dice, _rows(dice), 2)
     return _with_leaf_limit(dice, _dressed(dice, draft, levels=90))
 
@@ -245,11 +249,11 @@ FAMILIES = (
     Family("large", 3, _large),
     Family("ties", 3, _ties),
     Family("missing", 8, _missing, ("missing",), queried=50),
-    Family("levels", 6, _levels, ("categorical", "ordered"), queried=50),
+    Family("levels", 7, _levels, ("categorical", "ordered"), queried=50, odds=_SORTED),
     Family("costs", 3, _costs, ("class_weight", "priors", "loss"), "classification"),
     Family("selection", 5, _selection, ("selection",)),
     Family("outputs", 2, _outputs, ("outputs",)),
-    Family("long", 1, _long),
+    Family("long", 2, _long),
     Family("relations", 1, _relations, relations=tuple(RELATIONS)),
 )
 

@@ -53,6 +53,13 @@ def long_table(dice: Dice, n: int) -> Draft:
     return assembled(dice, columns, [as_target(dice, places)])
 
 
+def crowded(dice: Dice) -> Draft:
+    """A small table in which one row comes more times than a byte can count."""
+    small = plain_table(dice, dice.between(4, 9), dice.between(1, 2))
+    rows = [*range(small.n_rows), *[0] * dice.between(255, 262)]
+    return small.take(dice.shuffled(rows))
+
+
 def halving(dice: Dice) -> Draft:
     """2, 4, 8 or 16 rows whose cuts halve each node, so that floats make no error at all.
 
@@ -149,6 +156,21 @@ def grouped(dice: Dice) -> Draft:
     places = [dice.between(0, top) if dice.chance(30) else usual[value] for value in column]
     draft = assembled(dice, [column], [as_target(dice, places)])
     return draft.take(dice.shuffled(range(len(column))))
+
+
+def flanked(dice: Dice) -> Draft:
+    """A common level with a middling target, and two rare ones with a low and a high target.
+
+    Under the leaf limit that comes with it, the best subset is no cut of the levels' order.
+    """
+    top, rare = (1 if dice.classes else 8), dice.pick((1, 1, 2))
+    middle = [top // 2, top // 2 + 1, *dice.integers(rare, top // 2, top // 2 + 1)]
+    low, high, common = dice.shuffled(range(3))
+    cells = [low] * rare + [high] * rare + [common] * len(middle)
+    y = as_target(dice, [0] * rare + [top] * rare + middle)
+    settings = {"criterion": dice.criterion, "min_samples_leaf": rare + 1}
+    draft = Draft([Feature(cells, "categorical", 3)], [y], settings)
+    return draft.take(dice.shuffled(range(len(y))))
 
 
 def one_column(dice: Dice, n: int) -> Draft:
