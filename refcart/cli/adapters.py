@@ -14,9 +14,10 @@ def command(
 ) -> None:
     """List the bundled adapters, or print the path of one.
 
-    Each is a stand-alone script, to read or to copy. rpart's also exports your own fits.
+    Each is a stand-alone script, to read or to copy. rpart's also exports your own fits: `source()`
+    it in R, and call `refcart_export(fit, "fit.json", "data.csv")`.
 
-    Example, in R: `source(system2("refcart", c("adapters", "rpart"), stdout = TRUE))`
+    Example: `refcart adapters rpart`
     """
     if name is None:
         for each, bundled in BUNDLED.items():

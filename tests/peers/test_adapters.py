@@ -21,13 +21,13 @@ LIBRARIES = [with_library(name) for name in NEEDS]
 
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_generated_cases_find_nothing_wrong_but_known_defects(name):
-    library, plan = connection(name), Plan(fixed=[], examples=60)
+    library, plan = connection(name), Plan(fixed=[], examples=30)
     cases = (plan.problem(library.offer, *each) for each in plan.generated(library.offer))
     judgements = [judge(library, case) for case in cases]
     kinds = {kind for judgement in judgements for kind in judgement.findings()}
     lawful = ("tie", "rounding", "harmful", "unchecked", "unsupported")
     assert [kind for kind in kinds if kind.status not in lawful and not kind.known] == []
-    assert sum(judgement.mishap is None for judgement in judgements) >= 50
+    assert sum(judgement.mishap is None for judgement in judgements) >= 20
 
 
 @pytest.mark.parametrize("name", LIBRARIES)

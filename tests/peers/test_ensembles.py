@@ -25,6 +25,7 @@ def wrong(report):
     return {(each.rule, each.tree) for each in report.findings if each.verdict == "wrong"}
 
 
+@pytest.mark.filterwarnings("ignore:When fitting BaggingRegressor")
 @pytest.mark.parametrize("weights", [None, np.arange(50) % 3 + 0.5], ids=["plain", "weighted"])
 @pytest.mark.parametrize(
     ("model", "y"),

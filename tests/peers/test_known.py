@@ -31,6 +31,10 @@ def root_children(answer, oracle, case):
     return sizes, sorted(len(child.rows) for child in oracle.root.children)
 
 
+def rows_in_children(answer, oracle, case):
+    return [sum(root_children(answer, oracle, case)[0])], [len(oracle.given)]
+
+
 def last_alpha(answer, oracle, case):
     return [answer.path[-1].alpha], [oracle.path()[-1].alpha]
 
@@ -78,6 +82,10 @@ CASES = {
         held_out_risks,
         problem([[1, 1, 2, 2] * 2], [0, 10, 10, 0, 0, 10, 10, 1], folds=[0, 1] * 4),
     ),
+    "rpart-fold-cp": (
+        held_out_risks,
+        problem([[0, 2, 4, 6, 8, 6]], [1, 10, 31, 0, 10, 40], folds=[0, 2, 0, 2, 1, 3]),
+    ),
     "rpart-factor-surrogate": (
         surrogates,
         problem([upto(4), [0, 0, 1, 1]], [0, 0, 1, 1], kinds="nc"),
@@ -103,6 +111,10 @@ CASES = {
     "rpart-zero-weight-surrogate": (
         surrogate_threshold,
         problem([[0, 0, 0, 1, 1], [0, 1, 2, 5, 6]], [0, 0, 0, 1, 1], weights=[1, 1, 0, 1, 1]),
+    ),
+    "rpart-zero-weight-level": (
+        rows_in_children,
+        problem([[0, 0, 1, 2, None]], [0, 0, 1, 1, 0], kinds="c", weights=[1, 1, 1, 0, 1]),
     ),
     "lightgbm-abandoned-column": (leaves, problem([[0, 0, 1, 1], [0, 1, 0, 1]], [0, 2, 6, 4])),
     "lightgbm-adjacent-doubles": (leaves, problem([[1, math.nextafter(1, 2)]], [0, 1])),

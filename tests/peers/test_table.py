@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-import sys
+import venv
 
 import msgspec
 import pytest
@@ -18,7 +18,7 @@ from refcart.render.conformance import page
 from tests.peers.libraries import NEEDS, connection, problem, with_library
 from tests.peers.test_known import CASES
 
-RUNNERS = {"py": [sys.executable, "-c"], "r": ["Rscript", "-e"], "js": ["node", "-e"]}
+RUNNERS = {"r": ["Rscript", "-e"], "js": ["node", "-e"]}
 OFFSET = problem([[0, 1]], [1e8 + 3, 1e8 + 4])
 
 
@@ -39,12 +39,15 @@ def verified(library, case):
         with_library("ml-cart", CASES["ml-cart-error-as-gain"][1], "leaf [ 4.5"),
     ],
 )
-def test_a_reproduction_shows_the_finding_without_refcart(library, case, printed):
+def test_a_reproduction_shows_the_finding_without_refcart(library, case, printed, capfd):
     result = verified(library, case)
     snippet = reproduction(result.implementation, max(result.findings, key=_gravity))
-    ran = subprocess.run([*RUNNERS[snippet.language], snippet.code], capture_output=True, text=True)
+    if snippet.language == "py":
+        exec(snippet.code, {})
+    else:
+        subprocess.run([*RUNNERS[snippet.language], snippet.code], check=True)
     assert "refcart" not in snippet.code
-    assert printed in ran.stdout, ran.stderr
+    assert printed in capfd.readouterr().out
 
 
 def _gravity(group):
@@ -88,9 +91,10 @@ def test_an_implementations_own_text_stays_text():
     assert r"| \<script\>\| \`1 |" in page([result], "md")
 
 
-def test_a_bundled_adapter_is_run_under_the_given_python(capsys):
-    assert main(["conformance", f"sklearn={sys.executable}", "--examples", "3"]) == 0
-    assert "scikit-learn 1." in capsys.readouterr().out
+def test_a_bundled_adapter_is_run_under_the_given_python(tmp_path, capsys):
+    venv.create(tmp_path)
+    assert main(["conformance", f"sklearn={tmp_path / 'bin' / 'python'}"]) == 2
+    assert "No module named 'sklearn'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("arguments", [["sklean"], ["absent.json"], ["rpart", "--html", "a/b/c"]])

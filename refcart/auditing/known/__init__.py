@@ -97,6 +97,12 @@ DEFECTS = {
         "Rows of weight 0 offer no threshold to a split, but they do to a surrogate.",
         rpart_nodes.zero_weight_surrogate,
     ),
+    "rpart-zero-weight-level": Defect(
+        "rpart",
+        "A row of weight 0 counts in n and for minsplit, but it reaches neither child if no row "
+        "with weight has its level.",
+        rpart_nodes.zero_weight_level,
+    ),
     "sklearn-missing-cut": Defect(
         "scikit-learn",
         "A column with one value and some NaN counts as constant, so the cut of present from "

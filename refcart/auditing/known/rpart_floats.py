@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
+from refcart.auditing.choices import Choices
 from refcart.auditing.following import Followed
 from refcart.auditing.known.rpart_nodes import imitation_at, sorted_cuts
 from refcart.auditing.known.scene import Scene, follows_from, is_about_search
@@ -48,7 +49,7 @@ def adjacent_doubles(scene: Scene, finding: Finding) -> bool:
     if finding.rule == "importance.surrogate":
         return scene.once(_gives_importances)
     if finding.node is None or not tree.shape[place]:
-        return False
+        return finding.cause == "early-stop" and _gains_nothing_as_applied(tree.choices(place))
     at, split = tree.choices(place), tree.split(place)
     if finding.rule == "missing.surrogate":
         own = [each.split for each in split.surrogates]
@@ -60,6 +61,17 @@ def adjacent_doubles(scene: Scene, finding: Finding) -> bool:
     best = at.best()
     merit = at.sample.merit(*map(at.sample.tally, parts))
     return best is not None and merit + at.merit_slack >= best.merit
+
+
+def _gains_nothing_as_applied(at: Choices) -> bool:
+    """Whether a best cut rounds down to one that is useless, and so is pruned even at cp = 0."""
+    for cut in at.plausible():
+        if isinstance(cut.yes, tuple) and sum(cut.yes) / 2 == cut.yes[0]:
+            cells, rows = at.case.seen[cut.column][at.node.rows], at.node.rows
+            parts = rows[cells < cut.yes[0]], rows[cells >= cut.yes[0]]
+            if not len(parts[0]) or at.sample.merit(*map(at.sample.tally, parts)) <= at.merit_slack:
+                return True
+    return False
 
 
 def _gives_importances(scene: Scene) -> bool:

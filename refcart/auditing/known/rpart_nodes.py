@@ -10,10 +10,11 @@ from refcart.auditing.following import Followed
 from refcart.auditing.known.scene import Scene, Tried, follows_from, is_about_search
 from refcart.auditing.report import Finding
 from refcart.auditing.sides import heavier_sides
-from refcart.auditing.verdicts import is_within
+from refcart.auditing.verdicts import is_within, shown
 from refcart.cart.candidates import Candidate, group
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
 from refcart.cart.surrogates import Imitation
+from refcart.cart.table import Rows, is_missing
 from refcart.formats.reading import read_number
 
 
@@ -86,11 +87,29 @@ def stranded_rows(scene: Scene, finding: Finding) -> bool:
     return tied or scene.case.settings.max_surrogates == 0
 
 
+def _kept(tree: Followed, place: int) -> Rows:
+    """The node's rows, less those whose level a split above it has on neither side."""
+    rows = tree.counted(place)
+    while place:
+        split = tree.split(place := tree.parents[place])
+        cells = tree.case.seen[split.column][rows]
+        rows = rows[is_missing(cells) | (split.answers(cells) != UNKNOWN)]
+    return rows
+
+
+def zero_weight_level(scene: Scene, finding: Finding) -> bool:
+    tree, place = scene.where(finding)
+    kept = len(_kept(tree, place))
+    if finding.rule == "node.rows":
+        return finding.observed == str(kept)
+    return finding.cause == "early-stop" and kept < (scene.case.settings.min_samples_split or 0)
+
+
 def _predicted_node(scene: Scene, query: int) -> int:
     """Where predict() ends."""
     tree, place = scene.tree, 0
     while children := tree.shape[place]:
-        left, right = (len(tree.counted(child)) for child in children)
+        left, right = (len(_kept(tree, child)) for child in children)
         majority: Side | None = None if left == right else "left" if left > right else "right"
         split = replace(tree.split(place), missing=majority)
         if (side := split.sides(scene.case.queries or [], np.array([query]))[0]) == UNKNOWN:
@@ -103,7 +122,7 @@ def predict_majority(scene: Scene, finding: Finding) -> bool:
     if finding.cause != "wrong-prediction":
         return False
     node = scene.tree.nodes[_predicted_node(scene, finding.item or 0)]
-    return finding.observed == str(node.shares if finding.rule == "predict.value" else node.value)
+    return finding.observed == shown(node.shares if finding.rule == "predict.value" else node.value)
 
 
 def light_class(scene: Scene, finding: Finding) -> bool:
