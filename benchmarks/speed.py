@@ -188,7 +188,10 @@ def medians(bench):
 def start(bench):
     table = bench.folder / "ten.csv"
     table.write_text("x,y\n" + "".join(f"{k},{k * k % 7}\n" for k in range(10)))
-    repeats = 3 * bench.repeats
+    # An installed package has its bytecode, which a clone may lack. The first run writes it.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(bench.folder)
+    repeats = 5 * bench.repeats
     numpy = bench.seconds(partial(run, "-c", "import numpy"), repeats)
     for what, arguments in [
         ("--help", ["--help"]),

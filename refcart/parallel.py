@@ -12,6 +12,12 @@ _Result = TypeVar("_Result")
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
 
+_CONNECT_SECONDS = 10
+
+
+def untold(label: str, done: int, total: int) -> None:
+    """The `Progress` that shows nothing."""
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -29,9 +35,10 @@ class Workers:
         self, work: Callable[[_Item], _Result], items: Sequence[_Item], label: str
     ) -> Iterator[_Result]:
         """The results in the order of `items`, so that they do not depend on the workers."""
+        tell = self.progress or untold
+        tell(label, 0, len(items))
         for done, result in enumerate(self._results(work, items), start=1):
-            if self.progress:
-                self.progress(label, done, len(items))
+            tell(label, done, len(items))
             yield result
 
     def _results(
@@ -49,7 +56,7 @@ class Workers:
         try:
             from distributed import Client
 
-            client = Client(self.scheduler, timeout=10)
+            client = Client(self.scheduler, timeout=_CONNECT_SECONDS)
         except ImportError as error:
             raise RefcartError('A scheduler needs the extra: pip install ".[dask]"') from error
         except (OSError, ValueError) as error:

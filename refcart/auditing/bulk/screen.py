@@ -66,6 +66,9 @@ def screen_importances(survey: Survey, reported: Sequence[Numeral]) -> list[Find
     case, width = tree.case, len(tree.case.table.columns)
     if len(reported) != width or case.dialect.importance == "surrogate" or not slacks.are_bracketed:
         return None
+    # A side may have rows, and yet none that have the column.
+    if case.settings.missing == "surrogate" and not tree.is_sound:
+        return None
     own = np.where(splits.is_inner, splits.column, -1)
     above = np.append(-1, own.take(tree.parents[1:]))
     times = ((own == column).astype(np.intp) - (above == column) for column in range(width))

@@ -1,0 +1,109 @@
+"""The audit in bulk gives the findings of the audit node by node, on broken trees too."""
+
+import copy
+from collections import Counter
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+import pytest
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import refcart
+from refcart.auditing import audit
+from refcart.auditing.bulk import bounds, screen
+from refcart.auditing.bulk.bounds import Slacks
+from refcart.cart.fast import gauges
+from tests.fast.answers import audits_differ, contents, of_exact_cart, of_float_cart, outcome
+from tests.fast.tables import CRITERIA
+from tests.floatcart import FAULTS, VARIATIONS
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.fixture
+def surveys(monkeypatch):
+    """Each survey that was screened, with how many nodes that left to the plain judge."""
+    seen = []
+
+    def spy(survey):
+        seen.append((survey, len(left := screen.screen(survey))))
+        return left
+
+    monkeypatch.setattr(audit, "screen", spy)
+    return seen
+
+
+@cache
+def lawful_answers():
+    """Lawful as the float CART gave them: more than half are then tampered with."""
+    answers = (of_float_cart(name, seed) for seed in range(2) for name in VARIATIONS)
+    return list(filter(None, answers))
+
+
+def test_faulty_and_tampered_answers(surveys):
+    """[fast.audit]"""
+    verdicts = Counter()
+    faulty = (of_float_cart(name, 0) for name in list(FAULTS)[::3])
+    for arguments in [*lawful_answers(), *filter(None, faulty)]:
+        fast = outcome(arguments, "fast")
+        assert fast == outcome(arguments, "plain")
+        verdicts.update(() if isinstance(fast, str) else fast[1])
+    assert min(verdicts[each] for each in ("exact", "tie", "rounding", "wrong")) > 10
+    assert sum(len(survey.n) - left for survey, left in surveys) > 200
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_exact_trees_of_hard_tables(criterion):
+    assert [seed for seed in range(5) if audits_differ(of_exact_cart(criterion, seed))] == []
+
+
+def test_a_bound_of_zero_is_seen(monkeypatch):
+    monkeypatch.setattr(gauges.Gauge, "slope", 0)
+    assert any(map(audits_differ, lawful_answers()))
+
+
+def test_a_slack_that_is_too_wide_is_seen(monkeypatch):
+    monkeypatch.setattr(bounds.Slacks, "ratio", property(lambda self: np.float64(1e-9)))
+    assert any(map(audits_differ, lawful_answers()))
+
+
+def test_the_slacks_are_about_half_of_the_plain_judges(surveys):
+    for arguments in lawful_answers():
+        outcome(arguments, "fast")
+    bracketed = [survey for survey, _ in surveys if Slacks(survey).are_bracketed]
+    assert len(bracketed) > 15
+    for survey in bracketed:
+        tree, slacks = survey.tree, Slacks(survey)
+        for place in tree.order:
+            at = tree.choices(place)
+            frame = at.parent_frame
+            plain = frame.g * frame.weight, 2 * frame.risk_error, frame.ratio_error(at.node.weight)
+            for bulk, own in zip((slacks.weight, slacks.risk, slacks.ratio), plain, strict=True):
+                assert bulk[place] <= own * Fraction(501, 1000)
+        low, high = slacks.total_errors()
+        assert low <= tree.total_error(tree.case.settings.criterion) <= high
+
+
+def test_importances_need_present_rows_on_both_sides():
+    split = {"column": 0, "op": "<=", "threshold": "inf", "missing": "right"}
+    nodes = [{"split": split, "left": 1, "right": 2}, {"value": 0}, {"value": 1}]
+    answer = {"tree": {"nodes": nodes}, "importances": [1.0]}
+    report = refcart.audit(answer, [[1], [2], [None]], [0, 0, 1], missing="surrogate")
+    assert report.checks["importance.decrease", "unchecked"] == 1
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
+def test_one_changed_field_of_a_real_tree_is_wrong(kind, surveys):
+    r = np.random.default_rng(0)
+    X, y = r.random((80, 3)), r.integers(0, 3, 80)
+    model = kind(random_state=0, min_samples_leaf=3).fit(X, y)
+    assert refcart.audit(model, X, y).verdict in ("tie", "rounding")
+    assert surveys[0][1] == 0
+    inner = int(np.flatnonzero(model.tree_.children_left > 0)[-1])
+    for field in ("threshold", "impurity", "weighted_n_node_samples", "n_node_samples", "value"):
+        broken = copy.deepcopy(model)
+        getattr(broken.tree_, field)[inner] += 1 if field == "n_node_samples" else 1e-5
+        fast, plain = (refcart.audit(broken, X, y, search=name) for name in ("fast", "plain"))
+        assert fast.node_verdicts[inner] == "wrong", field
+        assert contents(fast) == contents(plain)
