@@ -1,5 +1,7 @@
 """From the arguments to a command, and from its outcome to an exit status."""
 
+import atexit
+import gc
 import inspect
 import io
 import os
@@ -37,6 +39,10 @@ _CONTEXT = {"help_option_names": ["--help", "-h"]}
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
+    if arguments is None:
+        # The process is ours, and the collector's passes cost more than the little they free.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     given = list(sys.argv[1:] if arguments is None else arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -42,9 +42,9 @@ def parse_json(data: bytes | str, source: str) -> Any:
 
 def convert(data: Any, kind: type[_Document], source: str) -> _Document:
     """Parsed JSON as a document of this kind, in a format that this release knows."""
-    if isinstance(data, dict) and data.get("format") not in (None, FORMAT):
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] != FORMAT:
         raise InputError(
-            f"{source} has format {data['format']!r}, and this refcart reads format {FORMAT}. "
+            f"{source} has format {data['format']}, and this refcart reads format {FORMAT}. "
             "A newer refcart may read it."
         )
     try:

@@ -222,7 +222,7 @@ def _selection(dice: Dice) -> Draft:
     n = dice.between(4, 16)
     draft = shapes.noisy_steps(dice, n) if dice.chance(65) else tables.plain_table(dice, n)
     draft = _dressed(dice, draft, weights=50, folds=100, costs=35, gaps=5)
-    return _limited(dice, draft, 45, GROWTH_LIMITS)
+    return _limited(dice, draft, 60, GROWTH_LIMITS[:3] if dice.chance(50) else GROWTH_LIMITS)
 
 
 def _relations(dice: Dice) -> Draft:
@@ -251,7 +251,7 @@ FAMILIES = (
     Family("missing", 8, _missing, ("missing",), queried=50),
     Family("levels", 7, _levels, ("categorical", "ordered"), queried=50, odds=_SORTED),
     Family("costs", 3, _costs, ("class_weight", "priors", "loss"), "classification"),
-    Family("selection", 5, _selection, ("selection",)),
+    Family("selection", 10, _selection, ("selection",)),
     Family("outputs", 2, _outputs, ("outputs",)),
     Family("long", 2, _long),
     Family("relations", 1, _relations, relations=tuple(RELATIONS)),
