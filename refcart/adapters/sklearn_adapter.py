@@ -24,7 +24,7 @@ class Unsupported(Exception):
 
 
 def release(version: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in re.findall(r"\d+", version)[:2])
+    return tuple(int(part) for part in re.findall(r"\d+", version.split("rc")[0])[:3])
 
 
 def dialect(version: str) -> dict[str, Any]:
@@ -56,6 +56,11 @@ def per_row(outputs: list[list[Any]]) -> list[Any]:
     return outputs[0] if len(outputs) == 1 else [list(row) for row in zip(*outputs)]
 
 
+def has_classes(model: Any) -> bool:
+    """Up to 0.23, a regressor has `classes_` too."""
+    return hasattr(model, "predict_proba")
+
+
 def class_lists(model: Any) -> list[Any]:
     return model.classes_ if isinstance(model.classes_, list) else [model.classes_]
 
@@ -79,7 +84,7 @@ def tree_document(model: Any, version: str, counts: list[int] | None = None) -> 
         "weight": written(tree.weighted_n_node_samples),
         "impurity": written(tree.impurity),
     }
-    if hasattr(model, "classes_"):
+    if has_classes(model):
         classes = class_lists(model)
         shares = [tree.value[:, k, : len(seen)] for k, seen in enumerate(classes)]
         labels = [seen[each.argmax(axis=1)].tolist() for seen, each in zip(classes, shares)]
@@ -115,7 +120,7 @@ def query_answers(model: Any, queries: Any, counts: list[int] | None = None) -> 
         "decision_paths": [row.tolist() for row in np.split(visited.indices, visited.indptr[1:-1])],
     }
     predicted = model.predict(queries)
-    if not hasattr(model, "classes_"):
+    if not has_classes(model):
         return {**answers, "predictions": written(predicted)}
     shares = model.predict_proba(queries)
     probabilities = spread([shares] if model.n_outputs_ == 1 else shares, model, counts)

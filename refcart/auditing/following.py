@@ -156,6 +156,10 @@ class Followed:
             self._conditions[child] = (*self._conditions[parent], self.question(parent, side))
         return self._conditions[place]
 
+    def way_to(self, place: int) -> list[int]:
+        """The nodes from the root down to this one."""
+        return [0, *self._way_down(place, (0,))]
+
     def _way_down(self, place: int, known: Container[int]) -> list[int]:
         """The nodes from below the nearest known ancestor down to this one."""
         way = []

@@ -49,7 +49,7 @@ def _query(
         return passed(rule)
     node = tree.nodes[leaves[0]]
     expected = {"predictions": node.value, "probabilities": node.shares, "leaves": leaves[0]}
-    observed, exact = shown(said), shown(expected.get(name, _way_to(tree, leaves[0])))
+    observed, exact = shown(said), shown(expected.get(name, tree.way_to(leaves[0])))
     message = (
         f"For the row ({', '.join(map(_cell_text, query))}), {name} gives {observed}; "
         f"the tree sends it to node {leaves[0]}, which gives {exact}."
@@ -72,18 +72,11 @@ def _cell_text(cell: Any) -> str:
     return brief_text(float(cell) if isinstance(cell, float) else cell)
 
 
-def _way_to(tree: Followed, place: int) -> list[int]:
-    way = [place]
-    while way[-1]:
-        way.append(tree.parents[way[-1]])
-    return way[::-1]
-
-
 def _agreement(tree: Followed, name: str, said: Any, leaf: int) -> str:
     """How well one answer fits one leaf. The leaf's own numbers are judged elsewhere."""
     node, targets = tree.nodes[leaf], tree.case.table.targets
     if name in ("leaves", "decision_paths"):
-        fits = said == leaf if name == "leaves" else sorted(said) == sorted(_way_to(tree, leaf))
+        fits = said == leaf if name == "leaves" else sorted(said) == sorted(tree.way_to(leaf))
         return "exact" if fits else "wrong"
     if said == (node.value if name == "predictions" else node.shares):
         return "exact"

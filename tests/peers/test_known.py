@@ -133,7 +133,7 @@ def labels(report):
 
 
 def test_every_defect_has_a_test():
-    assert set(DEFECTS) == {*CASES, "sklearn-missing-cut", "sklearn-decision-path"}
+    assert set(DEFECTS) == {*CASES, *(name for name in DEFECTS if DEFECTS[name].releases)}
 
 
 @pytest.mark.parametrize(("library", "defect"), PARAMETERS)
@@ -190,6 +190,7 @@ def test_a_value_that_the_model_does_not_give_gets_no_label(defect, spoil):
     ],
 )
 def test_the_missing_cut_is_known_only_where_it_was_seen(version, x, label):
+    """[known.trigger]"""
     stump = msgspec.convert({"tree": {"nodes": [{"value": 0}]}}, Answer)
     report = audited(problem([x], [0, 0, 1], "gini"), stump, Dialect(), ("scikit-learn", version))
     assert labels(report) == {label}

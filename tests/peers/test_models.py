@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 from sklearn import datasets
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -112,6 +113,32 @@ def test_a_tree_in_a_pipeline_in_a_search():
     pipeline = make_pipeline(columns, DecisionTreeClassifier(random_state=0))
     search = GridSearchCV(pipeline, {"decisiontreeclassifier__max_depth": [1, 3]}, cv=2)
     assert_passes(refcart.audit(search.fit(X, IRIS[1]), X, IRIS[1]))
+
+
+def test_a_step_that_gives_other_rows_while_fitting_is_not_blamed_on_the_tree():
+    """[model.pipeline]"""
+
+    def audited(step):
+        return refcart.audit(make_pipeline(step, DecisionTreeClassifier()).fit(*IRIS), *IRIS)
+
+    rough = {"svd_solver": "randomized", "iterated_power": 0, "n_oversamples": 1}
+    assert_passes(audited("passthrough"))
+    assert_passes(audited(PCA(2, random_state=0, **rough)))
+    unrepeatable = audited(PCA(2, random_state=np.random.RandomState(0), **rough))
+    assert unrepeatable.verdict == "unchecked"
+    assert "random_state" in unrepeatable.findings[0].message
+
+
+def test_a_fault_in_a_pipelines_tree_stays_wrong():
+    pipeline = make_pipeline(PCA(2), DecisionTreeClassifier()).fit(*IRIS)
+    pipeline[-1].tree_.impurity[0] *= 2
+    assert "impurity.gini" in wrong_rules(refcart.audit(pipeline, *IRIS))
+
+
+def test_weights_that_were_left_out_get_a_hint():
+    model = DecisionTreeClassifier().fit(*IRIS, sample_weight=np.full(150, 2))
+    with pytest.raises(refcart.VerdictError, match="If the fit had weights"):
+        refcart.audit(model, *IRIS).raise_for_verdict()
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from refcart.adapters.sklearn_adapter import release
 from refcart.auditing.case import AuditCase
-from refcart.auditing.known import others, rpart_floats, rpart_nodes, rpart_pruning, rpart_selection
+from refcart.auditing.known import (
+    others,
+    rpart_floats,
+    rpart_nodes,
+    rpart_pruning,
+    rpart_selection,
+    sklearn,
+)
 from refcart.auditing.known.scene import Scene
 from refcart.auditing.report import Finding
 
@@ -18,6 +26,16 @@ class Defect(NamedTuple):
     implementation: str
     summary: str
     model: Callable[[Scene, Finding], bool]
+    releases: tuple[str, str] | None = None
+    """The first release that has it and the first that does not, if it has been fixed."""
+    spreads: bool = False
+    """Whether it spoils nodes' numbers, and so the results made of them [known.trigger]."""
+
+    def is_in(self, name: str, version: str) -> bool:
+        if name != self.implementation and not name.startswith(f"{self.implementation} ("):
+            return False
+        since, fixed = self.releases or ("", None)
+        return fixed is None or release(since) <= release(version) < release(fixed)
 
 
 DEFECTS = {
@@ -107,12 +125,60 @@ DEFECTS = {
         "scikit-learn",
         "A column with one value and some NaN counts as constant, so the cut of present from "
         "missing is not tried.",
-        others.missing_cut,
+        sklearn.missing_cut,
+        ("1.3", "1.8"),
     ),
     "sklearn-decision-path": Defect(
         "scikit-learn",
         "decision_path sends every NaN right, wherever predict and apply send it.",
-        others.decision_path,
+        sklearn.decision_path,
+        ("1.3", "1.8"),
+    ),
+    "sklearn-poisson-score": Defect(
+        "scikit-learn",
+        "A Poisson split is scored by mean · log(mean) of each child, without the child's weight.",
+        sklearn.poisson_score,
+        ("0.24", "1.1"),
+        spreads=True,
+    ),
+    "sklearn-poisson-impurity": Defect(
+        "scikit-learn",
+        "Where NaN go left, the children's Poisson impurities are summed as though they went "
+        "right. Stops, pruning and importances then use those numbers.",
+        sklearn.poisson_impurity,
+        ("1.3", "1.9"),
+        spreads=True,
+    ),
+    "sklearn-weighted-median": Defect(
+        "scikit-learn",
+        "With unequal weights, the running median goes astray when a row leaves it. So absolute "
+        "errors come out too high, and a worse split can win.",
+        sklearn.weighted_median,
+        ("0.18", "1.8"),
+        spreads=True,
+    ),
+    "sklearn-overlooked-nan": Defect(
+        "scikit-learn",
+        "The scan for NaN notes at most one new column in each row. A column that it overlooks is "
+        "sorted and cut as though its NaN were numbers.",
+        sklearn.overlooked_nan,
+        ("1.3", "1.9"),
+        spreads=True,
+    ),
+    "sklearn-misplaced-row": Defect(
+        "scikit-learn",
+        "After a split on a column with NaN, one row can be left on the wrong side. The branch "
+        "is then grown on other rows than those that predict sends to it.",
+        sklearn.misplaced_row,
+        ("1.3", "1.8"),
+        spreads=True,
+    ),
+    "sklearn-stale-nan": Defect(
+        "scikit-learn",
+        "The criterion keeps the NaN of one column while it scores another, and squared error "
+        "leaves them out of the left child. That spoils scores and impurities.",
+        sklearn.stale_nan_count,
+        ("1.3", "1.4.1"),
     ),
     "lightgbm-abandoned-column": Defect(
         "LightGBM",
@@ -152,11 +218,19 @@ DEFECTS = {
 
 def labelled(case: AuditCase, implementation: tuple[str, str]) -> list[Finding]:
     """The audit's findings, each `wrong` one with the known defect that gives it, if one does."""
-    scene = Scene(case, implementation[1])
-    own = {name: d.model for name, d in DEFECTS.items() if d.implementation == implementation[0]}
+    scene = Scene(case)
+    own = {name: defect for name, defect in DEFECTS.items() if defect.is_in(*implementation)}
 
     def with_label(finding: Finding) -> Finding:
-        names = (name for name, model in own.items() if model(scene, finding))
+        names = (name for name, defect in own.items() if defect.model(scene, finding))
         return replace(finding, known=next(names, None))
 
-    return [with_label(each) if each.verdict == "wrong" else each for each in case.report.noted]
+    found = [with_label(each) if each.verdict == "wrong" else each for each in case.report.noted]
+    spreading = next((f.known for f in found if f.known and own[f.known].spreads), None)
+    return [replace(each, known=spreading) if _may_follow(each) else each for each in found]
+
+
+def _may_follow(finding: Finding) -> bool:
+    """Whether it is about a result of the whole tree, and has no label of its own."""
+    is_result = finding.rule.startswith(("prune.", "importance.", "grow."))
+    return is_result and finding.verdict == "wrong" and not finding.known

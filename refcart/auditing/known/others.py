@@ -1,43 +1,13 @@
-"""The known defects of scikit-learn, LightGBM and ml-cart."""
+"""The known defects of LightGBM and ml-cart."""
 
 import math
 from itertools import pairwise
 
-import numpy as np
-
-from refcart.adapters.sklearn_adapter import release
 from refcart.auditing.choices import Choices
 from refcart.auditing.known.scene import Scene, Tried, best_tried, follows_from, is_about_search
-from refcart.auditing.precision import as_cast
 from refcart.auditing.report import Finding
 from refcart.cart.candidates import Candidate
-from refcart.cart.splits import LEFT
 from refcart.exact import Exact
-
-
-def missing_cut(scene: Scene, finding: Finding) -> bool:
-    if not (is_about_search(finding) and (1, 3) <= release(scene.version) < (1, 8)):
-        return False
-    tree, place = scene.where(finding)
-
-    def tried(candidate: Candidate) -> bool:
-        if isinstance(candidate.yes, frozenset) or candidate.yes[1] != math.inf:
-            return True
-        cells = scene.case.seen[candidate.column][tree.rows(place)].astype(np.float32)
-        return bool(np.nanmax(cells) > np.nanmin(cells) + np.float32(scene.case.dialect.min_gap))
-
-    return follows_from(tree, place, tried)
-
-
-def decision_path(scene: Scene, finding: Finding) -> bool:
-    if finding.cause != "wrong-prediction" or not (1, 3) <= release(scene.version) < (1, 8):
-        return False
-    tree, way, query = scene.tree, [0], np.array([finding.item])
-    cast = [as_cast(cells[query], "float32") for cells in scene.case.queries or ()]
-    while children := tree.shape[way[-1]]:
-        split = tree.split(way[-1])
-        way.append(children[int(split.answers(cast[split.column])[0] != LEFT)])
-    return finding.observed == str(way)
 
 
 def abandoned_column(scene: Scene, finding: Finding) -> bool:

@@ -21,9 +21,9 @@ Tried = Callable[[Candidate], bool]
 
 
 class Scene:
-    def __init__(self, case: AuditCase, version: str) -> None:
+    def __init__(self, case: AuditCase) -> None:
         self.case = case
-        self.version = version
+        self.wrong = [finding for finding in case.report.noted if finding.verdict == "wrong"]
         self._results: dict[tuple[Any, ...], Any] = {}
 
     @cached_property
@@ -45,12 +45,15 @@ class Scene:
         return self._results[key]  # type: ignore[no-any-return]
 
 
-def best_tried(at: Choices, tried: Tried) -> Best | None:
-    def in_column(column: int) -> Best | None:
-        every = candidates(at.sample, group(at.sample, at.node.rows, column))
-        return best_among(at.sample, (c for c in every if tried(c) and not at.hidden_by(c)))
+def offered_cuts(at: Choices, column: int) -> Iterator[Candidate]:
+    """The candidates that the declared precision cannot hide."""
+    every = candidates(at.sample, group(at.sample, at.node.rows, column))
+    return (cut for cut in every if not at.hidden_by(cut))
 
-    return best_of(map(in_column, range(len(at.case.table.columns))))
+
+def best_tried(at: Choices, tried: Tried) -> Best | None:
+    columns = range(len(at.case.table.columns))
+    return best_of(best_among(at.sample, filter(tried, offered_cuts(at, j))) for j in columns)
 
 
 def is_about_search(finding: Finding) -> bool:

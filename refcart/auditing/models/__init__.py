@@ -2,16 +2,26 @@
 
 import warnings
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from refcart import limits
+from refcart.adapters.sklearn_adapter import has_classes
 from refcart.auditing.models.ensembles import audit_ensemble, is_ensemble
 from refcart.auditing.models.trees import Options, Training, audit_tree, is_tree, unchecked
 from refcart.auditing.report import Report
 from refcart.errors import InputError, LimitError
 from refcart.parallel import Progress, Workers
+
+_UNREPEATABLE = "gave the tree other rows than it gives again."
+
+
+class _Given(NamedTuple):
+    y: Any
+    weights: Any
+    options: Options
+    workers: Workers
 
 
 def audit_model(
@@ -28,52 +38,64 @@ def audit_model(
     progress: Progress | None = None,
 ) -> Report:
     """Audit a tree, a forest or bagged trees, alone or inside pipelines and searches."""
-    workers, names = Workers(jobs, scheduler, progress), None
-    while not (is_tree(model) or is_ensemble(model)):
-        if hasattr(model, "best_estimator_"):
-            model = model.best_estimator_
-        elif not hasattr(model, "steps"):
-            raise InputError(
-                f"Cannot audit this {type(model).__name__}. Give a tree document, or a fitted "
-                "scikit-learn decision tree, random forest or bagging of trees, which may be "
-                "inside a pipeline or a refitted search."
-            )
-        elif step := _unrepeatable_step(model):
-            return unchecked(f"{step} gave the tree other rows than it gives again.")
-        else:
-            X, names = _transformed(model, X)
-            model = model.steps[-1][1]
-    training = _training(model, X, y, weights, names)
-    options = Options(path, tolerance, search)
+    given = _Given(y, weights, Options(path, tolerance, search), Workers(jobs, scheduler, progress))
     with warnings.catch_warnings():
         # Queries and refits are arrays, whatever the model was fitted on.
         warnings.filterwarnings("ignore", "X does not have valid feature names")
+        return _audit(model, X, None, given)
+
+
+def _audit(model: Any, X: Any, names: list[str] | None, given: _Given) -> Report:
+    if is_tree(model) or is_ensemble(model):
+        training = _training(model, X, given.y, given.weights, names)
         if is_tree(model):
-            return audit_tree(model, training, options)
-        return audit_ensemble(model, training, options, workers)
+            return audit_tree(model, training, given.options)
+        return audit_ensemble(model, training, given.options, given.workers)
+    if hasattr(model, "best_estimator_"):
+        return _audit(model.best_estimator_, X, names, given)
+    if hasattr(model, "steps"):
+        return _audit_pipeline(model, X, names, given)
+    raise InputError(
+        f"Cannot audit this {type(model).__name__}. Give a tree document, or a fitted "
+        "scikit-learn decision tree, random forest or bagging of trees, which may be "
+        "inside a pipeline or a refitted search."
+    )
 
 
-def _unrepeatable_step(pipeline: Any) -> str | None:
-    """A step whose output while fitting is not what `transform` gives [model.scope]."""
-    for part in pipeline.get_params(deep=True).values():
-        if type(part).__name__ == "TargetEncoder" or hasattr(part, "fit_resample"):
-            return f"The pipeline's {type(part).__name__}"
-    return None
+def _audit_pipeline(pipeline: Any, X: Any, names: list[str] | None, given: _Given) -> Report:
+    """[model.pipeline]"""
+    from sklearn.base import clone
 
-
-def _transformed(pipeline: Any, X: Any) -> tuple[Any, list[str] | None]:
-    """What the last step saw, and the names of its columns if the steps can tell."""
+    last = pipeline.steps[-1][1]
     if len(pipeline.steps) == 1:
-        return X, None
+        return _audit(last, X, names, given)
     before = pipeline[:-1]
+    for part in before.get_params(deep=True).values():
+        if type(part).__name__ == "TargetEncoder" or hasattr(part, "fit_resample"):
+            return unchecked(f"The pipeline's {type(part).__name__} {_UNREPEATABLE}")
     try:
-        X = before.transform(X)
+        transformed, names = before.transform(X), _names_out(before)
     except ValueError as error:
         raise InputError(f"The pipeline cannot transform X: {error}") from error
+    report = _audit(last, transformed, names, given)
+    if report.verdict != "wrong":
+        return report
+    refitted = clone(before).fit_transform(X, given.y)
+    cells = [_doubles(each, "X").astype(np.float32) for each in (transformed, refitted)]
+    if np.array_equal(cells[0], cells[1], equal_nan=True):
+        return report
+    if cells[0].shape == cells[1].shape:
+        report = _audit(last, refitted, names, given)
+    why = f"A step of the pipeline {_UNREPEATABLE} If it draws at random, set its random_state."
+    return unchecked(why) if report.verdict == "wrong" else report
+
+
+def _names_out(steps: Any) -> list[str] | None:
     try:
-        return X, [str(name) for name in before.get_feature_names_out()]
+        names = steps.get_feature_names_out()
     except AttributeError:
-        return X, None
+        return None
+    return None if names is None else [str(name) for name in names]
 
 
 def _training(model: Any, X: Any, y: Any, weights: Any, names: list[str] | None) -> Training:
@@ -83,7 +105,7 @@ def _training(model: Any, X: Any, y: Any, weights: Any, names: list[str] | None)
     cells = _doubles(X, "X")
     if cells.shape[1:] != (width := model.n_features_in_,):
         raise InputError(f"X has shape {cells.shape}, and the model was fitted on {width} columns.")
-    targets = np.asarray(y) if hasattr(model, "classes_") else _doubles(y, "y")
+    targets = np.asarray(y) if has_classes(model) else _doubles(y, "y")
     weights = None if weights is None else _doubles(weights, "weights")
     if weights is not None and weights.ndim == 0:
         weights = np.full(len(cells), weights)

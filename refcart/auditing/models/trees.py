@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -102,11 +102,19 @@ def audit_tree(model: Any, training: Training, options: Options) -> Report:
         search=options.search,
         implementation=("scikit-learn", version),
     )
+    if training.weights is None:
+        report.noted = list(map(_with_hint_of_weights, report.noted))
     if options.path and grown is None:
         why = "The path is of the tree before pruning, and a refit grew another: set random_state."
         report.checks["model.unpruned", "unchecked"] += 1
         report.noted += unchecked(why, "model.unpruned").noted
     return report
+
+
+def _with_hint_of_weights(finding: Finding) -> Finding:
+    if (finding.rule, finding.node, finding.verdict) != ("node.weight", 0, "wrong"):
+        return finding
+    return replace(finding, message=f"{finding.message} If the fit had weights, give them.")
 
 
 def problem_of(model: Any, training: Training) -> tuple[Table, dict[str, Any]]:
@@ -144,7 +152,7 @@ def targets_of(model: Any, training: Training) -> tuple[tuple[Column, ...], list
     if len(given) != getattr(model, "n_outputs_", 1):
         raise InputError(f"y has {len(given)} outputs, which is not what the model was fitted on.")
     names = ["y"] if len(given) == 1 else [f"y{k}" for k in range(len(given))]
-    if not hasattr(model, "classes_"):
+    if not adapter.has_classes(model):
         return tuple(map(Column, names)), given
     targets, places = [], []
     for name, labels, classes in zip(names, given, adapter.class_lists(model), strict=True):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from refcart.adapters.sklearn_adapter import has_classes
 from refcart.auditing.models.trees import Training, problem_of
 from refcart.auditing.precision import FORMATS
 from refcart.auditing.report import Finding, Verdict
@@ -30,7 +31,7 @@ class _Mean(NamedTuple):
 
 
 def _numbers(model: Any, rows: Any) -> list[list[float]]:
-    if not hasattr(model, "classes_"):
+    if not has_classes(model):
         return model.predict(rows).reshape(rows.shape[0], -1).tolist()  # type: ignore[no-any-return]
     shares = model.predict_proba(rows)
     return (np.hstack(shares) if isinstance(shares, list) else shares).tolist()  # type: ignore[no-any-return]
