@@ -73,6 +73,11 @@ class Table:
     def task(self) -> Task:
         return "regression" if self.targets[0].kind == "numeric" else "classification"
 
+    @cached_property
+    def X_in_order(self) -> list[Cells]:
+        """X as `doubles_in_order`. Comparing fractions is slow, and each fold would repeat it."""
+        return [doubles_in_order(cells) for cells in self.X]
+
     def take(self, rows: Rows) -> "Table":
         """The table of just these rows, with the same levels and classes."""
         weights = None if self.weights is None else self.weights[rows]
@@ -83,6 +88,21 @@ class Table:
 def is_missing(cells: Cells) -> NDArray[np.bool_]:
     missing: NDArray[np.bool_] = cells != cells
     return missing
+
+
+def doubles_in_order(cells: Cells) -> Cells:
+    """Doubles that compare just as the cells do [fast.order]."""
+    if cells.dtype != object:
+        return cells
+    values = cells.tolist()
+    doubles = [value if isinstance(value, float) else nearest_double(value) for value in values]
+    first = dict(zip(doubles, values, strict=True))
+    pairs = list(zip(doubles, values, strict=True))
+    if all(d != d or first[d] is value or first[d] == value for d, value in pairs):
+        return np.array(doubles)
+    distinct = sorted({pair for pair in pairs if pair[0] == pair[0]})
+    places = {value: float(place) for place, (_, value) in enumerate(distinct)}
+    return np.array([places.get(value, np.nan) for value in values])
 
 
 def as_integers(cells: Cells, what: str) -> tuple[NDArray[np.object_], Fraction]:

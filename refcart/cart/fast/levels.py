@@ -11,8 +11,7 @@ import numpy as np
 
 from refcart.cart.fast.segments import Array, Flags, Indices, Segments
 from refcart.cart.sample import Sample
-from refcart.cart.table import Cells, is_missing
-from refcart.exact import nearest_double
+from refcart.cart.table import Cells, doubles_in_order, is_missing
 
 MISSING = -1
 """The rank of a missing value."""
@@ -62,7 +61,7 @@ class Lines:
     @classmethod
     def of(cls, sample: Sample) -> "Lines":
         """Of every column, over the sample's rows."""
-        rows, X = sample.rows, sample.table.X
+        rows, X = sample.rows, sample.table.X_in_order
         if not np.array_equal(rows, np.arange(sample.table.n_rows)):
             X = [cells[rows] for cells in X]
         return cls(sample, len(rows), dict(enumerate(X)))
@@ -149,8 +148,7 @@ def _kinds(sample: Sample, column: int, ranks: Array, order: Indices) -> list[Ki
 
 def _sort(cells: Cells, ranks: Array) -> Indices:
     """The rows in rising order with the missing ones last. Their ranks go into `ranks`."""
-    if cells.dtype == object:
-        cells = _doubles_in_order(cells)
+    cells = doubles_in_order(cells)
     order = cells.argsort()
     rising = cells.take(order)
     places = np.zeros(len(cells), dtype=np.int32)
@@ -158,15 +156,3 @@ def _sort(cells: Cells, ranks: Array) -> Indices:
     places[is_missing(rising)] = MISSING
     ranks[order] = places
     return order
-
-
-def _doubles_in_order(cells: Cells) -> Cells:
-    """Doubles that compare just as the fractions do [fast.order]."""
-    values = cells.tolist()
-    doubles = [value if isinstance(value, float) else nearest_double(value) for value in values]
-    first = dict(zip(doubles, values, strict=True))
-    if all(d != d or first[d] == value for d, value in zip(doubles, values, strict=True)):
-        return np.array(doubles)
-    distinct = sorted({pair for pair in zip(doubles, values, strict=True) if pair[0] == pair[0]})
-    places = {value: float(place) for place, (_, value) in enumerate(distinct)}
-    return np.array([places.get(value, np.nan) for value in values])

@@ -12,6 +12,7 @@ from refcart.cart.fast.surrogates import Imitator
 from refcart.cart.fast.targets import Targets
 from refcart.cart.sample import Sample
 from refcart.cart.splits import Split
+from refcart.cart.table import Cells, is_missing
 from refcart.cart.tree import LazyNodes, Node, Stop, Summary
 from refcart.exact import Exact
 
@@ -92,6 +93,19 @@ class GrownNodes(LazyNodes):
 
 def split_between(sample: Sample, column: int, left: Indices, right: Indices) -> Split:
     """The split on this column that sends these places in `sample.rows` left, and those right."""
-    cells, categorical = sample.table.X[column], sample.table.columns[column].kind == "categorical"
-    asked = question(categorical, cells[sample.rows[left]], cells[sample.rows[right]])
+    table, sides = sample.table, [sample.rows[left], sample.rows[right]]
+    cells, categorical = table.X[column], table.columns[column].kind == "categorical"
+    if cells.dtype == object:
+        sides = [_telling_rows(table.X_in_order[column], rows) for rows in sides]
+    asked = question(categorical, *(cells[rows] for rows in sides))
     return Candidate(column, *asked, None, None).split  # type: ignore[arg-type]
+
+
+def _telling_rows(doubles: Cells, rows: Indices) -> Indices:
+    """A row with the least value, one with the greatest, and a missing one if there is any."""
+    if len(rows) <= 3:
+        return rows
+    own = doubles[rows]
+    order = own.argsort()
+    last_present = np.count_nonzero(~is_missing(own)) - 1
+    return rows[order[[0, last_present, -1]]]
