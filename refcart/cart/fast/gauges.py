@@ -166,11 +166,10 @@ class _CountingGauge(_ClassGauge):
         """The running sums along each line of changes that are in the order of `_groups`."""
         places = self._groups[0].take(order).argsort(axis=-1, kind="stable")
         places += np.arange(0, order.size, order.shape[1])[:, None]
-        sums, steps = [], np.empty(order.shape, dtype=np.int64)
-        for change in changes:
-            steps.ravel()[places.ravel()] = np.tile(change, len(order))
-            sums.append(steps.cumsum(axis=-1))
-        return sums
+        in_groups = np.empty(order.shape, dtype=np.intp)
+        in_groups.ravel()[places] = np.arange(order.shape[1])
+        steps = [change.take(in_groups, mode="clip") for change in changes]
+        return [each.cumsum(axis=-1, out=each) for each in steps]
 
 
 class GiniGauge(_CountingGauge):
