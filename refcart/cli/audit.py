@@ -25,7 +25,7 @@ from refcart.cli.options import (
     TableOptions,
     warn_of,
 )
-from refcart.cli.output import console, print_json, print_lines
+from refcart.cli.output import busy, console, print_json, print_lines
 from refcart.errors import InputError, RefcartError, unknown_name
 from refcart.formats.documents import Dialect, FitDocument
 from refcart.formats.files import parse_json, read_bytes, read_document
@@ -86,25 +86,27 @@ def command(
     read_shape(document.tree.nodes)  # A malformed tree is refused before a large table is read.
     dialect, origin = _dialect(judging.dialect, document)
     given = settings_of(document, settings.given)
-    read = _read(data, document, table, folds.fold_column, given.get("criterion"))
+    with busy("Reading"):
+        read = _read(data, document, table, folds.fold_column, given.get("criterion"))
     in_force = settings_under(dialect, given, read.table.task)
     queries = None
     if judging.queries is not None:
         columns, targets = read.table.columns, read.table.targets
         queries, warnings = read_new_rows(judging.queries, columns, targets, table.form())
         warn_of(warnings)
-    report = audit_table(
-        read.table,
-        document,
-        given,
-        dialect,
-        queries=queries,
-        folds=_folds(folds, read, in_force) or document.folds,
-        tolerance=judging.tolerance,
-        max_features=judging.max_features,
-        search=search,
-        implementation=(document.name, document.version or "") if document.name else None,
-    )
+    with busy("Auditing"):
+        report = audit_table(
+            read.table,
+            document,
+            given,
+            dialect,
+            queries=queries,
+            folds=_folds(folds, read, in_force) or document.folds,
+            tolerance=judging.tolerance,
+            max_features=judging.max_features,
+            search=search,
+            implementation=(document.name, document.version or "") if document.name else None,
+        )
     if json:
         print_json(report_document(report))
     else:

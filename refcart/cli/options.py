@@ -21,10 +21,10 @@ from refcart.cart.fitting import Fit, fit_table
 from refcart.cart.folds import Folds
 from refcart.cart.settings import Settings, default_criterion, task_of
 from refcart.cli.groups import OptionGroup
-from refcart.cli.output import progress_bar, warn
+from refcart.cli.output import busy, progress_bar, warn
 from refcart.errors import InputError
 from refcart.formats.tables import Data, Form, Layout, read_like, read_table
-from refcart.parallel import Workers
+from refcart.parallel import Workers, untold
 
 DataFile: TypeAlias = Annotated[
     Path,
@@ -237,7 +237,8 @@ def fit_file(
     """Read a table, warn of what looks wrong in it, and fit it. The selection is worked out."""
     criterion = settings.given.get("criterion")
     layout, form = table.layout(selection.fold_column), table.form()
-    data = read_table(path, layout, None if criterion is None else task_of(criterion), form)
+    with busy("Reading"):
+        data = read_table(path, layout, None if criterion is None else task_of(criterion), form)
     warn_of(data.warnings)
     validation = None
     if selection.validation is not None:
@@ -245,6 +246,7 @@ def fit_file(
         warn_of(held_out.warnings)
         validation = held_out.table
     with work.workers() as workers:
+        (workers.progress or untold)("Fitting", 0, 0)
         fit = fit_table(
             data.table,
             Settings.of({"criterion": default_criterion(data.table.task), **settings.given}),

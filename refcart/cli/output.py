@@ -64,6 +64,15 @@ def warn(message: str) -> None:
 
 
 @contextmanager
+def busy(label: str) -> Iterator[None]:
+    """Show on a terminal that work of unknown length is going on."""
+    with progress_bar() as progress:
+        if progress:
+            progress(label, 0, 0)
+        yield
+
+
+@contextmanager
 def progress_bar() -> Iterator[Progress | None]:
     """A `Progress` that draws on standard error, or None if that is no terminal."""
     if not sys.stderr.isatty():
@@ -74,7 +83,7 @@ def progress_bar() -> Iterator[Progress | None]:
     columns = (
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
-        bars.MofNCompleteColumn(),
+        bars.TaskProgressColumn("{task.completed:,}/{task.total:,}"),
         bars.TimeElapsedColumn(),
     )
     tasks: dict[str, bars.TaskID] = {}
@@ -84,7 +93,8 @@ def progress_bar() -> Iterator[Progress | None]:
 
         def show(label: str, done: int, total: int) -> None:
             if label not in tasks:
-                tasks[label] = display.add_task(safe(label))
-            display.update(tasks[label], completed=done, total=total, visible=done < total)
+                tasks[label] = display.add_task(safe(label), total=total or None)
+            if total:
+                display.update(tasks[label], completed=done, total=total, visible=done < total)
 
         yield show

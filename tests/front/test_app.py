@@ -93,7 +93,8 @@ def test_an_ascii_locale(file):
 def test_colour_and_progress_on_a_terminal(run, data, tmp_path):
     table, tree, green = data / "exam_scores.csv", tmp_path / "tree.json", re.compile(r"\[(1;)?32m")
     shown = on_a_terminal("fit", table, "--target", "score", "--folds", "2", "--save", tree)
-    assert "\x1b[?25l" in shown  # The progress bar hides the cursor.
+    assert "Reading" in shown
+    assert "Fitting" in shown
     assert green.search(on_a_terminal("audit", tree, table))
     assert not green.search(on_a_terminal("audit", tree, table, NO_COLOR="1"))
     assert "\x1b" not in run("audit", tree, table).out

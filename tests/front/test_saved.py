@@ -76,6 +76,20 @@ def test_a_deep_chain_and_long_fractions(tmp_path):
     assert load(tmp_path / "tree.json") == tree
 
 
+def test_a_chain_deeper_than_the_recursion_limit_is_pruned_and_audited(tmp_path):
+    x, y = range(1100), [k % 2 for k in range(1100)]
+    fit = refcart.fit(x, y, "gini")
+    save(fit, tmp_path / "tree.json")
+    assert [step.leaves for step in fit.path] == [1100, 1]
+    assert refcart.audit(tmp_path / "tree.json", x, y).verdict == "tie"
+
+
+def test_a_loaded_tree_gives_the_class_shares(tmp_path):
+    save(refcart.fit([1, 1, 1, 2], list("aabb")), tmp_path / "tree.json")
+    shares = load(tmp_path / "tree.json").predict_shares([[1], [2]])
+    assert list(map(list, shares)) == [[Fraction(2, 3), Fraction(1, 3)], [0, 1]]
+
+
 def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     def full_disk(path, data):
         with path.open("wb") as file:

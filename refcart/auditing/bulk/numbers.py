@@ -14,7 +14,8 @@ from refcart.auditing.precision import as_cast
 from refcart.cart.fast.segments import Array, Flags
 from refcart.exact import nearest_double
 
-ABSENT, EXACT, TIE, ROUNDING, DOUBTFUL = range(5)
+# 0 is for a node to which the check does not apply.
+EXACT, TIE, ROUNDING, DOUBTFUL = range(1, 5)
 
 
 class Check(NamedTuple):
