@@ -41,11 +41,13 @@ def connection(name):
 
 
 def problem(columns, y, criterion="squared_error", *, kinds="", settings=None, **rest):
-    """`kinds` has a `c` in the place of each categorical column, whose levels are 0 to 2."""
+    """`kinds` has a `c` in the place of each categorical column, and an `o` for an ordered one."""
+    described = {
+        "c": {"kind": "categorical", "levels": [0, 1, 2]},
+        "o": {"kind": "ordered", "levels": [0, 1, 2, 3]},
+    }
     listed = [
-        {"name": f"x{j}", "kind": "categorical", "levels": [0, 1, 2]}
-        if kinds[j : j + 1] == "c"
-        else {"name": f"x{j}", "kind": "numeric"}
+        {"name": f"x{j}", **described.get(kinds[j : j + 1], {"kind": "numeric"})}
         for j in range(len(columns))
     ]
     X = [list(row) for row in zip(*columns, strict=True)]

@@ -35,6 +35,11 @@ def rows_in_children(answer, oracle, case):
     return [sum(root_children(answer, oracle, case)[0])], [len(oracle.given)]
 
 
+def rows_in_left_child(answer, oracle, case):
+    levels = answer.tree.nodes[0].split.levels
+    return [answer.tree.nodes[1].n], [sum(row[0] in levels for row in case.X)]
+
+
 def last_alpha(answer, oracle, case):
     return [answer.path[-1].alpha], [oracle.path()[-1].alpha]
 
@@ -116,6 +121,10 @@ CASES = {
         rows_in_children,
         problem([[0, 0, 1, 2, None]], [0, 0, 1, 1, 0], kinds="c", weights=[1, 1, 1, 0, 1]),
     ),
+    "rpart-ordered-midpoint": (
+        rows_in_left_child,
+        problem([[0, 1, 2, 3, 3]], [0, 0, 0, 1, 1], kinds="o", weights=[1, 1, 0, 1, 1]),
+    ),
     "lightgbm-abandoned-column": (leaves, problem([[0, 0, 1, 1], [0, 1, 0, 1]], [0, 2, 6, 4])),
     "lightgbm-adjacent-doubles": (leaves, problem([[1, math.nextafter(1, 2)]], [0, 1])),
     "lightgbm-constant-split": (leaves, problem([[0, 0, 1]], [1, 1, 1])),
@@ -155,6 +164,34 @@ def test_the_finding_stays_wrong_and_gets_its_label(library, defect):
         connection(library), msgspec.structs.replace(case, queries=case.queries or [])
     ).report
     assert report.verdict == "wrong"
+    assert labels(report) == {defect}
+
+
+IN_FOLDS = {
+    "rpart-entropy-nan": problem(
+        [[0, 0, 0, 1, 1], [0, 1, 1, 0, 1]],
+        [0, 0, 2, 1, 2],
+        "entropy",
+        weights=[1, 0.2, 1, 1, 1],
+        folds=upto(5),
+        queries=[],
+    ),
+    "rpart-factor-minbucket": problem(
+        [[0, 1, 1, 2, 2, 0]],
+        [0, 1, 1, 5, 6, 0],
+        kinds="c",
+        settings={"min_samples_leaf": 2},
+        folds=[0, 1, 2, 3, 4, 4],
+        queries=[],
+    ),
+}
+
+
+@NEEDS["rpart"]
+@pytest.mark.parametrize("defect", IN_FOLDS)
+def test_a_defect_that_shows_only_in_a_fold_gets_its_label(defect):
+    report = judge(connection("rpart"), IN_FOLDS[defect]).report
+    assert {f.rule for f in report.findings if f.verdict == "wrong"} == {"select.risk"}
     assert labels(report) == {defect}
 
 

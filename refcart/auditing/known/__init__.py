@@ -21,11 +21,13 @@ from refcart.auditing.known import (
 from refcart.auditing.known.scene import Scene
 from refcart.auditing.report import Finding
 
+Model = Callable[[Scene, Finding], bool]
+
 
 class Defect(NamedTuple):
     implementation: str
     summary: str
-    model: Callable[[Scene, Finding], bool]
+    model: Model
     releases: tuple[str, str] | None = None
     """The first release that has it and the first that does not, if it has been fixed."""
     spreads: bool = False
@@ -36,6 +38,10 @@ class Defect(NamedTuple):
             return False
         since, fixed = self.releases or ("", None)
         return fixed is None or release(since) <= release(version) < release(fixed)
+
+
+def _either(in_tree: Model, in_folds: Model) -> Model:
+    return lambda scene, finding: in_tree(scene, finding) or in_folds(scene, finding)
 
 
 DEFECTS = {
@@ -79,13 +85,13 @@ DEFECTS = {
         "rpart",
         "Only cuts of the levels in order of their means are tried. Under minbucket, the best "
         "admissible subset may be none of them.",
-        rpart_nodes.factor_minbucket,
+        _either(rpart_nodes.factor_minbucket, rpart_selection.fold_minbucket),
     ),
     "rpart-stranded-rows": Defect(
         "rpart",
         "A row that no surrogate can place stays at an inner node if the sides weigh the same, "
         "or if maxsurrogate is 0. Its error then drops out of the tree's risk.",
-        rpart_nodes.stranded_rows,
+        _either(rpart_nodes.stranded_rows, rpart_selection.fold_stranded),
     ),
     "rpart-predict-majority": Defect(
         "rpart",
@@ -108,7 +114,7 @@ DEFECTS = {
         "rpart",
         'With split = "information" and fractional weights, subtraction can leave a class a weight '
         "just below 0. Its logarithm is NaN, so the cut is passed over, and it is often the best.",
-        rpart_floats.negative_weight,
+        _either(rpart_floats.negative_weight, rpart_selection.fold_nan),
     ),
     "rpart-zero-weight-surrogate": Defect(
         "rpart",
@@ -120,6 +126,12 @@ DEFECTS = {
         "A row of weight 0 counts in n and for minsplit, but it reaches neither child if no row "
         "with weight has its level.",
         rpart_nodes.zero_weight_level,
+    ),
+    "rpart-ordered-midpoint": Defect(
+        "rpart",
+        "If an ordered factor is cut exactly at a level whose rows all weigh 0, fitting sends "
+        "those rows up, while the stored split sends that level down.",
+        rpart_nodes.ordered_midpoint,
     ),
     "sklearn-missing-cut": Defect(
         "scikit-learn",
@@ -187,7 +199,7 @@ DEFECTS = {
     ),
     "lightgbm-adjacent-doubles": Defect(
         "LightGBM",
-        "Two neighbouring doubles share a bin, so no split separates them.",
+        "Two doubles that are one or two steps apart can share a bin, so no split separates them.",
         others.shared_bin,
     ),
     "lightgbm-constant-split": Defect(

@@ -16,7 +16,11 @@ def abandoned_column(scene: Scene, finding: Finding) -> bool:
 
 def shared_bin(scene: Scene, finding: Finding) -> bool:
     def has_edge(cut: Candidate) -> bool:
-        return isinstance(cut.yes, tuple) and cut.yes[1] > math.nextafter(cut.yes[0], math.inf)
+        """A bin ends one double above the midpoint."""
+        if not isinstance(cut.yes, tuple):
+            return False
+        lower, upper = map(float, cut.yes)
+        return upper > math.nextafter((lower + upper) / 2, math.inf)
 
     return _lightgbm_gives(scene, finding, has_edge)
 

@@ -3,11 +3,19 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from refcart.auditing.choices import Choices
 from refcart.auditing.following import Followed
 from refcart.auditing.known.rpart_nodes import imitation_at, sorted_cuts
-from refcart.auditing.known.scene import Scene, follows_from, is_about_search
+from refcart.auditing.known.scene import (
+    Choose,
+    Scene,
+    Tried,
+    follows_from,
+    is_about_search,
+    outcomes,
+)
 from refcart.auditing.report import Finding
 from refcart.auditing.verdicts import is_within
 from refcart.cart.candidates import Candidate
@@ -15,13 +23,11 @@ from refcart.cart.importance import surrogate_importance
 from refcart.cart.splits import Split
 from refcart.formats.reading import read_number
 
+_MOST_READINGS = 32
 
-def negative_weight(scene: Scene, finding: Finding) -> bool:
+
+def cuts_with_no_nan(at: Choices) -> Tried:
     """The side that is found by subtraction is the upper one, or for levels either."""
-    if not is_about_search(finding) or scene.case.settings.criterion != "entropy":
-        return False
-    tree, place = scene.where(finding)
-    at = tree.choices(place)
     is_sorted_cut = sorted_cuts(at)
 
     def tried(cut: Candidate) -> bool:
@@ -30,7 +36,19 @@ def negative_weight(scene: Scene, finding: Finding) -> bool:
         empties = any(total and not side.sums[k] for side in sides for k, total in enumerate(whole))
         return is_sorted_cut(cut) and not empties
 
-    return bool(at.frame.weight_error) and follows_from(tree, place, tried)
+    return tried
+
+
+def can_meet_nan(at: Choices) -> bool:
+    return at.settings.criterion == "entropy" and bool(at.frame.weight_error)
+
+
+def negative_weight(scene: Scene, finding: Finding) -> bool:
+    if not is_about_search(finding):
+        return False
+    tree, place = scene.where(finding)
+    at = tree.choices(place)
+    return can_meet_nan(at) and follows_from(tree, place, cuts_with_no_nan(at))
 
 
 def _as_scored(tree: Followed, place: int, split: Split) -> Split:
@@ -75,14 +93,24 @@ def _gains_nothing_as_applied(at: Choices) -> bool:
 
 
 def _gives_importances(scene: Scene) -> bool:
+    return any(outcomes(partial(_importances_fit, scene), _MOST_READINGS))
+
+
+def _importances_fit(scene: Scene, choose: Choose) -> bool:
     """Importance is made of the scores, so it is that of the splits as they were scored."""
     case, tree, splits = scene.case, scene.tree, []
+
+    def as_scored(place: int, split: Split) -> Split:
+        """Among three neighbours, the threshold may as well have been rounded up."""
+        above = _as_scored(tree, place, split)
+        return split if above == split or choose(2) else above
+
     for place in filter(tree.shape.__getitem__, tree.order):
         split, imitation = tree.split(place), imitation_at(tree, place)
         if split.surrogates and not (imitation.left and imitation.right):
             return False
-        others = (imitation.measure(_as_scored(tree, place, s.split)) for s in split.surrogates)
-        scored = replace(_as_scored(tree, place, split), surrogates=tuple(others))
+        others = (imitation.measure(as_scored(place, s.split)) for s in split.surrogates)
+        scored = replace(as_scored(place, split), surrogates=tuple(others))
         splits.append((tree.rows(place), scored))
     slack = 12 * tree.total_error(case.settings.criterion) * case.arithmetic.root_weight
     model = surrogate_importance(case.sample, case.seen, splits)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
@@ -103,6 +104,24 @@ def zero_weight_level(scene: Scene, finding: Finding) -> bool:
     if finding.rule == "node.rows":
         return finding.observed == str(kept)
     return finding.cause == "early-stop" and kept < (scene.case.settings.min_samples_split or 0)
+
+
+def ordered_midpoint(scene: Scene, finding: Finding) -> bool:
+    if finding.rule != "node.rows":
+        return False
+    tree, place = scene.where(finding)
+    seen, rows = scene.case.seen, tree.counted(0)
+    for parent, child in pairwise(tree.way_to(place)):
+        split = tree.split(parent)
+        sides, cells = split.sides(seen, rows), seen[split.column]
+        if scene.case.table.columns[split.column].kind == "ordered":
+            levels = np.unique(cells[tree.rows(parent)])
+            levels = levels[~is_missing(levels)]
+            answers = split.answers(levels)
+            above = (answers != answers[0]).argmax()
+            sides[cells[rows] == (levels[above - 1] + levels[above]) / 2] = answers[above]
+        rows = rows[sides == (LEFT if tree.nodes[parent].left == child else RIGHT)]
+    return finding.observed == str(len(rows))
 
 
 def _predicted_node(scene: Scene, query: int) -> int:

@@ -101,6 +101,11 @@ def _reproduces(scene: Scene, stops_early: bool) -> bool:
     risks = [grown.choices(place).node.prune_risk for place in range(len(grown.nodes))]
     inner = {twin for place, twin in places.items() if scene.tree.shape[place]}
     slack = case.arithmetic.alpha_slack
+    # A constant node's sum of squares can be rounded above 0, and then its split is seen to stay.
+    for node in reversed(list(top_down(grown.shape))):
+        if node in inner and not risks[node] and not case.alpha:
+            below = sum((risks[child] for child in grown.shape[node] or ()), Fraction(0))
+            risks[node] = below + slack / 2**40
 
     def run(choose: Choose) -> bool:
         exceeds = comparison(choose, slack)

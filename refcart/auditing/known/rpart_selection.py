@@ -11,9 +11,10 @@ import numpy as np
 
 from refcart.auditing.bounds import Arithmetic
 from refcart.auditing.choices import Choices
+from refcart.auditing.known.rpart_floats import can_meet_nan, cuts_with_no_nan
 from refcart.auditing.known.rpart_nodes import sorted_cuts
 from refcart.auditing.known.rpart_pruning import comparison, complexities
-from refcart.auditing.known.scene import Choose, Scene, best_tried, outcomes
+from refcart.auditing.known.scene import Choose, Scene, best_tried, offered_cuts, outcomes
 from refcart.auditing.report import Finding
 from refcart.auditing.verdicts import is_within
 from refcart.cart.candidates import Candidate
@@ -28,7 +29,7 @@ from refcart.cart.tree import Summary
 from refcart.exact import Exact, SquareRoot, enclose
 from refcart.formats.reading import read_number
 
-_DEFECTS = frozenset(["transposed", "first-row", "approximate"])
+_DEFECTS = frozenset(["transposed", "first-row", "approximate", "sorted", "nan", "stranded"])
 _MOST_TREES_PER_FOLD = 40
 _MOST_TOTALS = 20_000
 
@@ -48,7 +49,7 @@ class _Fold:
         self.sample = case.sample.part(np.setdiff1d(case.sample.rows, held))
         self.arithmetic = Arithmetic(self.sample, case.dialect)
         self._nodes: dict[tuple[bytes, int], Choices] = {}
-        self._options: dict[Choices, list[Candidate]] = {}
+        self._options: dict[tuple[Choices, bool, bool], list[Candidate | None]] = {}
 
     def _node(self, rows: Rows, depth: int) -> Choices:
         made = Choices(
@@ -56,24 +57,26 @@ class _Fold:
         )
         return self._nodes.setdefault((rows.tobytes(), depth), made)
 
-    def _split(self, at: Choices, choose: Choose) -> Split | None:
-        if at not in self._options:
-            best = None if any(at.stops_before_search()) else best_tried(at, sorted_cuts(at))
-            self._options[at] = best.candidates if best and best.merit else []
-        if not (options := self._options[at]):
+    def _split(self, at: Choices, defects: frozenset[str], choose: Choose) -> Split | None:
+        key = at, "sorted" in defects, "nan" in defects and can_meet_nan(at)
+        if key not in self._options:
+            self._options[key] = _options(*key)
+        if (chosen := self._options[key][choose(len(self._options[key]))]) is None:
             return None
-        split = options[choose(len(options))].split
+        split = chosen.split
         if (
             isinstance(split.threshold, Fraction)
             and self.case.table.columns[split.column].kind == "numeric"
         ):
             split = replace(split, op="<", threshold=Fraction(float(split.threshold)))
+        if "stranded" in defects and self.case.settings.max_surrogates == 0:
+            return replace(split, missing="stay")
         return with_surrogates(self.sample, at.node.rows, split)
 
-    def grow(self, choose: Choose) -> _FoldTree:
+    def grow(self, defects: frozenset[str], choose: Choose) -> _FoldTree:
         tree, X = _FoldTree([self._node(self.sample.rows, 0)], [self.held]), self.case.seen
         for at, held in zip(tree.nodes, tree.held, strict=True):
-            split = self._split(at, choose)
+            split = self._split(at, defects, choose)
             parts = split.divide(X, at.node.rows) if split else ()
             if split is None or not all(map(len, parts)):
                 tree.shape.append(None)
@@ -89,7 +92,7 @@ class _Fold:
 
     def losses(self, alpha: Exact | None, defects: frozenset[str], choose: Choose) -> LossSums:
         """Of the held-out rows, in a tree pruned at `alpha`. None is infinity."""
-        tree = self.grow(choose)
+        tree = self.grow(defects, choose)
         risks = [at.node.prune_risk for at in tree.nodes]
         exceeds = comparison(choose, self.arithmetic.alpha_slack + self.case.arithmetic.alpha_slack)
         if "approximate" in defects:
@@ -100,9 +103,11 @@ class _Fold:
             kept = {node: path[path.last_step_split(node) + 1].alpha for node in inner}
         total, reached = LossSums(), [0]
         for node in reached:
+            rows = tree.held[node]
             if alpha is not None and node in kept and exceeds(kept[node], alpha):
-                reached += tree.shape[node] or ()
-            elif len(rows := tree.held[node]):
+                reached += (children := tree.shape[node] or ())
+                rows = np.setdiff1d(rows, np.concatenate([tree.held[each] for each in children]))
+            if len(rows):
                 total = total.plus(self._leaf(tree.nodes[node], rows, defects, choose))
         return total
 
@@ -122,6 +127,24 @@ class _Fold:
             weighted = weight * sample.weight_unit * loss
             total = total.plus(LossSums(weighted, weighted * loss))
         return total
+
+
+def _options(at: Choices, only_sorted: bool, may_skip: bool) -> list[Candidate | None]:
+    """What the search can end with. None is a leaf."""
+    if any(at.stops_before_search()):
+        return [None]
+    tried = sorted_cuts(at) if only_sorted else lambda _: True
+    best = best_tried(at, tried)
+    if not (best and best.merit):
+        return [None]
+    if not may_skip:
+        return [*best.candidates]
+    sure = best_tried(at, cuts_with_no_nan(at))
+    least = sure.merit if sure else 0
+    cuts = (cut for j in range(len(at.case.seen)) for cut in offered_cuts(at, j) if tried(cut))
+    merits = [(at.sample.merit(cut.left, cut.right), cut) for cut in cuts]
+    merits.sort(key=lambda pair: pair[0], reverse=True)
+    return [*(cut for merit, cut in merits if merit and merit >= least), *[None] * (not least)]
 
 
 def _mean(at: Choices) -> Fraction:
@@ -182,3 +205,6 @@ def _needs(defect: str, scene: Scene, finding: Finding) -> bool:
 transposed_loss = partial(_needs, "transposed")
 first_xerror = partial(_needs, "first-row")
 fold_cp = partial(_needs, "approximate")
+fold_minbucket = partial(_needs, "sorted")
+fold_nan = partial(_needs, "nan")
+fold_stranded = partial(_needs, "stranded")
