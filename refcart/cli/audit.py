@@ -92,7 +92,9 @@ def command(
     queries = None
     if judging.queries is not None:
         columns, targets = read.table.columns, read.table.targets
-        queries, warnings = read_new_rows(judging.queries, columns, targets, table.form())
+        queries, warnings = read_new_rows(
+            judging.queries, columns, targets, table.form(document.reading)
+        )
         warn_of(warnings)
     with busy("Auditing"):
         report = audit_table(
@@ -143,7 +145,10 @@ def _read(
     )
     layout = replace(options.layout(fold_column), known_columns=columns, known_targets=targets)
     data = read_table(
-        path, layout, None if criterion is None else task_of(criterion), options.form()
+        path,
+        layout,
+        None if criterion is None else task_of(criterion),
+        options.form(document.reading),
     )
     warn_of(data.warnings)
     _check_kinds(document, data.table)

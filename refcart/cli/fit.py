@@ -20,7 +20,7 @@ from refcart.cli.output import check_destination, print_json, print_lines, termi
 from refcart.cli.pictures import PlotOptions
 from refcart.errors import InputError
 from refcart.formats.details import Details, detailed_document
-from refcart.formats.saved import save as save_tree
+from refcart.formats.saved import save_with_reading
 from refcart.render.terminal_fit import FitView
 from refcart.render.terminal_table import Page, reading_lines, settings_line
 
@@ -66,7 +66,7 @@ def command(
     plot.check()
     read, fit = fit_file(data, table, settings, selection, work)
     if save is not None:
-        save_tree(fit, save)
+        save_with_reading(fit, save, table.reading())
     plot.draw(fit)
     details = Details(show.ties, show.links, show.importances, show.surrogates)
     if json:

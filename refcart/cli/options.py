@@ -23,6 +23,7 @@ from refcart.cart.settings import Settings, default_criterion, task_of
 from refcart.cli.groups import OptionGroup
 from refcart.cli.output import busy, progress_bar, warn
 from refcart.errors import InputError
+from refcart.formats.documents import Reading
 from refcart.formats.tables import Data, Form, Layout, read_like, read_table
 from refcart.parallel import Workers, untold
 
@@ -74,11 +75,15 @@ class FileOptions(OptionGroup):
         list[str] | None, _file("TEXT", "What means missing, in place of the usual spellings.")
     ] = None
 
-    def form(self) -> Form:
-        missing = None if self.na is None else tuple(self.na)
-        return Form(
-            self.encoding, self.delimiter, self.decimal, self.header_line, self.sheet, missing
-        )
+    def form(self, earlier: Reading | None = None) -> Form:
+        """`earlier` is how a tree's own data were read, which holds unless an option differs."""
+        earlier = earlier or Reading()
+        decimal, na = self.decimal or earlier.decimal, earlier.na if self.na is None else self.na
+        missing = None if na is None else tuple(na)
+        return Form(self.encoding, self.delimiter, decimal, self.header_line, self.sheet, missing)
+
+    def reading(self) -> Reading:
+        return Reading(decimal=self.decimal, na=self.na)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)

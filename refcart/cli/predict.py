@@ -13,11 +13,11 @@ import typer
 
 from refcart.cart.tree import Node, Tree
 from refcart.cli.options import DataFile, FileOptions, Json, warn_of
-from refcart.cli.output import check_destination, print_bytes
+from refcart.cli.output import check_destination, print_bytes, warn
 from refcart.errors import InputError
 from refcart.exact import exact_text, nearest_double
 from refcart.formats.files import FORMAT, to_json, write_whole
-from refcart.formats.saved import load
+from refcart.formats.saved import load_with_reading
 from refcart.formats.tables import read_new_rows
 from refcart.formats.writing import written
 from refcart.render.text import safe
@@ -38,10 +38,14 @@ def command(
     Example: `refcart predict tree.json new.csv --shares`
     """
     check_destination(output, tree, data)
-    model = load(tree)
+    model, reading = load_with_reading(tree)
     if shares and not model.targets[0].levels:
         raise InputError("A regression tree has no class shares.")
-    cells, warnings = read_new_rows(data, model.columns, model.targets, file.form())
+    splits = [node.split for node in model.nodes if node.split]
+    asked = {each.column for s in splits for each in (s, *(other.split for other in s.surrogates))}
+    if reading and reading.decimal and not file.decimal:
+        warn(f"Numbers are read with --decimal {reading.decimal} as they were for the fit.")
+    cells, warnings = read_new_rows(data, model.columns, model.targets, file.form(reading), asked)
     warn_of(warnings)
     leaves = np.zeros(len(cells[0]), dtype=np.intp)
     for place, rows in model.route(cells, np.arange(len(leaves))):

@@ -141,6 +141,13 @@ class Answer(Document, kw_only=True):
     decision_paths: list[list[int]] | None = None
 
 
+class Reading(Document, kw_only=True):
+    """The options that gave the cells of the tree's data file their values."""
+
+    decimal: Literal[".", ","] | None = None
+    na: list[str] | None = None
+
+
 class FitDocument(Answer, kw_only=True):
     """An answer that also says how it was made: what `fit --json` writes and `audit` reads."""
 
@@ -150,6 +157,7 @@ class FitDocument(Answer, kw_only=True):
     dialect: Dialect | None = None
     settings: dict[str, Any] | None = None
     folds: list[Name | None] | None = None
+    reading: Reading | None = None
 
 
 class Problem(Document, kw_only=True):

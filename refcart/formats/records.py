@@ -68,7 +68,7 @@ def read_records(path: str | Path, form: Form) -> list[Records]:
         ]
     if form.sheet is not None:
         raise InputError(f"{source} is not a workbook, so it has no sheet {form.sheet!r}.")
-    return [_delimited(_decoded(data, source, form.encoding), source, form.delimiter)]
+    return [_delimited(_decoded(data, source, form.encoding), source, form)]
 
 
 def clean(text: str) -> str:
@@ -93,10 +93,11 @@ def _decoded(data: bytes, source: str, encoding: str | None) -> str:
         ) from None
 
 
-def _delimited(text: str, source: str, delimiter: str | None) -> Records:
+def _delimited(text: str, source: str, form: Form) -> Records:
     # The empty line at the end comes out as an empty row, unless a quotation swallows it.
     text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n") + "\n\n"
-    delimiter = _DELIMITER_NAMES.get(delimiter, delimiter) if delimiter else _sniffed(text)
+    named = form.delimiter
+    delimiter = _DELIMITER_NAMES.get(named, named) if named else _sniffed(text, form.decimal)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError(f"The delimiter must be one character, tab or space, not {delimiter!r}.")
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
@@ -111,9 +112,11 @@ def _delimited(text: str, source: str, delimiter: str | None) -> Records:
     return Records(source, rows, delimiter, text.startswith('"'))
 
 
-def _sniffed(text: str) -> str:
+def _sniffed(text: str, decimal: str | None) -> str:
     sample = text[:_SNIFFED_CHARACTERS].replace("\0", "")
     present = [delimiter for delimiter in _DELIMITERS if delimiter in sample] or [","]
+    if present == [decimal] and "," not in sample.lstrip().partition("\n")[0]:
+        return ";"  # One column, with decimal commas.
     if len(present) > 1:
         # It takes longer to import than NumPy, so it is asked only when there is a choice.
         from clevercsv import Detector

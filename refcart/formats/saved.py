@@ -21,6 +21,7 @@ from refcart.formats.documents import (
     Dialect,
     NodeDocument,
     QuestionDocument,
+    Reading,
     SplitDocument,
     TreeDocument,
 )
@@ -44,6 +45,12 @@ def save(tree: Tree | Fit, path: str | Path) -> None:
     )
 
 
+def save_with_reading(fit: Fit, path: str | Path, reading: Reading) -> None:
+    """Like `save`, so that `predict` and `audit` can read their files as the fit's was read."""
+    said = {"reading": reading} if reading != Reading() else {}
+    write_whole(path, to_json({"format": FORMAT, **said, **_with_settings(fit)}))
+
+
 def _with_settings(fit: Fit) -> dict[str, Any]:
     """The chosen tree, beside all that an audit needs to know of how it came about."""
     settings = fit.settings
@@ -58,9 +65,13 @@ def _with_settings(fit: Fit) -> dict[str, Any]:
 
 def load(path: str | Path) -> Tree:
     """The tree that `save` wrote, or the `tree` of `refcart fit --json`."""
+    return load_with_reading(path)[0]
+
+
+def load_with_reading(path: str | Path) -> tuple[Tree, Reading | None]:
     document = read_fit_document(parse_json(read_bytes(path), str(path)), str(path))
     try:
-        return _tree(document.tree)
+        return _tree(document.tree), document.reading
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
 

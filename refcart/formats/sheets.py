@@ -12,7 +12,8 @@ from refcart.formats.records import Form, Record, Records, clean, read_records
 _HEAD_ROWS = 60
 """How far down a header is looked for."""
 _NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,/\deE]*")
-_ROW_NAMES = ("", "Unnamed: 0")
+_ROW_NAMES = re.compile(r"(Unnamed: 0(\.\d+)?)?")
+"""pandas adds a column of these each time that a table is read and saved."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Sheet:
     """Where in the file each row starts."""
     delimiter: str | None
     notes: list[str]
+    unnamed: list[int]
+    """The columns whose names were made up."""
 
     def find(self, name: str) -> int | None:
         """The place of the column of this name; failing that, of this name in another case."""
@@ -126,9 +129,12 @@ def _under_header(records: Records, place: int) -> Sheet:
         for j, (name, column) in enumerate(zip_longest(names, cells))
         if name or any(column or ())
     ]
-    if columns[0][1] in _ROW_NAMES and len(set(columns[0][2])) == len(rows):
-        notes.append("The first column has no name: it was taken for row names, and left out.")
+    while _ROW_NAMES.fullmatch(columns[0][1]) and len(set(columns[0][2])) == len(rows):
+        which = f"Column {columns[0][0] + 1}" if columns[0][0] else "The first column"
+        notes.append(f"{which} has no name: it was taken for row names, and left out.")
         del columns[0]
+        if not columns:
+            raise InputError(f"{records.source} has no column with a name.")
     return Sheet(
         records.source,
         [name or f"column{j + 1}" for j, name, _ in columns],
@@ -136,6 +142,7 @@ def _under_header(records: Records, place: int) -> Sheet:
         [row.line for row in rows],
         records.delimiter,
         notes,
+        [place for place, (_, name, _) in enumerate(columns) if not name],
     )
 
 

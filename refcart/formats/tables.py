@@ -5,7 +5,7 @@ data.table, data.warnings
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -22,7 +22,20 @@ __all__ = ["Data", "Form", "Layout", "read_like", "read_new_rows", "read_table"]
 
 _R_WEIGHTS = "(weights)"
 """What R calls the weights in a model frame."""
-_TOTALS = ("total", "totals", "grand total", "sum", "summe", "合計", "合计", "합계")
+_TOTALS = (
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "summe",
+    "average",
+    "mean",
+    "平均",
+    "평균",
+    "合計",
+    "合计",
+    "합계",
+)
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -87,16 +100,32 @@ def read_like(path: str | Path, table: Table, layout: Layout, form: Form | None 
 
 
 def read_new_rows(
-    path: str | Path, columns: Sequence[Column], targets: Sequence[Column], form: Form
+    path: str | Path,
+    columns: Sequence[Column],
+    targets: Sequence[Column],
+    form: Form,
+    needed: Collection[int] = (),
 ) -> tuple[list[Cells], list[str]]:
-    """The cells of a tree's columns, and any warnings. The file need not have the targets."""
-    sheet = read_sheet(path, form, [column.name for column in columns])
-    present = [target.name for target in targets if sheet.find(target.name) is not None]
-    layout = Layout(targets=(), drop=present, known_columns=columns, unknown_is_missing=True)
+    """The cells of a tree's columns, and any warnings.
+
+    The file need not have the targets, nor a named column that is not among those `needed`.
+    """
+    if not needed or has_default_names(columns):
+        needed = range(len(columns))
+    sheet = read_sheet(path, form, [columns[j].name for j in needed])
+    read = [j for j, each in enumerate(columns) if j in needed or sheet.find(each.name) is not None]
+    layout = Layout(
+        targets=(),
+        drop=[target.name for target in targets if sheet.find(target.name) is not None],
+        known_columns=[columns[j] for j in read],
+        unknown_is_missing=True,
+    )
     reader = _Reader(sheet, layout, form)
     if empty := next(sheet.empty_lines(), None):
         reader.warnings.append(f"Line {empty} is empty. It is no row, and has no prediction.")
-    return [cells for _, cells in reader.features()], reader.warnings
+    found = {j: cells for j, (_, cells) in zip(read, reader.features(), strict=True)}
+    absent = np.full(len(sheet.lines), np.nan)
+    return [found.get(j, absent) for j in range(len(columns))], reader.warnings
 
 
 class _Reader:
@@ -106,11 +135,16 @@ class _Reader:
         self.warnings: list[str] = []
         if total := next((each[-1] for each in sheet.columns if _is_total(each)), None):
             self.warnings.append(f"Line {sheet.lines[-1]} says {total!r}, and was read as data.")
+        elif list(sheet.empty_lines()) == [gap := sheet.lines[-1] - 1] and len(sheet.lines) > 3:
+            self.warnings.append(f"Line {gap + 1} stands apart at the end, and was read as data.")
         self._targets = [sheet.place(name) for name in layout.targets]
         self._weights = sheet.place(layout.weights) if layout.weights else sheet.find(_R_WEIGHTS)
         self._folds = None if layout.folds is None else sheet.place(layout.folds)
         self._features = self._feature_places()
         self._declared = self._declarations()
+        for place in sheet.unnamed if layout.columns is None else ():
+            if place in self._features:
+                self.warnings.append(f"A column has no name. It was read as {sheet.names[place]}.")
         self._read_rows(None)
 
     def table(self, task: Task | None) -> Table:
@@ -258,8 +292,23 @@ class _Reader:
         advice = " Mend it, or name it with --na if it means missing."
         if place not in self._declared and place != self._weights:
             advice += f" If the column holds levels, say --as-categorical {texts.name}."
+        if place not in self._declared:
+            self._doubt_numbers(texts, numeric)
         name = self._declared.get(place, texts).name
         return Column(name), texts.numbers(mark, advice)
+
+    def _doubt_numbers(self, texts: Texts, numeric: Sequence[Texts]) -> None:
+        if text := texts.odd_fraction():
+            self.warnings.append(
+                f"{texts.name} was read as fractions, such as {text!r}. If it holds dates or "
+                f"pairs, say --as-categorical {texts.name}."
+            )
+        is_open = not self._form.decimal and not any(each.marks for each in numeric)
+        if is_open and self.sheet.delimiter == ";" and (text := texts.holding(".")):
+            self.warnings.append(
+                f"In {texts.name}, {text!r} was read as a decimal. If the point marks thousands, "
+                "say --decimal ,"
+            )
 
     def _weight_cells(self) -> Cells | None:
         if self._weights is None:

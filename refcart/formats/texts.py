@@ -29,6 +29,8 @@ _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{other} '’\xa0\u202f]\d{{3}})+(\{mark}\d*)?", re.ASCII)
     for mark, other in (".,", ",.")
 }
+_FRACTION = re.compile(r"([0-9]{1,9})/([0-9]{1,9})")
+_NUMERAL = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 _PADDED = re.compile(r"0\d")
 # Surely meant as a number, though it has no value that could be taken without a guess.
 _DECORATED = re.compile(
@@ -104,9 +106,21 @@ class Texts:
         for text, number in zip(self._texts, numbers, strict=True):
             if number is None and not self._lacks_number(text):
                 raise self.error(text, _no_number(text) + advice)
-        stated = self._missing or ()
-        kept = [None if t in stated else n for t, n in zip(self._texts, numbers, strict=True)]
-        return as_cells(kept)[self._index]
+        if self._missing:
+            # -999 is -999.0 too, which is how pandas writes it.
+            stated = {number_in(text, mark) for text in self._missing}
+            pairs = zip(self._texts, numbers, strict=True)
+            numbers = [None if t in self._missing or n in stated else n for t, n in pairs]
+        return as_cells(numbers)[self._index]
+
+    def odd_fraction(self) -> str | None:
+        """A fraction that is not in lowest terms, as a month or a blood pressure would not be."""
+        for text, number in zip(self._texts, self._by_point, strict=True):
+            if "/" in text and number is not None and (parts := _FRACTION.fullmatch(text)):
+                top, bottom = parts.groups()
+                if len(bottom) > 1 and (_PADDED.match(top) or int(bottom) != number.denominator):
+                    return parts[0]
+        return None
 
     def levels(self) -> tuple[Label, ...]:
         """Numbers by value, and whole ones as integers; else text by code point [data.columns]."""
@@ -215,6 +229,12 @@ def doubts(column: Column, n_rows: int) -> list[str]:
         found.append(
             f"{column.name} was read as levels without an order, though {texts[0]!r} looks like "
             "a quantity or a date."
+        )
+    elif 1 < sum(_NUMERAL.fullmatch(text) is not None for text in texts) < len(texts):
+        word = next(text for text in texts if not _NUMERAL.fullmatch(text))
+        found.append(
+            f"{column.name} has numbers, which were read as levels because most of its values are "
+            f"words such as {word!r}. If those mean missing, name them with --na."
         )
     elif len(column.levels) == n_rows > 8:
         found.append(f"{column.name} has another level in every row, as a name or an ID has.")

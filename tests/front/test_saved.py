@@ -180,3 +180,24 @@ def test_predict_names_a_lacking_column(run, saved, file):
     status, _, err = run("predict", saved, file("age,gendre\nover40,male\n"))
     assert status == 2
     assert "Unknown column 'gender'. Did you mean 'gendre'?" in err
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("x;y\n950;a\n990;a\n1.200;b\n", ["--decimal", ","]),
+        ("x,y\n1,a\n2,a\n-999,b\n", ["--na", "-999"]),
+    ],
+)
+def test_predict_and_audit_read_a_file_as_the_fit_did(run, file, tmp_path, text, options):
+    table, tree = file(text), tmp_path / "tree.json"
+    run("fit", table, "--target", "y", "--save", tree, *options)
+    assert json.loads(run("predict", tree, table, "--json").out)["predictions"] == list("aab")
+    assert json.loads(run("audit", tree, table, "--json").out)["verdict"] == "exact"
+
+
+def test_predict_needs_only_the_columns_that_the_tree_asks_about(run, file, tmp_path):
+    tree = tmp_path / "tree.json"
+    run("fit", file("k,x,y\n0,1,a\n0,2,b\n"), "--target", "y", "--save", tree)
+    assert run("predict", tree, file("x\n1,75\n"), "--decimal", ",").out == "y,leaf\nb,2\n"
+    assert "'x'" in run("predict", tree, file("k\n0\n")).err

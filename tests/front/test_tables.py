@@ -260,3 +260,30 @@ def test_warnings(read, cells, warning):
 def test_mistakes_are_named(read, content, options, message):
     with pytest.raises(InputError, match=message):
         read(content, **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        ("x,y\n1/2020,0\n12/2020,1\n", "such as '12/2020'"),
+        ("x;y\n950;0\n1.200;1\n", "say --decimal ,"),
+        ("x,y\n<5,0\n<5,0\n<5,0\n7,1\n12,1\n", "words such as '<5'"),
+        ("x,,y\n1,a,0\n2,a,1\n", "read as column2"),
+        ("x,y\n1,0\n2,1\n3,1\n\n6,2\n", "Line 6 stands apart"),
+    ],
+)
+def test_a_likely_misreading_gets_a_warning(file, text, doubt):
+    (warning,) = read_table(file(text), Layout(targets=["y"])).warnings
+    assert doubt in warning
+
+
+def test_a_missing_number_is_matched_by_value(file):
+    data = read_table(
+        file("x,y\n-999.0,0\n1.0,1\n"), Layout(targets=["y"]), None, Form(missing=("-999",))
+    )
+    assert str(data.table.X[0].tolist()) == "[nan, 1.0]"
+
+
+def test_the_row_names_of_a_table_that_pandas_saved_twice(file):
+    data = read_table(file(",Unnamed: 0,x,y\n0,0,5,0\n1,1,6,1\n"), Layout(targets=["y"]))
+    assert data.table.columns == (Column("x"),)
