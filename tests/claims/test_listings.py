@@ -204,3 +204,9 @@ def test_a_program_does_not_truncate():
 def test_a_broken_listing(text, message):
     with pytest.raises(refcart.InputError, match=f"listing 1: .*{message}"):
         check(text, SINE)
+
+
+def test_a_wrapped_call_is_not_taken_for_a_node():
+    call = "rpart(formula = y ~ a + I(b == \n    1) + c, data = d)\n\n"
+    plain, wrapped = check(STUDENTS), check(call + STUDENTS)
+    assert wrapped.counts == plain.counts

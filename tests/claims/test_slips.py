@@ -146,3 +146,10 @@ def test_a_gain_ratio_is_the_same_in_every_base():
     keys = [{}, {"log_base": 10}, {"log_base": "e"}]
     found = results(TENNIS, *(claim("gain_ratio", "0.156", split="outlook", **k) for k in keys))
     assert [(result.status, result.log_base) for result in found] == [("rounded", None)] * 3
+
+
+def test_gini_of_a_target_of_zeros_and_ones(tmp_path):
+    (path := tmp_path / "data.csv").write_text("x,y\n1,0\n2,1\n")
+    result = one("impurity", "0.50", {"data": str(path), "target": "y"})
+    assert result.status == "wrong"
+    assert "It is the value with criterion = gini." in [slip.message for slip in result.slips]

@@ -38,7 +38,16 @@ class Question(NamedTuple):
 
 def read_question(text: str, table: Table) -> Question:
     check_length(text)
-    text = clean(text)
+    try:
+        return _question(clean(text), table)
+    except InputError as error:
+        if len(_OPERATOR.findall(text)) < 2:
+            raise
+        hint = 'Give one comparison at a time; where takes a list, such as ["x > 1", "x <= 2"].'
+        raise type(error)(f"{error} {hint}") from None
+
+
+def _question(text: str, table: Table) -> Question:
     names = [column.name for column in table.columns]
     if _unquoted(text) in names:
         return Question(names.index(_unquoted(text)), None)

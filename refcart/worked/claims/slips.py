@@ -67,7 +67,7 @@ def _misreadings(scene: Scene) -> Iterator[tuple[str, str, Scene]]:
     for base in (2, "e", 10):
         yield "log_base", f"It is the value in base {base}.", scene.under(log_base=base)
     setting = "prune_risk" if "scale" in QUANTITIES[claim.quantity].keys else "criterion"
-    if settings.task == "classification":
+    if settings.task == "classification" or _may_hold_classes(scene):
         for name in ("gini", "entropy", "misclassification"):
             other = scene.under(**{setting: name})
             yield "criterion", f"It is the value with {setting} = {name}.", other
@@ -82,6 +82,13 @@ def _misreadings(scene: Scene) -> Iterator[tuple[str, str, Scene]]:
             yield "step", f"It is the value at step {k}; steps count from 0.", scene.but(step=k)
     for sibling in _siblings(scene):
         yield "sibling", "It is the value of the node's sibling.", sibling
+
+
+def _may_hold_classes(scene: Scene) -> bool:
+    """Whether a numeric target was taken for regression only by default."""
+    if scene.is_set("criterion") or scene.is_inline or not scene.has_table:
+        return False
+    return len(set(scene.sample.table.y[0].tolist())) <= _MOST_LEVELS
 
 
 def _siblings(scene: Scene) -> Iterator[Scene]:

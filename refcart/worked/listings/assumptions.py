@@ -41,7 +41,9 @@ def assumptions(listed: Listed, entry: Listing, source: Source) -> Assumptions:
     if listed.has_fractional_errors and not stated:
         unknown = unknown or ["priors, loss or weights"]
     if file.data is not None and unknown:
-        raise InputError(f"The tree was fitted with {unknown[0]}. Give that key too.")
+        raise InputError(
+            f"The tree was fitted with {unknown[0]}. Give that too, as a key or an option."
+        )
     costs = {*stated, *unknown}
     weighted = entry.weighted or bool(costs - {"loss"})
     counts_rows = task == "classification" and not weighted and not costs

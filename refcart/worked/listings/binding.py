@@ -59,7 +59,10 @@ def split_column(condition: Condition, columns: Sequence[Column]) -> int:
     j = column_named(condition.column, columns)
     name, is_numeric = columns[j].name, columns[j].kind == "numeric"
     if condition.op == "=" and is_numeric:
-        raise InputError(f"{name} is split by its levels. Add as_categorical = [{name!r}].")
+        raise InputError(
+            f"{name} is split by its levels. Add as_categorical = [{name!r}], or say "
+            f"--as-categorical {name}."
+        )
     if condition.op != "=" and not is_numeric:
         raise InputError(f"{name} is split by a threshold, but the table has levels in it.")
     return j
@@ -82,4 +85,7 @@ def class_places(listed: Listed, target: Column) -> dict[str | None, int]:
     numbered = Column("", "categorical", tuple(range(len(target.levels))))
     if all(target.place_of(a) is None and numbered.place_of(a) is not None for a in labels):
         target = numbered if listed.program == "scikit-learn" else target
-    return {label: place_of(label, target, "class in the listing:") for label in sorted(labels)}
+    try:
+        return {label: place_of(label, target, "class in the listing:") for label in sorted(labels)}
+    except InputError as error:
+        raise InputError(f"{error} The table must name the classes as the listing does.") from None

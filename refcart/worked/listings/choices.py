@@ -144,7 +144,13 @@ class Choice:
             return Result(status="rounded", notes=(f"{loses}, which floating point explains.",))
         if self._listed.program == "scikit-learn" and all(map(_is_narrow, best.candidates)):
             return uncheckable("The best cut is too narrow for scikit-learn; use refcart audit.")
-        return replace(ruled(False, truth, f"{loses}."), slips=tuple(self._unstated(sides)))
+        note, winner = f"{loses}.", sample.table.columns[best.candidates[0].column]
+        if winner.kind == "categorical" and len(winner.levels) > 2:
+            note += (
+                f" If {winner.name} is an ordered factor, give its order under [order], or with "
+                f"--order {winner.name}=A,B,..."
+            )
+        return replace(ruled(False, truth, note), slips=tuple(self._unstated(sides)))
 
     @property
     def _slack(self) -> Fraction:

@@ -29,8 +29,16 @@ def read_rpart(lines: Sequence[tuple[int, str]], digits: int) -> Listed:
     if re.search("(Rates|Survival) regression tree", text):
         raise InputError("Only rpart's methods anova and class can be checked.")
     nodes: dict[int, ListedNode] = {}
-    starred, width = set(), 0
+    starred, width, open_brackets = set(), 0, 0
     for number, line in lines:
+        # R wraps a long call anywhere, so that a line of it can look like a node.
+        if line and (
+            (open_brackets > 0 and not _starts_part(line))
+            or line.startswith(("rpart(", "rpart::rpart("))
+        ):
+            open_brackets += line.count("(") - line.count(")")
+            continue
+        open_brackets = 0
         with located(f"line {number}"):
             if found := NODE.fullmatch(line):
                 if (heap := int(found[1])) in nodes:
@@ -57,6 +65,10 @@ def read_rpart(lines: Sequence[tuple[int, str]], digits: int) -> Listed:
     _read_task(listed, text)
     _read_call(listed, text)
     return listed
+
+
+def _starts_part(line: str) -> bool:
+    return line.startswith(("Variables actually", "Root node", "CP nsplit", "n=", "1) root"))
 
 
 def _node(heap: int, text: str, digits: int) -> ListedNode:
