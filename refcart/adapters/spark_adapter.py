@@ -25,6 +25,8 @@ LOCAL = {
 
 def hello() -> dict[str, Any]:
     dialect: dict[str, Any] = {"zero_gain": "stop", "threshold": "any"}
+    # Its RandomForest.scala makes a leaf of a child whose impurity is under Utils.EPSILON.
+    dialect["purity_epsilon"] = sys.float_info.epsilon
     if not hasattr(DecisionTreeClassifier, "pruneTree"):
         # These releases always merge sibling leaves that predict the same.
         dialect.update(always_prunes=True, prune_risk="misclassification")

@@ -47,6 +47,8 @@ def audit(
     tree document, as a mapping or a file's path. A document's `settings`, `dialect` and `folds`
     are overridden by the arguments, and its predictions are about `queries`.
     """
+    if isinstance(own := getattr(model, "result_", None), Fit):
+        model = own
     if not isinstance(model, Mapping | str | os.PathLike | Fit | Tree):
         from refcart.auditing.models import audit_model
 

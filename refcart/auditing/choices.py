@@ -38,6 +38,7 @@ class Choices:
         self.counted = counted
         """Its rows, as the dialect counts them."""
         self._parent_rows = parent_rows
+        self._bests: dict[int, Best | None] = {}
 
     @cached_property
     def own_rows(self) -> Frame:
@@ -64,13 +65,25 @@ class Choices:
 
     # The exact choices.
 
+    def _in_column(self, column: int) -> Best | None:
+        if column not in self._bests:
+            search = self.case.engine.best_in_column
+            self._bests[column] = search(self.sample, self.node.rows, column, None)
+        return self._bests[column]
+
     @cached_property
     def columns(self) -> list[Best | None]:
-        search = self.case.engine.best_in_column
-        return [search(self.sample, self.node.rows, j, None) for j in range(len(self.case.seen))]
+        return list(map(self._in_column, range(len(self.case.seen))))
+
+    @cached_property
+    def _best_of_all(self) -> Best | None:
+        leading = self.case.engine.leading_columns(self.sample, self.node.rows)
+        return best_of(map(self._in_column, leading))
 
     def best(self, column: int | None = None) -> Best | None:
         """The best splits; under `max_features`, of the poorest draw that holds `column`."""
+        if self.case.max_features is None:
+            return self._best_of_all
         return best_of(self.columns[j] for j in self._draw(self.columns, column))
 
     def _draw(self, bests: list[Best | None], column: int | None) -> list[int]:
@@ -179,6 +192,9 @@ class Choices:
 
     def offered(self, column: int | None = None) -> Best | None:
         """Like `best`, among the candidates that the implementation surely had."""
+        best = self.best() if self.case.max_features is None else None
+        if best and (sure := [each for each in best.candidates if not self.hidden_by(each)]):
+            return Best(best.merit, sure)
         return best_of(self._offered_columns[j] for j in self._draw(self._offered_columns, column))
 
     @property

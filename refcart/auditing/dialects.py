@@ -31,7 +31,7 @@ DIALECTS: dict[str, Any] = {
     },
     "xgboost": xgboost_adapter.HELLO["dialect"],
     "lightgbm": lightgbm_adapter.HELLO["dialect"],
-    "spark": {"zero_gain": "stop", "threshold": "any"},
+    "spark": {"zero_gain": "stop", "threshold": "any", "purity_epsilon": 2.0**-52},
     "ml-cart": {"zero_gain": "stop", "threshold": "any"},
 }
 

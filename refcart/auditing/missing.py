@@ -108,7 +108,13 @@ def _against_offer(
         message = f"The surrogate {name} does not send {least} rows each way."
         return Finding(_RULE, "wrong", "needless-surrogate", message, name, "none")
     needed = offer.agreement if offer else imitation.majority_share
-    if listed.agreement > needed or (offer and listed.agreement == needed):
+    if offer and listed.agreement == needed:
+        if (answers == offer.split.answers(at.case.seen[offer.split.column][at.node.rows])).all():
+            return passed(_RULE)
+        other = offer.split.condition(columns)
+        message = f"The surrogate {name} agrees just as much as {other}."
+        return Finding(_RULE, "tie", "tied-splits", message, name, other)
+    if listed.agreement > needed:
         return passed(_RULE)
     exact = offer.split.condition(columns) if offer else "going with the majority"
     message = f"The surrogate {name} has agreement {agreement}; {exact} has {brief_text(needed)}."

@@ -69,7 +69,7 @@ def _query(
 def _cell_text(cell: Any) -> str:
     if cell != cell:
         return "missing"
-    return brief_text(float(cell) if isinstance(cell, float) else cell)
+    return brief_text(float(cell) if isinstance(cell, float) else cell).removesuffix(".0")
 
 
 def _agreement(tree: Followed, name: str, said: Any, leaf: int) -> str:

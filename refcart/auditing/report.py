@@ -120,11 +120,14 @@ class Report:
         """Raise VerdictError if the verdict is `fail_on` or worse, or if nothing was checked."""
         if not reaches(self.verdict, fail_on) and self.verdict != "unchecked":
             return
+        raise VerdictError(str(self))
+
+    def __str__(self) -> str:
         lines = [f"The audit's verdict is {self.verdict}."]
         for finding in self.listed(5)[:5]:
             place = "" if finding.node is None else f" at node {finding.node}"
             lines.append(f"{finding.verdict} [{finding.rule}]{place}: {finding.message}")
-        raise VerdictError("\n".join(lines))
+        return "\n".join(lines)
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count} {verdict}" for verdict, count in self.counts.items() if count)

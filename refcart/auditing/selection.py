@@ -109,12 +109,10 @@ class _TableJudge:
 
     @property
     def is_incomplete(self) -> bool:
-        """Best-first order, and rows of weight zero that count, are not explored."""
+        """Rows of weight zero that count are not explored."""
         case = self.case
         idle = case.dialect.zero_weight == "count" and len(case.sample.rows) < case.table.n_rows
-        return bool(
-            case.settings.max_leaf_nodes or idle or any(b.doubt for b, _ in self.fold_trees)
-        )
+        return idle or any(branches.doubt for branches, _ in self.fold_trees)
 
     def row(self, j: int, row: EstimateDocument) -> Iterator[Finding]:
         risk = read_number(row.risk)
@@ -181,7 +179,8 @@ class _TableJudge:
             finding = judge_number(rule, f"Row {j}'s {what}", written, exact, precision, bound)
             if tied and finding.verdict == "exact":
                 message = (
-                    f"Row {j}'s {what} is that of another choice among ties in the fold trees."
+                    f"Row {j}'s {what} is that of another choice among ties in the fold trees. "
+                    f"The reference's held-out risk is {brief_text(self.reference[j].risk)}."
                 )
                 finding = Finding(
                     rule, "tie", "tied-splits", message, shown(written), exact_text(exact)

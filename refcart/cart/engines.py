@@ -1,6 +1,6 @@
 """The two searches, which give one answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from refcart.cart import growth, search
@@ -18,6 +18,8 @@ FEW_ROWS = 80
 class Engine(NamedTuple):
     grow: Callable[[Sample], Tree]
     best_in_column: ColumnSearch
+    leading_columns: Callable[[Sample, Rows], Sequence[int]]
+    """In rising order, columns among which are all that have a best split of these rows."""
 
 
 def filter_pays(sample: Sample) -> bool:
@@ -49,8 +51,21 @@ def _best_in_column(
     return best_in_column(sample, rows, column, cells)
 
 
-PLAIN = Engine(growth.grow, search.best_in_column)
-FAST = Engine(_grow, _best_in_column)
+def _every_column(sample: Sample, rows: Rows) -> Sequence[int]:
+    return range(len(sample.table.columns))
+
+
+def _leading_columns(sample: Sample, rows: Rows) -> Sequence[int]:
+    width = len(sample.table.columns)
+    if len(rows) * width <= 4 * FEW_CELLS:
+        return range(width)
+    from refcart.cart.fast.search import leading_columns
+
+    return leading_columns(sample, rows) if _has_bound(sample) else range(width)
+
+
+PLAIN = Engine(growth.grow, search.best_in_column, _every_column)
+FAST = Engine(_grow, _best_in_column, _leading_columns)
 
 _ENGINES = {"fast": FAST, "plain": PLAIN}
 

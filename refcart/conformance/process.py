@@ -40,6 +40,7 @@ class Process:
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._stderr = b""
+        self._has_replied = False
         self._listener = threading.Thread(target=self._keep_end_of_stderr, daemon=True)
         self._listener.start()
         threading.Thread(target=self._converse, daemon=True).start()
@@ -52,8 +53,10 @@ class Process:
         except queue.Empty:
             if self._child.poll() is not None:  # A child of its own has kept the pipe open.
                 raise NoAnswer("crash", self._last_words(), restart=True) from None
-            message = f"No reply came in {timeout:g} s. Does the adapter flush each line?"
+            message = f"No reply came in {timeout:g} s."
+            message += "" if self._has_replied else " Does the adapter flush each line?"
             raise NoAnswer("timeout", message, restart=True) from None
+        self._has_replied = True
         if len(reply) > limits.ADAPTER_LINE_BYTES:
             message = f"The reply is longer than {limits.ADAPTER_LINE_BYTES:,} bytes."
             raise NoAnswer("malformed", message, restart=True)

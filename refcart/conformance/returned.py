@@ -1,7 +1,7 @@
 """The tree that an implementation returned, and the queries that press on it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -59,13 +59,17 @@ class Returned:
 
     def _probes(self, split: Split, row: list[Any]) -> Iterator[list[Any]]:
         """A row that reaches the split, with each value that could go astray there."""
-        column = self.table.columns[split.column]
-        for value in column.levels or self._around(split.threshold):
+        for value in self._telling(split):
             yield swapped(row, split.column, value)
         if self.offer.has("missing"):
             for each in (split, *(surrogate.split for surrogate in split.surrogates)):
+                if each is not split:
+                    yield from (swapped(row, each.column, x) for x in self._telling(each)[:3])
                 row = swapped(row, each.column, None)
                 yield row
+
+    def _telling(self, split: Split) -> Sequence[Any]:
+        return self.table.columns[split.column].levels or self._around(split.threshold)
 
     def _around(self, threshold: Fraction | float | None) -> list[float]:
         """The threshold, and its neighbours as a double and as a float32."""

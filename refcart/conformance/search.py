@@ -104,11 +104,15 @@ def _run_cases(
             ledger.count(ledger.test(family.name, "property"), "not_run")
 
 
+_FIRST_CAUSES = ("node.", "impurity.", "split.")
+"""Rules on whose results the others build."""
+
+
 def _worst_first(ledger: Ledger) -> Iterator[tuple[Kind, Sightings]]:
     def order(kind: Kind) -> tuple[object, ...]:
         seen = ledger.kinds[kind]
         lesser = not seen.fails, not seen.in_baseline, kind.status != "wrong", bool(kind.known)
-        return *lesser, -seen.count, kind.name
+        return *lesser, -seen.count, not kind.rule.startswith(_FIRST_CAUSES), kind.name
 
     return ((kind, ledger.kinds[kind]) for kind in sorted(ledger.kinds, key=order))
 

@@ -23,7 +23,7 @@ def short_lines(monkeypatch):
     ("how", "status", "words"),
     [
         ("crash", "crash", "out of cheese"),
-        ("hang", "timeout", "flush"),
+        ("hang", "timeout", "No reply came in 2 s."),
         ("noise", "malformed", "Loading..."),
         ("flood", "malformed", "longer than"),
         ("other-id", "malformed", "id -1"),

@@ -214,7 +214,14 @@ def test_other_data_get_a_message(X, y, message):
         refcart.audit(DecisionTreeClassifier().fit(*IRIS), X, y)
 
 
-@pytest.mark.parametrize("model", [DecisionTreeClassifier(), LinearRegression().fit(*IRIS)])
-def test_what_is_no_fitted_tree_gets_a_message(model):
+def test_what_is_no_tree_gets_a_message():
+    model = LinearRegression().fit(*IRIS)
     with pytest.raises(refcart.InputError, match="fitted scikit-learn decision tree"):
         refcart.audit(model, *IRIS)
+
+
+def test_an_unfitted_model_and_an_exact_one():
+    with pytest.raises(refcart.InputError, match="is not fitted"):
+        refcart.audit(DecisionTreeClassifier(), *IRIS)
+    report = refcart.audit(refcart.ExactTreeClassifier(max_depth=2).fit(*IRIS), *IRIS)
+    assert str(report).startswith("The audit's verdict is tie.\ntie [split.optimal] at node 0")

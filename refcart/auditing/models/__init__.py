@@ -55,6 +55,8 @@ def _audit(model: Any, X: Any, names: list[str] | None, given: _Given) -> Report
         return _audit(model.best_estimator_, X, names, given)
     if hasattr(model, "steps"):
         return _audit_pipeline(model, X, names, given)
+    if hasattr(model, "fit") and not any(name.endswith("_") for name in vars(model)):
+        raise InputError(f"This {type(model).__name__} is not fitted.")
     raise InputError(
         f"Cannot audit this {type(model).__name__}. Give a tree document, or a fitted "
         "scikit-learn decision tree, random forest or bagging of trees, which may be "

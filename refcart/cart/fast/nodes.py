@@ -107,5 +107,5 @@ def _telling_rows(doubles: Cells, rows: Indices) -> Indices:
         return rows
     own = doubles[rows]
     order = own.argsort()
-    last_present = np.count_nonzero(~is_missing(own)) - 1
+    last_present = int(np.count_nonzero(~is_missing(own))) - 1
     return rows[order[[0, last_present, -1]]]

@@ -104,6 +104,13 @@ def best_in_column(
     return Best(sample.merit(found[0].left, found[0].right), found)
 
 
+def leading_columns(sample: Sample, rows: Rows) -> list[int]:
+    """The columns that have a best split of these rows."""
+    cells = {column: each[rows] for column, each in enumerate(sample.table.X_in_order)}
+    cuts, _ = search_level(Targets(sample, rows), Lines(sample, len(rows), cells).root())
+    return sorted(set(cuts.column.tolist()))
+
+
 def side_tallies(targets: Targets, cuts: Cuts) -> list[tuple[Tally, Tally]]:
     """Each candidate's left and right."""
     if not targets.has_sums:

@@ -26,6 +26,7 @@ from refcart.formats.documents import Problem
 _MOST_USED = {"gini": 2, "squared_error": 2}
 _MOSTLY_NUMBERS = {"gini": 2, "squared_error": 6}
 _SORTED = {"gini": 3, "squared_error": 4}
+_UNSORTED = {"gini": 2, "squared_error": 2, "absolute_error": 6, "poisson": 3}
 _RATIONAL = {"gini": 8, "misclassification": 3, "squared_error": 8, "absolute_error": 3}
 
 
@@ -196,6 +197,10 @@ def _levels(dice: Dice) -> Draft:
     return _with_leaf_limit(dice, _dressed(dice, draft, levels=90))
 
 
+def _subsets(dice: Dice) -> Draft:
+    return _usable(shapes.unsortable(dice))
+
+
 def _with_leaf_limit(dice: Dice, draft: Draft) -> Draft:
     """Of all limits, those on a child's size have most to do with how candidates are listed."""
     sizes = ("min_samples_leaf", "min_weight_fraction_leaf")
@@ -203,6 +208,10 @@ def _with_leaf_limit(dice: Dice, draft: Draft) -> Draft:
 
 
 def _missing(dice: Dice) -> Draft:
+    if dice.chance(6):
+        draft = _usable(shapes.copies(dice))
+        is_setting = "missing" in dice.offer.settings
+        return draft.with_settings(missing="surrogate") if is_setting else draft
     n = _rows(dice)
     draft = shapes.correlated(dice, n) if dice.chance(50) else tables.plain_table(dice, n)
     return _with_leaf_limit(dice, _dressed(dice, draft, gaps=100, levels=55 * dice.chance(50)))
@@ -223,6 +232,19 @@ def _selection(dice: Dice) -> Draft:
     draft = shapes.noisy_steps(dice, n) if dice.chance(65) else tables.plain_table(dice, n)
     draft = _dressed(dice, draft, weights=50, folds=100, costs=35, gaps=5)
     return _limited(dice, draft, 60, GROWTH_LIMITS[:3] if dice.chance(50) else GROWTH_LIMITS)
+
+
+def _fold_trees(dice: Dice) -> Draft:
+    """What a fold tree must take over from the whole one, and what it must not."""
+    n = dice.between(6, 12)
+    if dice.may("missing", 35):
+        draft = shapes.correlated(dice, n)
+        draft = replace(draft, features=draft.features[:2])
+        return _dressed(dice, draft, weights=0, folds=100, costs=0, gaps=100, levels=0)
+    outputs = 2 if dice.may("outputs", 25) else 1
+    draft = tables.plain_table(dice, n, 1, outputs) if outputs > 1 else shapes.noisy_steps(dice, n)
+    draft = _dressed(dice, draft, weights=20, folds=100, costs=0, gaps=0, levels=0)
+    return _limited(dice, draft, 85, ("max_leaf_nodes", *PRUNING_LIMITS))
 
 
 def _relations(dice: Dice) -> Draft:
@@ -250,8 +272,10 @@ FAMILIES = (
     Family("ties", 3, _ties),
     Family("missing", 8, _missing, ("missing",), queried=50),
     Family("levels", 7, _levels, ("categorical", "ordered"), queried=50, odds=_SORTED),
+    Family("subsets", 4, _subsets, ("categorical",), queried=0, odds=_UNSORTED),
     Family("costs", 3, _costs, ("class_weight", "priors", "loss"), "classification"),
     Family("selection", 10, _selection, ("selection",)),
+    Family("fold-trees", 4, _fold_trees, ("selection",), queried=0),
     Family("outputs", 2, _outputs, ("outputs",)),
     Family("long", 2, _long),
     Family("relations", 1, _relations, relations=tuple(RELATIONS)),

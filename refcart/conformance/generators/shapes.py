@@ -147,6 +147,16 @@ def correlated(dice: Dice, n: int) -> Draft:
     return assembled(dice, dice.shuffled(columns), [target(dice, columns)])
 
 
+def copies(dice: Dice) -> Draft:
+    """More columns that stand in for one another than any usual limit on surrogates."""
+    first = dice.shuffled(range(dice.between(4, 7)))
+    width = dice.pick((7, 8, 12))
+    columns = [first if dice.chance(60) else [max(first) - x for x in first] for _ in range(width)]
+    draft = assembled(dice, columns, [target(dice, [first])])
+    j = dice.between(0, width - 1)
+    return draft.with_cells(j, swapped(draft.features[j].cells, 0, None))
+
+
 def grouped(dice: Dice) -> Draft:
     """A few values with unequal numbers of rows, and a target that leans on the value."""
     sizes = [dice.pick((1, 1, 1, 2, 2, 4)) for _ in range(dice.between(3, 7))]
@@ -156,6 +166,37 @@ def grouped(dice: Dice) -> Draft:
     places = [dice.between(0, top) if dice.chance(30) else usual[value] for value in column]
     draft = assembled(dice, [column], [as_target(dice, places)])
     return draft.take(dice.shuffled(range(len(column))))
+
+
+def unsortable(dice: Dice) -> Draft:
+    """Levels whose best subset is often no cut of their order, though no limit is set.
+
+    That takes three classes, a spread within each level, Poisson's zeros, or a second output.
+    """
+    if dice.criterion == "poisson":
+        return _beside_zeros(dice)
+    many = dice.classes and dice.chance(35)
+    count = dice.between(9, 11) if many else dice.between(3, 5)
+    size = 3 if dice.criterion == "absolute_error" else 1 if many else dice.between(1, 2)
+    cells = [level for level in range(count) for _ in range(size)]
+    values = (0, 0, 4, 6, 10, 10)
+    outputs = 2 if dice.may("outputs", 70 if dice.criterion == "squared_error" else 10) else 1
+    targets: list[list[Any]] = [
+        [dice.between(0, 2) if dice.classes else float(dice.pick(values)) for _ in cells]
+        for _ in range(outputs)
+    ]
+    draft = Draft([Feature(cells, "categorical", count)], targets, {"criterion": dice.criterion})
+    return draft.take(dice.shuffled(range(len(cells))))
+
+
+def _beside_zeros(dice: Dice) -> Draft:
+    """A level of zeros may not stand alone, and stands out most beside the rare, highest level."""
+    zeros, common = dice.between(1, 2), dice.between(3, 5)
+    low, high, middle = dice.shuffled(range(3))
+    cells = [low] * zeros + [high] + [middle] * common
+    y = [0.0] * zeros + [6.0] + [float(each) for each in dice.integers(common, 4, 5)]
+    draft = Draft([Feature(cells, "categorical", 3)], [y], {"criterion": dice.criterion})
+    return draft.take(dice.shuffled(range(len(y))))
 
 
 def flanked(dice: Dice) -> Draft:

@@ -91,7 +91,8 @@ def place(group: FindingGroup) -> str:
     if finding.node is None:
         return ""
     tree = "" if finding.tree == "tree" else f" of the {finding.tree} tree"
-    way = f", where {' and '.join(finding.path)}" if finding.path else ", the root"
+    last = [*["…"] * (len(finding.path) > 5), *finding.path[-5:]]
+    way = f", where {' and '.join(last)}" if last else ", the root"
     return clipped(f"At node {finding.node}{tree}{way}.", 400)
 
 

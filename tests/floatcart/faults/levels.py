@@ -18,7 +18,10 @@ class SortsLevels(Cart):
         if self.categorical != "subset" or not self.sorts(rows):
             return super().subsets(rows, column)
         groups = {v: [row for row in rows if row.x[column] == v] for v in distinct(rows, column)}
-        return prefixes(sorted(groups, key=lambda level: self.mean(groups[level], 0)))
+        return prefixes(sorted(groups, key=lambda level: self.key(groups[level])))
+
+    def key(self, rows):
+        return self.mean(rows, 0)
 
 
 @extra_fault("split.sorted-levels")
@@ -31,6 +34,41 @@ class SortsLevelsUnderLeafLimit(SortsLevels):
 class SortsLevelsForManyClasses(SortsLevels):
     def sorts(self, rows):
         return self.classifies and len({row.y[0] for row in rows}) > 2
+
+
+class SortsWithoutLimits(SortsLevels):
+    """Knows that the order fails under a limit on leaves, and that missing rows spoil it."""
+
+    def sorts(self, rows):
+        limited = self.min_samples_leaf > 1 or self.min_weight_fraction_leaf
+        return not limited and all(None not in row.x for row in rows) and self.trusts(rows)
+
+
+@extra_fault("split.sorted-levels")
+class SortsLevelsByFirstOutput(SortsWithoutLimits):
+    def trusts(self, rows):
+        return self.criterion == "squared_error"
+
+
+@extra_fault("split.sorted-levels")
+class SortsLevelsPastPoissonZeros(SortsWithoutLimits):
+    def trusts(self, rows):
+        return self.criterion == "poisson" and not self.several
+
+
+@extra_fault("split.sorted-levels")
+class SortsLevelsForAbsoluteError(SortsWithoutLimits):
+    def trusts(self, rows):
+        return self.criterion == "absolute_error" and not self.several
+
+    def key(self, rows):
+        return self.value(rows, 0)
+
+
+@extra_fault("split.sorted-levels")
+class SortsNineLevelsOrMore(SortsWithoutLimits):
+    def trusts(self, rows):
+        return any(len(distinct(rows, column)) > 8 for column in range(len(self.columns)))
 
 
 @extra_fault("split.subset")

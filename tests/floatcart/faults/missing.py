@@ -112,3 +112,23 @@ class SurrogateLimitIgnored(Cart):
 class QueriesUseOneSurrogate(Cart):
     def route(self, split, x):
         return super().route(replace(split, surrogates=split.surrogates[:1]), x)
+
+
+@extra_fault("predict.route")
+class QueriesUseTwoSurrogates(Cart):
+    def route(self, split, x):
+        return super().route(replace(split, surrogates=split.surrogates[:2]), x)
+
+
+@extra_fault("predict.route")
+class QueryOnReversedSurrogateGoesLeft(Cart):
+    def route(self, split, x):
+        first = split.surrogates[0] if x[split.column] is None and split.surrogates else None
+        on_it = first and first.op == ">" and x[first.column] == first.threshold
+        return on_it or super().route(split, x)
+
+
+@extra_fault("missing.surrogate")
+class KeepsFiveSurrogates(Cart):
+    def ranked(self, offers):
+        return super().ranked(offers)[:5]

@@ -42,6 +42,35 @@ class FoldTreesIgnoreDepth(Cart):
 
 
 @extra_fault("select.fold-trees")
+class FoldTreesIgnoreLeafLimit(Cart):
+    def trained_on(self, rows):
+        part = super().trained_on(rows)
+        part.max_leaf_nodes = math.inf
+        return part
+
+
+@extra_fault("select.fold-trees")
+class FoldTreesUseNoSurrogates(Cart):
+    def trained_on(self, rows):
+        part = super().trained_on(rows)
+        part.max_surrogates = 0
+        return part
+
+
+@extra_fault("select.fold-trees")
+class FoldTreesPrunedFirst(Cart):
+    def typical_alphas(self, steps):
+        least = self.asked_alpha(steps) or 0
+        return [max(alpha, least) for alpha in super().typical_alphas(steps)]
+
+
+@extra_fault("select.loss")
+class HeldOutLossSummedOverOutputs(Cart):
+    def held_out_loss(self, row, leaf, output):
+        return super().held_out_loss(row, leaf, output) * len(self.outputs)
+
+
+@extra_fault("select.fold-trees")
 class TrainsOnHeldOutRows(Cart):
     def training_rows(self, fold):
         return self.rows
