@@ -48,6 +48,11 @@ def held_out_risks(answer, oracle, case):
     return [row.risk for row in answer.selection.rows], [r for r, _ in oracle.cross_validate()[0]]
 
 
+def finite_errors(answer, oracle, case):
+    finite = [row for row in answer.selection.rows if row.se_squared != "nan"]
+    return [len(finite)], [len(oracle.cross_validate()[0])]
+
+
 def surrogates(answer, oracle, case):
     return [len(answer.tree.nodes[0].split.surrogates)], [len(oracle.root.surrogates)]
 
@@ -112,6 +117,10 @@ CASES = {
     "rpart-entropy-nan": (
         root_threshold,
         problem([upto(3)], [0, 0, 1], "entropy", weights=[0.3, 2, 1]),
+    ),
+    "rpart-xstd-nan": (
+        finite_errors,
+        problem([upto(2)], [0, 1], "gini", weights=[1, 0.6], folds=[0, 1]),
     ),
     "rpart-zero-weight-surrogate": (
         surrogate_threshold,

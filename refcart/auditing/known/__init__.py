@@ -116,6 +116,12 @@ DEFECTS = {
         "just below 0. Its logarithm is NaN, so the cut is passed over, and it is often the best.",
         _either(rpart_floats.negative_weight, rpart_selection.fold_nan),
     ),
+    "rpart-xstd-nan": Defect(
+        "rpart",
+        "Where every held-out loss is the same, rounding can take their variance below 0, and "
+        "xstd is NaN.",
+        rpart_floats.negative_variance,
+    ),
     "rpart-zero-weight-surrogate": Defect(
         "rpart",
         "Rows of weight 0 offer no threshold to a split, but they do to a surrogate.",

@@ -51,6 +51,12 @@ def negative_weight(scene: Scene, finding: Finding) -> bool:
     return can_meet_nan(at) and follows_from(tree, place, cuts_with_no_nan(at))
 
 
+def negative_variance(scene: Scene, finding: Finding) -> bool:
+    if (finding.rule, finding.observed) != ("select.standard-error", "nan"):
+        return False
+    return read_number(finding.exact) <= scene.case.arithmetic.estimate_slacks[1]
+
+
 def _as_scored(tree: Followed, place: int, split: Split) -> Split:
     """The cut just above the threshold, if that is a value whose neighbour is the next double."""
     if not isinstance(split.threshold, Fraction):
