@@ -120,7 +120,7 @@ CASES = {
     ),
     "rpart-xstd-nan": (
         finite_errors,
-        problem([upto(2)], [0, 1], "gini", weights=[1, 0.6], folds=[0, 1]),
+        problem([upto(2)], [0, 1], "gini", weights=[2, 1.2], folds=[0, 1]),
     ),
     "rpart-zero-weight-surrogate": (
         surrogate_threshold,
