@@ -175,6 +175,8 @@ def unsortable(dice: Dice) -> Draft:
     """
     if dice.criterion == "poisson":
         return _beside_zeros(dice)
+    if dice.criterion == "absolute_error" and dice.chance(60):
+        return _skewed_levels(dice)
     many = dice.classes and dice.chance(35)
     count = dice.between(9, 11) if many else dice.between(3, 5)
     size = 3 if dice.criterion == "absolute_error" else 1 if many else dice.between(1, 2)
@@ -197,6 +199,16 @@ def _beside_zeros(dice: Dice) -> Draft:
     y = [0.0] * zeros + [6.0] + [float(each) for each in dice.integers(common, 4, 5)]
     draft = Draft([Feature(cells, "categorical", 3)], [y], {"criterion": dice.criterion})
     return draft.take(dice.shuffled(range(len(y))))
+
+
+def _skewed_levels(dice: Dice) -> Draft:
+    """Of two middling levels, the one with the lower median has a row at the very top."""
+    top = dice.between(10, 14)
+    low, high = top // 2 - dice.between(0, 1), top // 2 + 1
+    y = [0, 0, 0, low, low, top, 0, high, high, top, top, top]
+    cells = [level for level in dice.shuffled(range(4)) for _ in range(3)]
+    targets: list[list[Any]] = [[float(each) for each in y]]
+    return Draft([Feature(cells, "categorical", 4)], targets, {"criterion": dice.criterion})
 
 
 def flanked(dice: Dice) -> Draft:
