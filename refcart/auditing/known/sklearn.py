@@ -132,8 +132,20 @@ def overlooked_nan(scene: Scene, finding: Finding) -> bool:
 
 def misplaced_row(scene: Scene, finding: Finding) -> bool:
     """At and below a split on NaN whose branch has sums that its rows do not give."""
-    tree, _ = scene.where(finding)
+    tree, place = scene.where(finding)
+    if is_about_search(finding) and place and _may_swap_unseen(tree, tree.parents[place]):
+        return True
     return not scene.once(_above_wrong_sums, tree.name).isdisjoint(_splits_on_nan(tree, finding))
+
+
+def _may_swap_unseen(tree: Followed, place: int) -> bool:
+    """Whether a present and a missing row can change sides, and leave every sum as it is."""
+    sample = tree.case.sample
+    left, right = (
+        {(str(sample.y[row]), sample.weights[row]) for row in tree.rows(child)}
+        for child in tree.shape[place] or ()
+    )
+    return tree.split(place).threshold == math.inf and not left.isdisjoint(right)
 
 
 def _above_wrong_sums(scene: Scene, name: str) -> set[int]:
