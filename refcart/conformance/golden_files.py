@@ -1,5 +1,6 @@
 """The files that `refcart golden` writes: golden/cases and spec/schemas."""
 
+import inspect
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -70,7 +71,19 @@ def _case_texts(catalogue: Path) -> dict[str, str]:
 
 def _schema(kind: type) -> str:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return _laid_out(dialect | msgspec.json.schema(kind)) + "\n"
+    return _laid_out(dialect | _portable(msgspec.json.schema(kind))) + "\n"
+
+
+def _portable(part: Any) -> Any:
+    """A schema without what differs between releases of msgspec and of Python."""
+    if isinstance(part, list):
+        return sorted(map(_portable, part), key=lambda each: each == {"type": "null"})
+    if not isinstance(part, dict):
+        return part
+    kept = {key: _portable(each) for key, each in part.items() if key != "propertyNames"}
+    if isinstance(text := kept.get("description"), str):
+        kept["description"] = inspect.cleandoc(text)
+    return kept
 
 
 def _laid_out(value: Any, indent: str = "") -> str:

@@ -32,7 +32,9 @@ def test_generated_cases_find_nothing_wrong_but_known_defects(name):
 
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_the_named_dialect_is_the_handshake(name):
-    assert named_dialect(name.removesuffix("-sparse")) == connection(name).offer.dialect
+    offer = connection(name).offer
+    named = f"sklearn-{offer.handshake.version}" if name.startswith("sklearn") else name
+    assert named_dialect(named) == offer.dialect
 
 
 @pytest.mark.parametrize(
