@@ -38,9 +38,10 @@ def fits(name, offer, count):
 
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
 def test_every_problem_is_valid_and_can_be_sent_as_it_is(family):
-    for problem in problems(family.name, EVERYTHING, 12):
+    offer = offering("gini", supports=["weights"]) if family.unless else EVERYTHING
+    for problem in problems(family.name, offer, 12):
         assert Draft.of(problem).can_be_fitted
-        assert EVERYTHING.fitted(problem) == problem
+        assert offer.fitted(problem) == problem
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error", "absolute_error"])

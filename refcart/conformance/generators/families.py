@@ -43,10 +43,12 @@ class Family:
     queried: int = 20
     """The percentage of its cases that are asked again, with queries."""
     odds: Mapping[str, int] = field(default_factory=_MOST_USED.copy)
+    unless: Sequence[str] = ()
+    """It is left out if one of these is offered, since another family then has its tables."""
 
     def criteria(self, offer: Offer) -> list[str]:
         """The offered criteria that it can use; none if it does not apply."""
-        if self.needs and not offer.has(*self.needs):
+        if (self.needs and not offer.has(*self.needs)) or offer.has(*self.unless):
             return []
         return [name for name in offer.criteria if self.task in (None, task_of(name))]
 
@@ -181,6 +183,10 @@ def _pruning(dice: Dice) -> Draft:
     return _limited(dice, draft, 70, PRUNING_LIMITS)
 
 
+def _noise(dice: Dice) -> Draft:
+    return _dressed(dice, shapes.one_column(dice, dice.between(12, 28)), weights=10, levels=0)
+
+
 def _hard_numbers(dice: Dice) -> Draft:
     draft = tables.plain_table(dice, dice.between(2, 9), dice.between(1, 2))
     odds = {numbers.with_hard_column: 3}
@@ -265,6 +271,7 @@ FAMILIES = (
     Family("deep", 6, _deep, queried=40),
     Family("near-ties", 8, _near_ties, odds=_MOSTLY_NUMBERS),
     Family("pruning", 7, _pruning, ("path", *PRUNING_LIMITS)),
+    Family("noise", 10, _noise, queried=0, unless=("path", *PRUNING_LIMITS)),
     Family("combined", 6, _combined, LIMITS),
     Family("best-first", 3, _best_first, ("max_leaf_nodes",)),
     Family("wide", 3, _wide),
