@@ -80,3 +80,21 @@ def test_the_examples_of_a_page_work(blocks, tmp_path):
 def test_a_stale_example_fails(text):
     with pytest.raises(AssertionError):
         run_console(text)
+
+
+def test_every_link_between_pages_leads_somewhere():
+    folders = ("", "docs/", "spec/", "golden/", "examples/*/")
+    broken, count = [], 0
+    for page in (path for folder in folders for path in ROOT.glob(f"{folder}*.md")):
+        text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text):
+            target, count = page.parent / (file or page.name), count + 1
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert count > 50
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}

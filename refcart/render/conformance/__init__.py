@@ -16,7 +16,7 @@ _NOT_OFFERED = "–"
 
 def table_rows(results: Sequence[Verification]) -> list[list[str]]:
     """A header, and a row for each run."""
-    rows = [["Implementation", "Cases", *RULE_GROUPS, "Failed to answer"]]
+    rows = [["Implementation", "Cases", *RULE_GROUPS, "No answer"]]
     for result in results:
         verdicts = [verdict or _NOT_OFFERED for verdict in group_verdicts(result)]
         troubles = sum(result.counts[status] for status in TROUBLES)
