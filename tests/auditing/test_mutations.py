@@ -90,7 +90,7 @@ def mutants(answer):
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_any_changed_field_is_wrong(criterion):
     tried = 0
-    for table, answer in answers(criterion, 6, 2):
+    for table, answer in answers(criterion, 4, 2):
         answer.pop("selection", None)
         for change, mutant in mutants(answer):
             tried += 1

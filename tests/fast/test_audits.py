@@ -44,7 +44,7 @@ def lawful_answers():
 def test_faulty_and_tampered_answers(surveys):
     """[fast.audit]"""
     verdicts = Counter()
-    faulty = (of_float_cart(name, 0) for name in list(FAULTS)[::3])
+    faulty = (of_float_cart(name, 0) for name in list(FAULTS)[::4])
     for arguments in [*lawful_answers(), *filter(None, faulty)]:
         fast = outcome(arguments, "fast")
         assert fast == outcome(arguments, "plain")

@@ -65,7 +65,7 @@ def test_a_case_replays_and_its_baseline_excuses_its_kind():
     cases, baseline = [FROZEN / "case.json"], FROZEN / "baseline.json"
     assert refcart.verify(tiny, cases=cases).passed
     assert refcart.verify(too_deep, cases=cases).failures[0].rule == "stop.max-depth"
-    result = refcart.verify(too_deep, examples=12, golden=False, baseline=baseline)
+    result = refcart.verify(too_deep, examples=40, golden=False, baseline=baseline)
     assert (result.verdict, result.passed) == ("wrong", True)
 
 
