@@ -16,7 +16,7 @@ from refcart.cli.options import SelectionOptions, WorkOptions, fit_file
 from refcart.formats.tables import Data
 from refcart.render.drawing import Card, Drawing
 from refcart.render.drawing.dot import dot_source
-from refcart.render.terminal_table import reading_lines
+from refcart.render.terminal.table import reading_lines
 from refcart.render.text import counted, depth_that_fits, safe
 from refcart.render.working import explain
 from refcart.render.working.cards import tree_drawing

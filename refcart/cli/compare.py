@@ -17,7 +17,7 @@ from refcart.comparing.results import FAILING, comparison_document
 from refcart.data.table import Cells, Column, nearest_doubles
 from refcart.errors import InputError, unknown_name
 from refcart.formats.tables import Layout, read_features
-from refcart.render.terminal_compare import comparison_lines
+from refcart.render.terminal.compare import comparison_lines
 
 _MODEL = "XGBoost's JSON or UBJSON, LightGBM's text or JSON, ONNX, or a tree document."
 _TARGETS = ("y", "target", "label", "class")

@@ -25,8 +25,8 @@ from refcart.errors import InputError
 from refcart.formats.details import Details, detailed_document
 from refcart.formats.saved import write_tree
 from refcart.libraries.like import settings_like
-from refcart.render.terminal_like import view_of
-from refcart.render.terminal_table import WIDTH, Page, reading_lines, settings_line
+from refcart.render.terminal.like import view_of
+from refcart.render.terminal.table import WIDTH, Page, reading_lines, settings_line
 
 _shows = partial(option, "What to show")
 

@@ -4,10 +4,10 @@ from refcart.cart.fitting import Fit
 from refcart.cart.tree import Tree
 from refcart.comparing.results import Comparison
 from refcart.formats.details import Details
-from refcart.render.terminal_compare import comparison_lines
-from refcart.render.terminal_like import view_of
-from refcart.render.terminal_table import Page, settings_line
-from refcart.render.terminal_tree import Outline
+from refcart.render.terminal.compare import comparison_lines
+from refcart.render.terminal.like import view_of
+from refcart.render.terminal.table import Page, settings_line
+from refcart.render.terminal.tree import Outline
 
 
 def text_of(result: object) -> str:

@@ -12,7 +12,7 @@ from rich.console import Console
 
 import refcart
 from refcart.formats.files import to_json
-from refcart.render.terminal_check import print_check
+from refcart.render.terminal.check import print_check
 from refcart.worked.claims.quantities import QUANTITIES
 from refcart.worked.results import check_document
 from tests.claims.helpers import EXAM, EXAMPLES, TEN_POINTS, claim, table

@@ -8,9 +8,9 @@ from refcart.cart.importance import as_shares
 from refcart.cart.splits import LEFT, RIGHT
 from refcart.cart.tree import Node
 from refcart.exact import brief_text, decimal_text, simplify
-from refcart.render.terminal_fit import FitView
-from refcart.render.terminal_table import Cell, Lines, listed, section
-from refcart.render.terminal_tree import Outline
+from refcart.render.terminal.fit import FitView
+from refcart.render.terminal.table import Cell, Lines, listed, section
+from refcart.render.terminal.tree import Outline
 from refcart.worked.claims.formulas import improve
 
 _LIST_WIDTH = 60

@@ -11,7 +11,7 @@ from refcart.cart.tree import Node, Tree
 from refcart.data.table import Column
 from refcart.exact import brief_text, decimal_text, exact_text, simplify
 from refcart.exact.text import ending_decimal, short_form
-from refcart.render.terminal_table import Cell, Lines, Page, listed, section
+from refcart.render.terminal.table import Cell, Lines, Page, listed, section
 from refcart.render.text import EXACT_WIDTH, clipped, counted, depth_that_fits, safe
 
 _HEADINGS = (

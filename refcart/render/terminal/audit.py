@@ -7,7 +7,7 @@ from itertools import groupby
 from rich.text import Text
 
 from refcart.auditing.report import BEST_FIRST, Finding, Gate, Report, Verdict, reaches
-from refcart.render.terminal_table import Lines
+from refcart.render.terminal.table import Lines
 from refcart.render.text import clipped, counted, number_text, path_text, safe
 
 STYLES: dict[Verdict, str] = {

@@ -11,8 +11,8 @@ from refcart.cart.pruning.selection import Selection
 from refcart.cart.splits import Split
 from refcart.exact import Number, brief_text
 from refcart.formats.details import Details, importances
-from refcart.render.terminal_table import Cell, Lines, Page, section
-from refcart.render.terminal_tree import Outline, condition
+from refcart.render.terminal.table import Cell, Lines, Page, section
+from refcart.render.terminal.tree import Outline, condition
 from refcart.render.text import clipped, counted
 
 _MOST_STEPS = 30
