@@ -13,8 +13,8 @@ _HOMES = {
     "Difference": ".comparing.results",
     "Exercise": ".render.exercises",
     "Explanation": ".render.working",
-    "Finding": ".auditing.report",
-    "Report": ".auditing.report",
+    "Finding": ".auditing.results.findings",
+    "Report": ".auditing.results.report",
     "TieSummary": ".cart.tie_summary",
     "Fit": ".cart.fitting",
     "InputError": ".errors",
@@ -50,8 +50,8 @@ _HOMES |= {"ExactTreeClassifier": ".estimators", "ExactTreeRegressor": ".estimat
 
 if TYPE_CHECKING:
     from refcart import reference as reference
-    from refcart.auditing.report import Finding as Finding
-    from refcart.auditing.report import Report as Report
+    from refcart.auditing.results.findings import Finding as Finding
+    from refcart.auditing.results.report import Report as Report
     from refcart.cart.fitting import Fit as Fit
     from refcart.cart.settings import Settings as Settings
     from refcart.cart.splits import Split as Split

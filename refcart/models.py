@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from refcart.auditing.audit import TOLERANCE, audit_table
 from refcart.auditing.case import settings_of
-from refcart.auditing.report import Report
+from refcart.auditing.results.report import Report
 from refcart.cart.fitting import Fit
 from refcart.cart.settings import task_of
 from refcart.cart.tree import Tree

@@ -8,28 +8,29 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from refcart.auditing.best_first import judge_order
 from refcart.auditing.bulk.bounds import Slacks
 from refcart.auditing.bulk.screen import screen, screen_importances, surveyed
 from refcart.auditing.case import AuditCase, settings_under, table_as_given
 from refcart.auditing.defects.labelling import Defect, labelled
 from refcart.auditing.following import Followed
-from refcart.auditing.importances import judge_importances
-from refcart.auditing.many_levels import too_many, unless_too_many
 from refcart.auditing.node.judge import judge_node
-from refcart.auditing.other_rows import other_rows
-from refcart.auditing.predictions import judge_predictions
+from refcart.auditing.node.many_levels import too_many, unless_too_many
+from refcart.auditing.node.random_splits import leave_splits_open
 from refcart.auditing.pruning.path import judge_path
 from refcart.auditing.pruning.selection import judge_estimates
 from refcart.auditing.pruning.selection_choice import judge_choice
 from refcart.auditing.pruning.stopped import as_far_as_grown
 from refcart.auditing.pruning.subtree import judge_pruning, places_in
-from refcart.auditing.random_splits import leave_splits_open
-from refcart.auditing.report import Finding, Report
+from refcart.auditing.results.departures import CAUSES
+from refcart.auditing.results.findings import Finding
+from refcart.auditing.results.report import Report
 from refcart.auditing.rules.costs import rule_costs
-from refcart.auditing.seeds import tie_summary
-from refcart.auditing.sorted_levels import engine_under
-from refcart.auditing.verdicts import CAUSES
+from refcart.auditing.rules.sorted_levels import engine_under
+from refcart.auditing.ties.seeds import tie_summary
+from refcart.auditing.tree.best_first import judge_order
+from refcart.auditing.tree.importances import judge_importances
+from refcart.auditing.tree.other_rows import other_rows
+from refcart.auditing.tree.predictions import judge_predictions
 from refcart.cart.engines import engine_named
 from refcart.cart.sample import Sample
 from refcart.data.table import Cells, Table

@@ -10,7 +10,8 @@ import numpy as np
 
 from refcart.auditing.bounds.precision import as_cast, as_given
 from refcart.auditing.bounds.sums import Arithmetic
-from refcart.auditing.report import Finding, Report, note
+from refcart.auditing.results.findings import Finding
+from refcart.auditing.results.report import Report, note
 from refcart.auditing.rules.bins import Bins, binned_columns, gives_edges
 from refcart.cart.engines import Engine
 from refcart.cart.fitting import pruning_alpha

@@ -13,7 +13,7 @@ from refcart.auditing.case import AuditCase
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.sides import heavier_sides
 from refcart.auditing.pruning.benefits import missed_benefits
-from refcart.auditing.report import BEST_FIRST, Finding, Verdict
+from refcart.auditing.results.findings import BEST_FIRST, Finding, Verdict
 from refcart.cart.criteria.base import Tally
 from refcart.cart.growing.surrogates import Imitation
 from refcart.cart.pruning.path import Path, top_down

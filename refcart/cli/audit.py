@@ -10,9 +10,12 @@ import typer
 from msgspec.structs import replace as replace_fields
 
 from refcart.auditing.audit import audit_table
-from refcart.auditing.baseline import NO_BASELINE, baseline_of_findings, read_baseline
 from refcart.auditing.case import settings_of, settings_under
-from refcart.auditing.report import RANKED, Gate, Report, report_document
+from refcart.auditing.results.baseline import NO_BASELINE, baseline_of_findings, read_baseline
+from refcart.auditing.results.documents import report_document
+from refcart.auditing.results.findings import RANKED
+from refcart.auditing.results.gate import Gate
+from refcart.auditing.results.report import Report
 from refcart.cart.pruning.folds import held_out_rows
 from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings, task_of

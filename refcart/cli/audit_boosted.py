@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from refcart.auditing.report import Report
+from refcart.auditing.results.report import Report
 from refcart.cli.groups import OptionGroup
 from refcart.cli.options import ParallelOptions, option
 from refcart.errors import InputError

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from refcart.auditing.report import worst
+from refcart.auditing.results.findings import worst
 from refcart.cli.options import Json, ParallelOptions, option
 from refcart.cli.output import check_destinations, print_json, warn
 from refcart.conformance.api import verify

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from refcart.auditing.baseline import Baseline
-from refcart.auditing.report import ReportDocument
+from refcart.auditing.results.baseline import Baseline
+from refcart.auditing.results.documents import ReportDocument
 from refcart.cli.options import Json
 from refcart.cli.output import console, print_json
 from refcart.comparing.results import ComparisonDocument

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from refcart.auditing.baseline import NO_BASELINE, read_baseline
+from refcart.auditing.results.baseline import NO_BASELINE, read_baseline
 from refcart.cli.groups import OptionGroup
 from refcart.cli.options import Json, ParallelOptions
 from refcart.cli.options import option as option

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias
 
 import msgspec
 
-from refcart.auditing.baseline import NO_BASELINE, read_baseline
+from refcart.auditing.results.baseline import NO_BASELINE, read_baseline
 from refcart.conformance.generators.ladders.catalogue import LADDERS
 from refcart.conformance.golden.cases import golden_cases
 from refcart.conformance.protocol.classes.parameters import Factory, as_factory

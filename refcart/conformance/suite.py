@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import structs
 
-from refcart.auditing.baseline import NO_BASELINE, read_baseline
+from refcart.auditing.results.baseline import NO_BASELINE, read_baseline
 from refcart.conformance.api import Implementation, connect, fixed_golden
 from refcart.conformance.generators.schedule import PROPERTIES
 from refcart.conformance.protocol.messages import AdapterError, NoAnswer

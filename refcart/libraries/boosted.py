@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from refcart.auditing.boosting.audit import audit_boosted
-from refcart.auditing.report import Report
+from refcart.auditing.results.report import Report
 from refcart.errors import InputError
 from refcart.formats.ensemble import NotPlainTrees
 from refcart.libraries.boosted_inputs import Inputs

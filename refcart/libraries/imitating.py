@@ -8,7 +8,7 @@ import numpy as np
 
 from refcart.auditing.defects.context import DefectContext
 from refcart.auditing.following import Followed
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.candidates import Candidate
 from refcart.exact import Exact
 

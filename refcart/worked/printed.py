@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Literal, TypeAlias
 
 from refcart import limits
-from refcart.auditing.intervals import Interval
+from refcart.auditing.bounds.intervals import Interval
 from refcart.errors import InputError, LimitError
 from refcart.exact import Number, parse_rational
 

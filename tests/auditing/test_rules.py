@@ -11,7 +11,7 @@ import pytest
 
 import refcart
 from refcart.auditing.audit import audit_table
-from refcart.auditing.report import report_document
+from refcart.auditing.results.documents import report_document
 from refcart.cli import main
 from refcart.conformance.running.judging import judge
 from refcart.formats.documents import Answer, Dialect, Problem

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from refcart.auditing.baseline import digest_of, read_baseline
+from refcart.auditing.results.baseline import digest_of, read_baseline
 from refcart.conformance.results.baseline import baseline_of
 from refcart.conformance.results.verification import Verification
 from refcart.conformance.suite import Suite

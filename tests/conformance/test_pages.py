@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from refcart.auditing.baseline import Baseline
+from refcart.auditing.results.baseline import Baseline
 from refcart.conformance.generators.schedule import PROPERTIES, SMALL_CASES
 from refcart.conformance.running.plan import RESTARTS
 from refcart.formats.files import convert

@@ -8,7 +8,7 @@ import pytest
 from sklearn.ensemble import RandomForestRegressor
 
 import refcart
-from refcart.auditing.report import report_document
+from refcart.auditing.results.documents import report_document
 from refcart.errors import RefcartError
 from refcart.formats.files import to_json
 from refcart.parallel import Workers

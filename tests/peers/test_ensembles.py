@@ -15,7 +15,7 @@ from sklearn.ensemble import (
 from sklearn.tree import DecisionTreeClassifier
 
 import refcart
-from refcart.auditing.report import report_document
+from refcart.auditing.results.documents import report_document
 from tests.peers.random_models import RELEASE, fitted
 
 X, CLASSES = (part[::3] for part in datasets.load_iris(return_X_y=True))

@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import refcart
-from refcart.auditing.report import report_document
+from refcart.auditing.results.documents import report_document
 
 IRIS, DIABETES = load_iris(return_X_y=True), load_diabetes(return_X_y=True)
 FIRM = "Ties: none, so the tree does not depend on the seed."

@@ -15,8 +15,9 @@ from refcart.auditing.boosting.grown import Grown, Harm
 from refcart.auditing.boosting.recipe import Training
 from refcart.auditing.boosting.trees import Judged, judge_tree, worded
 from refcart.auditing.boosting.working import working
-from refcart.auditing.other_rows import other_rows_notice
-from refcart.auditing.report import Finding, Group, Report, Verdict, note
+from refcart.auditing.results.findings import Finding, Verdict
+from refcart.auditing.results.report import Group, Report, note
+from refcart.auditing.tree.other_rows import other_rows_notice
 from refcart.formats.ensemble import Indices
 from refcart.parallel import Workers
 

@@ -14,8 +14,8 @@ from refcart.auditing.boosting.columns import Columns
 from refcart.auditing.boosting.formulas import SCREEN
 from refcart.auditing.boosting.grown import Grown
 from refcart.auditing.boosting.search import BinCandidate, BinSearch, Gain
-from refcart.auditing.report import Finding, Verdict
-from refcart.auditing.verdicts import CAUSES
+from refcart.auditing.results.departures import CAUSES
+from refcart.auditing.results.findings import Finding, Verdict
 from refcart.formats.ensemble import Flags, Floats, Indices
 
 Screened: TypeAlias = tuple[Indices, NDArray[np.str_]]

@@ -7,7 +7,7 @@ import numpy as np
 from refcart.auditing.boosting import wording
 from refcart.auditing.boosting.checks import Context, RoundCheck, Screened, screened
 from refcart.auditing.boosting.recipe import unit
-from refcart.auditing.report import Finding, passed
+from refcart.auditing.results.findings import Finding, passed
 
 _RULE = "boost.consistent"
 _ROUNDINGS = 32

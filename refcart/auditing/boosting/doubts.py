@@ -14,7 +14,8 @@ from refcart.auditing.boosting.grown import Grown, Harm
 from refcart.auditing.boosting.inference import rates_by_round
 from refcart.auditing.boosting.recipe import Hidden, Obstacle, Recipe, Training, Unsure
 from refcart.auditing.boosting.trees import judge_tree
-from refcart.auditing.report import Finding, Report, note
+from refcart.auditing.results.findings import Finding
+from refcart.auditing.results.report import Report, note
 
 Audit: TypeAlias = Callable[[Training], Report]
 

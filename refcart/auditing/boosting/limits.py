@@ -8,7 +8,7 @@ import numpy as np
 from refcart.auditing.boosting import wording
 from refcart.auditing.boosting.checks import Context, RoundCheck, Screened, screened
 from refcart.auditing.boosting.cuts import has_rows
-from refcart.auditing.report import Finding, passed, worst_finding
+from refcart.auditing.results.findings import Finding, passed, worst_finding
 from refcart.formats.ensemble import Flags, Indices
 
 _SHAPE, _CHILDREN, _THRESHOLD, _UNSEEN = (

@@ -11,7 +11,7 @@ from refcart.auditing.boosting.checks import Context, RoundCheck, Screened, by_r
 from refcart.auditing.boosting.formulas import SCREEN, PartSums, StepFormulas
 from refcart.auditing.boosting.grown import GradientSums
 from refcart.auditing.boosting.recipe import unit
-from refcart.auditing.report import Finding, passed
+from refcart.auditing.results.findings import Finding, passed
 from refcart.exact import exact_text, nearest_double
 from refcart.formats.ensemble import Flags, Floats, Indices
 

@@ -7,7 +7,7 @@ import numpy as np
 from refcart.auditing.boosting import wording
 from refcart.auditing.boosting.checks import Context, RoundCheck, Screened, by_rounding, screened
 from refcart.auditing.boosting.formulas import SCREEN
-from refcart.auditing.report import Finding, passed, worst_finding
+from refcart.auditing.results.findings import Finding, passed, worst_finding
 
 _RULE = "boost.order"
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from refcart.auditing.boosting.bins import RowBins
 from refcart.auditing.bounds.precision import FORMATS
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.formats.documents import Dialect
 from refcart.formats.ensemble import Ensemble, Flags, Floats, Width
 

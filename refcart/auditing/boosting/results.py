@@ -8,7 +8,7 @@ import numpy as np
 
 from refcart.auditing.boosting.formulas import SCREEN
 from refcart.auditing.boosting.recipe import unit
-from refcart.auditing.report import Finding, passed
+from refcart.auditing.results.findings import Finding, passed
 from refcart.formats.ensemble import Ensemble, Floats, Indices
 
 _PREDICTED_ROWS = 500

@@ -7,7 +7,7 @@ import numpy as np
 from refcart.auditing.boosting import wording
 from refcart.auditing.boosting.checks import Context
 from refcart.auditing.boosting.formulas import SCREEN
-from refcart.auditing.report import RuleCost
+from refcart.auditing.results.rule_costs import RuleCost
 
 _COUNTS = (
     "leaf_count",

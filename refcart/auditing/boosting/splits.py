@@ -6,7 +6,7 @@ from refcart.auditing.boosting import wording
 from refcart.auditing.boosting.checks import Context, RoundCheck, Screened, by_rounding, screened
 from refcart.auditing.boosting.formulas import SCREEN
 from refcart.auditing.boosting.search import BinCandidate, Gain
-from refcart.auditing.report import Finding, passed
+from refcart.auditing.results.findings import Finding, passed
 from refcart.formats.ensemble import Flags, Indices
 
 _BEST, _ENOUGH = "boost.split", "boost.min-gain"

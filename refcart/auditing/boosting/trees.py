@@ -15,8 +15,9 @@ from refcart.auditing.boosting.recipe import Training
 from refcart.auditing.boosting.rules import rule_costs
 from refcart.auditing.boosting.splits import SPLIT_CHECKS
 from refcart.auditing.boosting.stops import STOP_CHECK
-from refcart.auditing.report import Finding, Report, Verdict, note
-from refcart.auditing.verdicts import CAUSES
+from refcart.auditing.results.departures import CAUSES
+from refcart.auditing.results.findings import Finding, Verdict
+from refcart.auditing.results.report import Report, note
 from refcart.formats.ensemble import Indices
 
 

@@ -9,7 +9,7 @@ from refcart.auditing.bulk.bounds import Slacks
 from refcart.auditing.bulk.numbers import Check, code
 from refcart.auditing.bulk.splits import NOT_GIVEN
 from refcart.auditing.bulk.survey import Survey
-from refcart.auditing.verdicts import is_correctly_rounded
+from refcart.auditing.results.departures import is_correctly_rounded
 from refcart.cart.fast.segments import Array, Flags
 from refcart.cart.ratios import quotients
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, midpoint

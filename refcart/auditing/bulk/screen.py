@@ -14,9 +14,10 @@ from refcart.auditing.bulk.decisions import leaf_checks, split_checks
 from refcart.auditing.bulk.numbers import DOUBTFUL, EXACT, ROUNDING, TIE, Check, NumberScreen
 from refcart.auditing.bulk.survey import Survey, UnsoundError
 from refcart.auditing.following import Followed
-from refcart.auditing.importances import has_no_shares, judge_decreases
 from refcart.auditing.node.judge import judge_node
-from refcart.auditing.report import Finding, Group, Verdict
+from refcart.auditing.results.findings import Finding, Verdict
+from refcart.auditing.results.report import Group
+from refcart.auditing.tree.importances import has_no_shares, judge_decreases
 from refcart.cart.engines import FAST, filter_pays
 from refcart.cart.fast.segments import Flags, Indices
 from refcart.errors import InputError

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from refcart.auditing.case import AuditCase
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.growing.search import Best, best_among, best_of
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from refcart.auditing.case import AuditCase
 from refcart.auditing.defects.context import DefectContext
-from refcart.auditing.report import Finding
-from refcart.auditing.verdicts import CAUSES
+from refcart.auditing.results.departures import CAUSES
+from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.candidates import TooManySubsetsError
 
 Model = Callable[[DefectContext, Finding], bool]

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from refcart.auditing.following import Followed
-from refcart.auditing.harm import weighed
-from refcart.auditing.many_levels import judge_by_listed
+from refcart.auditing.node.harm import weighed
 from refcart.auditing.node.leaf import judge_leaf
+from refcart.auditing.node.many_levels import judge_by_listed
 from refcart.auditing.node.numbers import judge_numbers
+from refcart.auditing.node.random_splits import beside_the_draw
 from refcart.auditing.node.split import judge_split
-from refcart.auditing.random_splits import beside_the_draw
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.candidates import TooManySubsetsError
 from refcart.errors import InputError
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import get_args
 
 from refcart.auditing.following import Followed
-from refcart.auditing.harm import branch_gain
+from refcart.auditing.node.harm import branch_gain
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import first_tolerance, gain_may_pass, stop_tolerances
 from refcart.auditing.pruning.pruned_leaf import judge_pruned_leaf
-from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import explained, share_of_risk, unexplained
+from refcart.auditing.results.departures import explained, share_of_risk, unexplained
+from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.stops import STOPS
 from refcart.cart.tree import Stop
 from refcart.exact import brief_text

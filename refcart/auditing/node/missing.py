@@ -9,8 +9,8 @@ from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.sides import heavier_sides, may_stay, unseen_sides
 from refcart.auditing.node.thresholds import judge_threshold
-from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import fixed_bound, judge_number
+from refcart.auditing.results.departures import fixed_bound, judge_number
+from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.criteria.base import Tally
 from refcart.cart.growing.surrogates import Imitation
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split, Surrogate

@@ -8,8 +8,8 @@ from typing import Any
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.values import judge_shares, judge_value
-from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import Bound, judge_number, shown
+from refcart.auditing.results.departures import Bound, judge_number, shown
+from refcart.auditing.results.findings import Finding, passed
 from refcart.errors import InputError
 from refcart.formats.reading import read_number
 

@@ -9,10 +9,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from refcart.auditing.bounds.exactness import cut_is_exact, sums_are_exact
+from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.bounds.precision import FORMATS, rounded, steps_between
 from refcart.auditing.bounds.sums import Arithmetic, Frame
 from refcart.auditing.case import AuditCase
-from refcart.auditing.intervals import Interval
 from refcart.auditing.rules.search import Search
 from refcart.cart.criteria.base import Tally
 from refcart.cart.growing.candidates import Candidate

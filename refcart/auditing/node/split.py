@@ -11,8 +11,8 @@ from refcart.auditing.node.missing import judge_missing
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import may_overlook
 from refcart.auditing.node.thresholds import judge_threshold
-from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import explained, share_of_risk, unexplained
+from refcart.auditing.results.departures import explained, share_of_risk, unexplained
+from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.criteria.base import Tally
 from refcart.cart.splits import LEFT, RIGHT, Split
 from refcart.cart.stops import BEFORE_SEARCH, in_force

@@ -7,8 +7,8 @@ import numpy as np
 
 from refcart.auditing.bounds.precision import coarsest
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import is_correctly_rounded, is_within, unexplained
+from refcart.auditing.results.departures import is_correctly_rounded, is_within, unexplained
+from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.splits import LEFT, RIGHT, Split
 from refcart.exact import brief_text, exact_text
 from refcart.formats.documents import Dialect

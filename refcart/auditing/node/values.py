@@ -6,10 +6,9 @@ from fractions import Fraction
 from typing import Any
 
 from refcart.auditing.following import Followed
-from refcart.auditing.harm import LAST_DIGITS, harmful, value_is_costly
+from refcart.auditing.node.harm import LAST_DIGITS, harmful, value_is_costly
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.report import Finding, passed, worst_finding
-from refcart.auditing.verdicts import (
+from refcart.auditing.results.departures import (
     Bound,
     explained,
     is_correctly_rounded,
@@ -17,6 +16,7 @@ from refcart.auditing.verdicts import (
     shown,
     unexplained,
 )
+from refcart.auditing.results.findings import Finding, passed, worst_finding
 from refcart.cart.criteria.base import ClassCriterion, NumberCriterion, Tally
 from refcart.data.table import Column
 from refcart.exact import Exact, brief_text, exact_text, nearest_double

@@ -10,8 +10,14 @@ from typing import Any
 from refcart.auditing.following import UNSOUND, Followed
 from refcart.auditing.pruning import path_wording as say
 from refcart.auditing.pruning.path_wording import Departure, PathEntry
-from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import explained, is_correctly_rounded, is_within, shown, unexplained
+from refcart.auditing.results.departures import (
+    explained,
+    is_correctly_rounded,
+    is_within,
+    shown,
+    unexplained,
+)
+from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.pruning.path import Step
 from refcart.exact import Exact, Number, brief_text, exact_text
 from refcart.exact.sums import Deferred, if_short

@@ -4,7 +4,7 @@ from fractions import Fraction
 from math import floor
 from typing import NamedTuple
 
-from refcart.auditing.verdicts import shown
+from refcart.auditing.results.departures import shown
 from refcart.cart.pruning.path import Path, Step
 from refcart.exact import Exact, brief_text, decimal_text, divide, enclose, exact_text
 from refcart.formats.documents import StepDocument

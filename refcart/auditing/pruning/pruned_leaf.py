@@ -6,10 +6,10 @@ from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import first_tolerance
 from refcart.auditing.pruning.stopped import least_estimate, stopped_leaves
-from refcart.auditing.report import Finding, passed
+from refcart.auditing.results.departures import explained, share_of_risk, unexplained
+from refcart.auditing.results.findings import Finding, passed
 from refcart.auditing.ties.branches import LawfulBranches
 from refcart.auditing.ties.lawful import LawfulTrees
-from refcart.auditing.verdicts import explained, share_of_risk, unexplained
 from refcart.exact import Exact, brief_text, enclose, simplify
 
 _RULE = "prune.subtree"

@@ -5,13 +5,9 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 
+from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.following import Followed
-from refcart.auditing.intervals import Interval
-from refcart.auditing.report import Finding
-from refcart.auditing.ties.branches import LawfulBranches, PrunedBranch, joined
-from refcart.auditing.ties.held_out import HeldOut
-from refcart.auditing.ties.lawful import root_of
-from refcart.auditing.verdicts import (
+from refcart.auditing.results.departures import (
     fixed_bound,
     is_correctly_rounded,
     is_within,
@@ -19,6 +15,10 @@ from refcart.auditing.verdicts import (
     shown,
     wrong_length,
 )
+from refcart.auditing.results.findings import Finding
+from refcart.auditing.ties.branches import LawfulBranches, PrunedBranch, joined
+from refcart.auditing.ties.held_out import HeldOut
+from refcart.auditing.ties.lawful import root_of
 from refcart.cart.pruning.folds import held_out_rows
 from refcart.cart.pruning.losses import LossSums
 from refcart.cart.pruning.selection import Estimate, cross_validate

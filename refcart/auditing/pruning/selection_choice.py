@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from refcart.auditing.bounds.exactness import se_rule_is_exact, sums_are_exact
 from refcart.auditing.case import AuditCase
-from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import unexplained
+from refcart.auditing.results.departures import unexplained
+from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.pruning.selection import Estimate, Selection
 from refcart.formats.documents import SelectionDocument
 from refcart.formats.reading import read_number

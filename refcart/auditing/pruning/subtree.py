@@ -6,11 +6,11 @@ from fractions import Fraction
 from functools import cache
 
 from refcart.auditing.following import UNSOUND, Followed
-from refcart.auditing.harm import weighed
+from refcart.auditing.node.harm import weighed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.pruning.benefits import pruning_benefits
-from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import explained, is_within, unexplained
+from refcart.auditing.results.departures import explained, is_within, unexplained
+from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.criteria.base import Tally
 from refcart.exact import Exact, brief_text
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from refcart.auditing.case import AuditCase
 from refcart.auditing.rules.bins import Bins, gives_edges
 from refcart.auditing.rules.sizes import Counting, FromHessians, WithWeightless
-from refcart.auditing.sorted_levels import tried_cuts
+from refcart.auditing.rules.sorted_levels import tried_cuts
 from refcart.cart.growing.candidates import Candidate, admissible, group, unlimited_candidates
 from refcart.cart.growing.search import Best, best_among
 from refcart.cart.sample import Sample

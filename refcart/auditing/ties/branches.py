@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from refcart.auditing.intervals import Interval
+from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.pruning.cp_stop import stopped_growths
 from refcart.auditing.ties.held_out import HeldOut

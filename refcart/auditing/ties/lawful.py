@@ -11,9 +11,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.bounds.sums import Arithmetic
 from refcart.auditing.case import AuditCase
-from refcart.auditing.intervals import Interval
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import first_tolerance, gain_may_pass, may_overlook
 from refcart.auditing.ties.choices import Choose

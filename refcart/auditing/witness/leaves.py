@@ -8,8 +8,8 @@ import numpy as np
 from refcart.auditing.following import Followed
 from refcart.auditing.node.numbers import judge_numbers
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.predictions import agreement
-from refcart.auditing.report import BEST_FIRST, Verdict
+from refcart.auditing.results.findings import BEST_FIRST, Verdict
+from refcart.auditing.tree.predictions import agreement
 from refcart.data.table import Cells, Rows
 from refcart.formats.documents import NodeDocument, TreeDocument
 from refcart.formats.writing import written

@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.bounds.precision import rounded
-from refcart.auditing.intervals import Interval
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.thresholds import expected_threshold
 from refcart.cart.candidate_set import Cell

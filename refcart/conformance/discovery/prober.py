@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from refcart.auditing.bounds.precision import as_cast
-from refcart.auditing.report import Finding, reaches
+from refcart.auditing.results.findings import Finding, reaches
 from refcart.cart.settings import task_of
 from refcart.conformance.generators.draft import Draft, Feature
 from refcart.conformance.protocol.connection import Connection

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from refcart.auditing.following import Followed
-from refcart.auditing.report import Finding, Verdict
+from refcart.auditing.results.findings import Finding, Verdict
 from refcart.conformance.generators.draft import Draft
 
 _DECISIONS = ("split.", "stop.", "grow.", "missing.", "prune.")

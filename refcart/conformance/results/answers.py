@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import structs
 
-from refcart.auditing.predictions import cell_text
-from refcart.auditing.report import Finding
-from refcart.auditing.verdicts import shown
+from refcart.auditing.results.departures import shown
+from refcart.auditing.results.findings import Finding
+from refcart.auditing.tree.predictions import cell_text
 from refcart.auditing.witness.refutation import Refutation
 from refcart.conformance.results.verification import Example, LawfulAnswer, QueryAnswer
 from refcart.conformance.running.judging import Judgement

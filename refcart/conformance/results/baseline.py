@@ -2,7 +2,7 @@
 
 import textwrap
 
-from refcart.auditing.baseline import NO_BASELINE, Baseline, Entry
+from refcart.auditing.results.baseline import NO_BASELINE, Baseline, Entry
 from refcart.conformance.results.verification import Verification
 from refcart.formats.files import FORMAT
 

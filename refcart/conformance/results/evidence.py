@@ -1,7 +1,7 @@
 """A judged case as a report shows it: the tree, and the two decisions side by side."""
 
 from refcart.auditing.following import Followed
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.growth import decide
 from refcart.cart.growing.search import best_splits
 from refcart.cart.sample import Sample

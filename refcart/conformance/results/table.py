@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from refcart.auditing.report import Verdict, worst
+from refcart.auditing.results.findings import Verdict, worst
 from refcart.conformance.protocol.messages import Handshake
 from refcart.conformance.results.verification import TROUBLES, FindingGroup, Verification
 from refcart.formats.documents import Document

@@ -2,7 +2,8 @@
 
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from refcart.auditing.report import RANKED, FindingDocument, Verdict
+from refcart.auditing.results.documents import FindingDocument
+from refcart.auditing.results.findings import RANKED, Verdict
 from refcart.conformance.protocol.messages import Handshake, Mishap
 from refcart.display import Displayed
 from refcart.errors import VerdictError

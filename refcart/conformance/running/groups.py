@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 
-from refcart.auditing.report import finding_document
+from refcart.auditing.results.documents import finding_document
 from refcart.conformance.discovery.hints import Hints
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.results.answers import with_answers

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 from refcart.auditing.audit import TOLERANCE, audit_table
 from refcart.auditing.case import AuditCase
 from refcart.auditing.following import Followed
-from refcart.auditing.report import Finding, Report, Verdict
-from refcart.auditing.sorted_levels import engine_under
+from refcart.auditing.results.findings import Finding, Verdict
+from refcart.auditing.results.report import Report
+from refcart.auditing.rules.sorted_levels import engine_under
 from refcart.cart.engines import engine_named
 from refcart.conformance.generators.draft import Draft
 from refcart.conformance.generators.histories import HISTORY, successors, unrelated

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from refcart.auditing.report import RANKED, Verdict
+from refcart.auditing.results.findings import RANKED, Verdict
 from refcart.conformance.generators.draft import Draft
 from refcart.conformance.generators.ladders.catalogue import LADDERS
 from refcart.conformance.protocol.capabilities import Capabilities

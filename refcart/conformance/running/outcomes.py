@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from refcart.auditing.baseline import digest_of
-from refcart.auditing.report import RuleCostDocument, Verdict, by_rule
+from refcart.auditing.results.baseline import digest_of
+from refcart.auditing.results.findings import Verdict
+from refcart.auditing.results.rule_costs import RuleCostDocument, by_rule
 from refcart.collector import collector_paused
 from refcart.conformance.generators.schedule import PROPERTIES, PlannedCase
 from refcart.conformance.protocol.connection import Connection

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
-from refcart.auditing.baseline import NO_BASELINE, Baseline
-from refcart.auditing.report import RANKED, reaches
+from refcart.auditing.results.baseline import NO_BASELINE, Baseline
+from refcart.auditing.results.findings import RANKED, reaches
 from refcart.conformance.generators.schedule import PlannedCase, properties_named, rounds
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.conformance.results.verification import TROUBLES, FindingKind

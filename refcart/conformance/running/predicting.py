@@ -9,8 +9,9 @@ from msgspec import structs
 
 from refcart.auditing.bounds.precision import as_cast
 from refcart.auditing.case import AuditCase
-from refcart.auditing.report import Finding, Report, note, passed
-from refcart.auditing.verdicts import wrong_length
+from refcart.auditing.results.departures import wrong_length
+from refcart.auditing.results.findings import Finding, passed
+from refcart.auditing.results.report import Report, note
 from refcart.auditing.witness.judge import RULE, SearchOutcome, Witness, Witnesses
 from refcart.auditing.witness.leaves import Predicted
 from refcart.auditing.witness.refutation import Refutation

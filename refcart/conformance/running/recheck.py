@@ -10,7 +10,7 @@ import msgspec
 
 from refcart import limits
 from refcart.auditing.following import Followed
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.cart.splits import Split
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.conformance.running.judging import Judgement

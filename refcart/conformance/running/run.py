@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 from refcart import __version__
-from refcart.auditing.report import RANKED, worst
+from refcart.auditing.results.findings import RANKED, worst
 from refcart.cart.settings import task_of
 from refcart.conformance.discovery.discover import discover
 from refcart.conformance.generators.draft import Draft, Feature

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from refcart.auditing.following import Followed
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.cart.settings import task_of
 from refcart.conformance.generators.draft import PER_CLASS, Draft
 from refcart.formats.documents import Dialect, Problem

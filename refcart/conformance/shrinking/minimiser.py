@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.conformance.generators.draft import Draft
 from refcart.conformance.generators.families import FAMILIES
 from refcart.conformance.generators.schedule import PlannedCase

@@ -14,7 +14,7 @@ from refcart.auditing.defects.context import (
     is_about_search,
 )
 from refcart.auditing.defects.labelling import Defect
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.candidates import Candidate
 
 

@@ -11,7 +11,7 @@ from refcart.auditing.defects.context import (
 )
 from refcart.auditing.defects.labelling import Defect
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.exact import Exact
 
 

@@ -2,7 +2,7 @@
 
 from refcart.auditing.defects.context import DefectContext, follows_from, is_about_search
 from refcart.auditing.defects.labelling import Defect
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 
 
 def leaf_size(context: DefectContext, finding: Finding) -> bool:

@@ -8,7 +8,7 @@ from refcart.auditing.defects.context import DefectContext
 from refcart.auditing.defects.labelling import Defect
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.cart.criteria.base import Tally
 from refcart.cart.growing.candidates import Candidate, group, unlimited_candidates
 from refcart.exact import Exact, log

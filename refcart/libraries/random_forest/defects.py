@@ -3,7 +3,7 @@
 from refcart.auditing.defects.context import DefectContext
 from refcart.auditing.defects.labelling import Defect
 from refcart.auditing.following import Followed
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.libraries.imitating import at_or_below, gaps, rounded_midpoint
 
 

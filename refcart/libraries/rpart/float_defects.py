@@ -12,11 +12,11 @@ from refcart.auditing.defects.context import (
     is_about_search,
 )
 from refcart.auditing.following import Followed
-from refcart.auditing.importances import surrogate_importance_bound
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.report import Finding
+from refcart.auditing.results.departures import is_within
+from refcart.auditing.results.findings import Finding
 from refcart.auditing.ties.choices import Choose, Outcomes
-from refcart.auditing.verdicts import is_within
+from refcart.auditing.tree.importances import surrogate_importance_bound
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.importance import surrogate_importance
 from refcart.cart.splits import Split

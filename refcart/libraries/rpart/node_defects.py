@@ -10,8 +10,8 @@ from refcart.auditing.defects.context import DefectContext
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.sides import heavier_sides
-from refcart.auditing.report import Finding
-from refcart.auditing.verdicts import is_within, shown
+from refcart.auditing.results.departures import is_within, shown
+from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.surrogates import Imitation
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
 from refcart.data.table import Rows, is_missing

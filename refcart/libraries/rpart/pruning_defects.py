@@ -6,9 +6,9 @@ from fractions import Fraction
 from refcart.auditing.defects.context import DefectContext
 from refcart.auditing.pruning.cp_stop import Exceeds, comparison, finished_branches
 from refcart.auditing.pruning.subtree import places_in
-from refcart.auditing.report import Finding
+from refcart.auditing.results.departures import is_within
+from refcart.auditing.results.findings import Finding
 from refcart.auditing.ties.choices import Choose, Outcomes
-from refcart.auditing.verdicts import is_within
 from refcart.cart.pruning.path import Shape, top_down
 from refcart.exact import Exact
 from refcart.formats.reading import read_number

@@ -16,10 +16,10 @@ from refcart.auditing.defects.context import (
 )
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.pruning.cp_stop import Exceeds, comparison, mean_of
-from refcart.auditing.report import Finding
+from refcart.auditing.results.departures import is_within
+from refcart.auditing.results.findings import Finding
 from refcart.auditing.ties.choices import Choose, Outcomes
 from refcart.auditing.ties.lawful import LawfulTrees, Move, root_of
-from refcart.auditing.verdicts import is_within
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.pruning.folds import held_out_rows
 from refcart.cart.pruning.losses import LossSums, loss_sums, predictions

@@ -11,8 +11,9 @@ import numpy as np
 
 from refcart.auditing.boosting import results
 from refcart.auditing.boosting.formulas import SCREEN
-from refcart.auditing.other_rows import other_rows_notice
-from refcart.auditing.report import OTHER_ROWS, Finding, Report, note, passed
+from refcart.auditing.results.findings import OTHER_ROWS, Finding, passed
+from refcart.auditing.results.report import Report, note
+from refcart.auditing.tree.other_rows import other_rows_notice
 from refcart.formats.ensemble import Floats
 from refcart.libraries.sklearn import reader
 from refcart.libraries.sklearn.adapter import has_classes

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.libraries.sklearn.adapter import categorical_columns, class_lists, has_classes
 from refcart.libraries.sklearn.findings import mismatch
 from refcart.libraries.sklearn.parameters import class_factors, columns_per_node

@@ -14,8 +14,8 @@ from refcart.auditing.defects.context import (
 from refcart.auditing.defects.labelling import Defect
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.report import Finding
-from refcart.auditing.verdicts import is_within
+from refcart.auditing.results.departures import is_within
+from refcart.auditing.results.findings import Finding
 from refcart.cart.criteria.base import Tally
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.splits import LEFT

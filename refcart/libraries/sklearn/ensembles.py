@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from refcart.auditing import random_splits
-from refcart.auditing.other_rows import other_rows_notice
-from refcart.auditing.report import Finding, Report, note, passed
+from refcart.auditing.node import random_splits
+from refcart.auditing.results.findings import Finding, passed
+from refcart.auditing.results.report import Report, note
+from refcart.auditing.tree.other_rows import other_rows_notice
 from refcart.errors import InputError
 from refcart.libraries.sklearn.adapter import NEWEST, categorical_columns, release
 from refcart.libraries.sklearn.attributes import ensemble_faults, refused_parameters, shape_faults

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from refcart.auditing.report import Finding, Report, note
+from refcart.auditing.results.findings import Finding
+from refcart.auditing.results.report import Report, note
 
 
 def mismatch(rule: str, message: str, observed: Any, due: Any) -> Finding:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refcart.auditing.report import OTHER_ROWS, Finding, Group, Report, Verdict, passed
+from refcart.auditing.results.findings import OTHER_ROWS, Finding, Verdict, passed
+from refcart.auditing.results.report import Group, Report
 from refcart.data.table import Column, Rows
 from refcart.libraries.sklearn.adapter import class_lists, has_classes
 from refcart.libraries.sklearn.attributes import parameter_faults, shape_faults

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refcart.auditing.report import Report, note
+from refcart.auditing.results.report import Report, note
 from refcart.errors import InputError
 from refcart.libraries.boosted import audit_booster, is_boosted
 from refcart.libraries.boosted_inputs import Inputs

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from refcart.auditing.report import RANKED, Finding, passed
+from refcart.auditing.results.findings import RANKED, Finding, passed
 from refcart.libraries.sklearn.findings import mismatch, undecided
 from refcart.libraries.sklearn.members import Member, Shared
 from refcart.libraries.sklearn.sampling import is_bagging

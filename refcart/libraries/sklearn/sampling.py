@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from refcart.auditing.report import Finding, passed
+from refcart.auditing.results.findings import Finding, passed
 from refcart.data.table import Rows
 from refcart.errors import InputError
 from refcart.libraries.sklearn.adapter import release

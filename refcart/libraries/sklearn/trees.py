@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from refcart.auditing.audit import audit_table
-from refcart.auditing.report import Report, note
+from refcart.auditing.results.report import Report, note
 from refcart.errors import InputError
 from refcart.formats.documents import Answer
 from refcart.libraries.defects import defects_of

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from refcart.auditing.bounds.precision import FORMATS
-from refcart.auditing.report import Finding, Verdict, passed
+from refcart.auditing.results.findings import Finding, Verdict, passed
 from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings
 from refcart.data.table import Column, Rows, as_integers

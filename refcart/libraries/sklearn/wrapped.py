@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from refcart.auditing.report import OTHER_ROWS, Finding, Report, note, passed
+from refcart.auditing.results.findings import OTHER_ROWS, Finding, passed
+from refcart.auditing.results.report import Report, note
 from refcart.errors import InputError
 from refcart.libraries.sklearn.findings import mismatch, report_of, unchecked, undecided
 from refcart.libraries.sklearn.parameters import is_same

@@ -2,7 +2,7 @@
 
 from refcart.auditing.defects.context import DefectContext
 from refcart.auditing.defects.labelling import Defect
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.libraries.imitating import rounded_midpoint
 
 

@@ -12,7 +12,7 @@ from refcart.auditing.boosting import bins as binning
 from refcart.auditing.boosting import results
 from refcart.auditing.boosting.bins import LevelSearch, RowBins
 from refcart.auditing.boosting.recipe import Habits, Loss, Obstacle, Recipe, Training, Unsure, unit
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.errors import RefcartError
 from refcart.formats.ensemble import Ensemble, Floats
 from refcart.libraries.boosted_inputs import (

@@ -6,7 +6,9 @@ from itertools import groupby
 
 from rich.text import Text
 
-from refcart.auditing.report import BEST_FIRST, Finding, Gate, Report, Verdict, reaches
+from refcart.auditing.results.findings import BEST_FIRST, Finding, Verdict, reaches
+from refcart.auditing.results.gate import Gate
+from refcart.auditing.results.report import Report
 from refcart.render.terminal.table import Lines
 from refcart.render.text import clipped, counted, number_text, path_text, safe
 

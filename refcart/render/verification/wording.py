@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from refcart.auditing.report import dialect_text
+from refcart.auditing.results.gate import dialect_text
 from refcart.conformance.protocol.dimensions import DIMENSIONS, OF_THE_TABLE
 from refcart.conformance.results.verification import (
     STATUSES,

@@ -14,7 +14,8 @@ from refcart.auditing.boosting.gradients import rounds
 from refcart.auditing.boosting.grown import Grown, Harm
 from refcart.auditing.boosting.numbers import Cover, LeafValue, Number, ReportedGain
 from refcart.auditing.boosting.recipe import Training
-from refcart.auditing.report import Finding, Report
+from refcart.auditing.results.findings import Finding
+from refcart.auditing.results.report import Report
 from refcart.data.table import Table
 from refcart.exact import to_rational
 from refcart.formats.ensemble import TO_FLOAT32, Ensemble, FloatTree

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 
-from refcart.auditing.intervals import Interval
+from refcart.auditing.bounds.intervals import Interval
 from refcart.cart.criteria.priors import Costs
 from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from refcart.auditing.intervals import Interval
+from refcart.auditing.bounds.intervals import Interval
 from refcart.cart.pruning.path import Path, Shape
 from refcart.exact import Exact, SquareRoot
 from refcart.libraries.rpart.pruning_defects import complexities

@@ -5,8 +5,8 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
+from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.following import Followed
-from refcart.auditing.intervals import Interval
 from refcart.auditing.pruning.selection import TableJudge
 from refcart.cart.pruning.losses import LossSums
 from refcart.cart.pruning.selection import Estimate

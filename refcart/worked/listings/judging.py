@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from refcart.auditing.following import Followed
-from refcart.auditing.sorted_levels import engine_under
+from refcart.auditing.rules.sorted_levels import engine_under
 from refcart.cart.pruning.path import Path
 from refcart.cart.sample import Sample
 from refcart.data.table import Table, is_missing

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from refcart.auditing.intervals import Interval
+from refcart.auditing.bounds.intervals import Interval
 from refcart.cart.pruning.path import Shape
 from refcart.data.table import Table, Task
 from refcart.errors import InputError

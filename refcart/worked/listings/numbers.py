@@ -6,11 +6,11 @@ from fractions import Fraction
 from functools import partial
 
 from refcart.auditing.following import Followed
-from refcart.auditing.harm import LAST_DIGITS
+from refcart.auditing.node.harm import LAST_DIGITS
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.values import judge_shares, judge_value
-from refcart.auditing.report import Finding
-from refcart.auditing.verdicts import fixed_bound, judge_number
+from refcart.auditing.results.departures import fixed_bound, judge_number
+from refcart.auditing.results.findings import Finding
 from refcart.exact import Number, enclose
 from refcart.formats.writing import written
 from refcart.worked.claims import formulas

@@ -11,7 +11,7 @@ from msgspec import structs
 from refcart.auditing.node.missing import agreement_bound
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.thresholds import expected_threshold
-from refcart.auditing.sorted_levels import tried_candidates
+from refcart.auditing.rules.sorted_levels import tried_candidates
 from refcart.cart.growing.search import best_among
 from refcart.cart.growing.surrogates import Imitation
 from refcart.cart.splits import UNKNOWN, Split

@@ -10,10 +10,10 @@ import numpy as np
 from msgspec import structs
 
 from refcart.auditing.following import Followed
-from refcart.auditing.harm import weighed
+from refcart.auditing.node.harm import weighed
 from refcart.auditing.node.split import judge_decision
 from refcart.auditing.node.thresholds import expected_threshold
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.cart.criteria.base import Tally
 from refcart.cart.engines import FAST
 from refcart.cart.growing.candidates import Candidate, group, unlimited_candidates

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from refcart.auditing.intervals import Interval
+from refcart.auditing.bounds.intervals import Interval
 from refcart.cart.importance import as_shares, surrogate_importance
 from refcart.cart.tree import Summary
 from refcart.exact import Number, enclose, simplify

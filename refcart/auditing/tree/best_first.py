@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from refcart.auditing.following import UNSOUND, Followed
-from refcart.auditing.harm import weighed
+from refcart.auditing.node.harm import weighed
 from refcart.auditing.node.stop_tolerances import first_tolerance
-from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import explained, share_of_risk, unexplained
+from refcart.auditing.results.departures import explained, share_of_risk, unexplained
+from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.pruning.path import top_down
 from refcart.exact import Exact, brief_text, simplify
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from refcart.auditing.following import Followed
-from refcart.auditing.report import OTHER_ROWS, Finding
+from refcart.auditing.results.findings import OTHER_ROWS, Finding
 
 _SUMS = ("node.", "impurity.")
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from refcart.auditing.bounds.precision import FORMATS
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.auditing.ties.lawful import LawfulTrees
 from refcart.exact import Exact, simplify
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from refcart.auditing.bounds.precision import FORMATS, rounded
 from refcart.auditing.bounds.sums import FORMULA_ROUNDINGS
-from refcart.auditing.report import Finding, Verdict, passed
+from refcart.auditing.results.findings import Finding, Verdict, passed
 from refcart.exact import Exact, Number, brief_text, divide, exact_text, nearest_double
 from refcart.formats.documents import Precision
 from refcart.formats.reading import read_number

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.report import Finding
+from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.candidates import Candidate, admissible, group, unlimited_candidates
 from refcart.data.table import is_missing
 

@@ -10,13 +10,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.bulk.bounds import Slacks
 from refcart.auditing.following import Followed
-from refcart.auditing.intervals import Interval
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import may_overlook
-from refcart.auditing.report import reaches
-from refcart.auditing.verdicts import is_within
+from refcart.auditing.results.departures import is_within
+from refcart.auditing.results.findings import reaches
 from refcart.cart.criteria.base import ClassCriterion
 from refcart.cart.fast.rivals import CLEAR_LEAD
 from refcart.cart.tie_summary import TieSummary, summary_of

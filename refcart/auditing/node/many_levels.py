@@ -12,11 +12,11 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from refcart.auditing.following import Followed
-from refcart.auditing.harm import branch_gain
+from refcart.auditing.node.harm import branch_gain
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.split import judge_split
-from refcart.auditing.report import Finding, passed
-from refcart.auditing.verdicts import CAUSES, share_of_risk
+from refcart.auditing.results.departures import CAUSES, share_of_risk
+from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.criteria.base import ClassCriterion, Tally
 from refcart.cart.growing.candidates import Candidate, TooManySubsetsError, group
 from refcart.cart.growing.growth import stops_for_decrease

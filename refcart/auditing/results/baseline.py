@@ -6,15 +6,13 @@ import json
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import msgspec
 
+from refcart.auditing.results.findings import Finding
 from refcart.formats.documents import Document
 from refcart.formats.files import FORMAT, read_document
-
-if TYPE_CHECKING:
-    from refcart.auditing.report import Finding
 
 
 class Named(Protocol):
@@ -34,7 +32,7 @@ def digest_of(thing: object) -> str:
     return base64.b32encode(hashlib.sha256(text.encode()).digest()[:5]).decode().lower()
 
 
-def _digest_of_finding(finding: "Finding") -> str:
+def _digest_of_finding(finding: Finding) -> str:
     return digest_of([finding.tree, finding.node, finding.item, finding.observed])
 
 
@@ -87,7 +85,7 @@ class Baseline(Document, kw_only=True, dict=True):
             for entry in self.entries(kind)
         )
 
-    def lists_finding(self, finding: "Finding") -> bool:
+    def lists_finding(self, finding: Finding) -> bool:
         digest = _digest_of_finding(finding)
         return any(e.findings is None or digest in e.findings for e in self.entries(finding))
 
@@ -109,7 +107,7 @@ def read_baseline(path: str | Path) -> Baseline:
     return read_document(path, Baseline)
 
 
-def baseline_of_findings(findings: Iterable["Finding"], old: Baseline = NO_BASELINE) -> Baseline:
+def baseline_of_findings(findings: Iterable[Finding], old: Baseline = NO_BASELINE) -> Baseline:
     """One that lists just these findings of an audit. It keeps the notes of the `old` one."""
     notes = {entry.name: entry.note for entry in old.failures}
     entries: dict[str, Entry] = {}

@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from refcart.auditing.following import UNSOUND, Followed
 from refcart.auditing.node.missing import agreement_bound
-from refcart.auditing.report import Finding
-from refcart.auditing.verdicts import fixed_bound, judge_number, wrong_length
+from refcart.auditing.results.departures import fixed_bound, judge_number, wrong_length
+from refcart.auditing.results.findings import Finding
 from refcart.cart.importance import as_shares, decrease_importance, surrogate_importance
 from refcart.cart.splits import Split
 from refcart.exact import Exact, Number, enclose

@@ -9,9 +9,9 @@ from refcart.auditing.bulk.splits import Splits
 from refcart.auditing.following import Followed
 from refcart.auditing.node.numbers import judge_all_shares, per_output
 from refcart.auditing.node.values import judge_value
-from refcart.auditing.report import BEST_FIRST, Finding, Verdict, passed
-from refcart.auditing.routing import ends_of
-from refcart.auditing.verdicts import is_within, shown, wrong_length
+from refcart.auditing.results.departures import is_within, shown, wrong_length
+from refcart.auditing.results.findings import BEST_FIRST, Finding, Verdict, passed
+from refcart.auditing.tree.routing import ends_of
 from refcart.data.table import Cells
 from refcart.exact import brief_text
 from refcart.formats.reading import read_number

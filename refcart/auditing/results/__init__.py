@@ -1,0 +1,1 @@
+"""What an audit gives: findings, the report that holds them, and whether it passes."""

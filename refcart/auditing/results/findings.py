@@ -1,0 +1,82 @@
+"""The verdicts, and the result of one check [audit.verdicts]."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal, TypeAlias
+
+from refcart.errors import unknown_name
+from refcart.exact import Exact
+
+Verdict: TypeAlias = Literal["exact", "tie", "rounding", "harmful", "wrong", "unchecked"]
+
+RANKED: tuple[Verdict, ...] = ("exact", "tie", "rounding", "harmful", "wrong")
+"""From best to worst. `unchecked` has no rank: it is neither a pass nor a failure."""
+
+BEST_FIRST: tuple[Verdict, ...] = ("exact", "tie", "rounding", "unchecked", "harmful", "wrong")
+"""The order in which one thing takes the worst of its checks: partly unchecked is not passed."""
+
+OTHER_ROWS = "other-rows"
+"""The cause of the finding that the data may not be the training rows. It is listed first."""
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """The worst verdict; `unchecked` only if nothing was checked."""
+    return max(set(verdicts) - {"unchecked"}, key=RANKED.index, default="unchecked")
+
+
+def reaches(verdict: Verdict, level: str) -> bool:
+    """Whether `verdict` is `level` or worse."""
+    if level not in RANKED:
+        raise unknown_name("verdict", level, RANKED)
+    return verdict in RANKED[RANKED.index(level) :]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The result of one check."""
+
+    rule: str
+    verdict: Verdict
+    cause: str
+    """A stable name, listed in spec/audit.md. Findings are grouped by rule and cause."""
+    message: str
+    observed: str = ""
+    exact: str = ""
+    cost: Exact | None = None
+    """The risk that a decision loses."""
+    node: int | None = None
+    path: tuple[str, ...] = ()
+    """The conditions from the root to the node."""
+    tree: str = "tree"
+    """Which tree `node` is a place in: `tree`, `unpruned`, or a member of an ensemble."""
+    item: int | None = None
+    """The place of the path's step, the selection's row or the query that it is about."""
+    known: str | None = None
+    """The name of the known defect whose model gives just this observation."""
+
+    def about(self, item: int) -> "Finding":
+        return self if self.verdict == "exact" else replace(self, item=item)
+
+    def within(self, name: str | None) -> "Finding":
+        """As a finding on the part of a larger model that has this name."""
+        if name is None:
+            return self
+        return replace(self, tree=name if self.tree == "tree" else f"{name}, {self.tree}")
+
+
+def worst_finding(findings: Iterable[Finding]) -> Finding:
+    return max(findings, key=lambda finding: BEST_FIRST.index(finding.verdict))
+
+
+@cache
+def passed(rule: str) -> Finding:
+    """A check that came out `exact`. It is counted, and is not listed."""
+    return Finding(rule, "exact", "", "")
+
+
+def worst_first(findings: list[Finding]) -> list[Finding]:
+    def key(f: Finding) -> tuple[object, ...]:
+        return f.cause != OTHER_ROWS, -BEST_FIRST.index(f.verdict), f.node or 0, f.rule, f.tree
+
+    return sorted(findings, key=key)
