@@ -1,6 +1,7 @@
 """The errors that refcart raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -32,3 +33,12 @@ def unknown_name(what: str, name: object, known: Iterable[object]) -> InputError
     hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
     listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
     return InputError(f"Unknown {what} {name!r}.{hint} The choices are: {listed}.")
+
+
+@contextmanager
+def located(where: object) -> Iterator[None]:
+    """Put `where` before the message of any InputError from the block [claim.mistakes]."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{where}: {error}") from None

@@ -13,7 +13,7 @@ from refcart import limits
 from refcart.browser.options import PageOptions, arguments, parsed
 from refcart.browser.requests import FieldError, PageRequest, beside
 from refcart.errors import InputError, LimitError, RefcartError
-from refcart.formats.records import Form, read_records
+from refcart.formats.records import ReadOptions, read_records
 from refcart.formats.sheets import Sheet, read_sheet
 from refcart.render.text import counted
 
@@ -111,7 +111,7 @@ def _sheet(given: TableInput) -> tuple[Sheet, str]:
     return sheet, delimiter
 
 
-def _read(given: TableInput, form: Form) -> Sheet:
+def _read(given: TableInput, form: ReadOptions) -> Sheet:
     """refcart finds a header by the target's name, and here the target may be still to choose."""
     name, target = given.file_name, given.target
     with suppress(InputError):
@@ -120,7 +120,7 @@ def _read(given: TableInput, form: Form) -> Sheet:
     return read_sheet(name, form, _likely_target(name, form))
 
 
-def _likely_target(name: str, form: Form) -> list[str]:
+def _likely_target(name: str, form: ReadOptions) -> list[str]:
     """The last cell of the first row that is as wide as most."""
     read = read_records(name, form, set())
     rows = next((each.rows for each in read if each.rows), []) if isinstance(read, list) else []
@@ -128,7 +128,7 @@ def _likely_target(name: str, form: Form) -> list[str]:
     return next((cells[-1:] for cells in filled if len(cells) >= mode(map(len, filled))), [])
 
 
-def _by_best_delimiter(given: TableInput, form: Form) -> tuple[Sheet, str]:
+def _by_best_delimiter(given: TableInput, form: ReadOptions) -> tuple[Sheet, str]:
     """CleverCSV, which chooses among several delimiters, has no build for a browser.
 
     The right one makes the longest table. Cells that are copied from a spreadsheet have tabs.

@@ -13,7 +13,7 @@ from refcart.cli.options import Json, option
 from refcart.cli.output import busy, check_destinations, make_folder, print_json, print_lines, warn
 from refcart.errors import InputError
 from refcart.formats.files import write_whole
-from refcart.formats.records import Form
+from refcart.formats.records import ReadOptions
 from refcart.formats.spreadsheets import csv_text, workbook_bytes
 from refcart.render.exercises import marks as views
 from refcart.worked.marking.classes import MarkedClass, mark_class, read_schemes
@@ -71,7 +71,7 @@ def command(
     keys = {"precision": precision, "follow_through": follow_through}
     with busy("Marking"):
         schemes = read_schemes(scheme, **{k: v for k, v in keys.items() if v is not None})
-        marked = mark_class(schemes, answers, Form(**vars(reading), formulas_as_text=True))
+        marked = mark_class(schemes, answers, ReadOptions(**vars(reading), formulas_as_text=True))
     warn(*marked.warnings)
     if output is not None:
         write_whole(output, _spreadsheet(marked, output.suffix.lower()))

@@ -25,7 +25,7 @@ from refcart.cli.groups import OptionGroup
 from refcart.cli.output import busy, progress_bar, warn
 from refcart.errors import InputError
 from refcart.formats.documents import Reading
-from refcart.formats.tables import Data, Form, Layout, read_like, read_table
+from refcart.formats.tables import Data, Layout, ReadOptions, read_like, read_table
 from refcart.libraries.like import settings_like
 from refcart.parallel import Workers, untold
 
@@ -76,12 +76,14 @@ class FileOptions(OptionGroup):
         list[str] | None, _file("TEXT", "Text that means missing. Replaces NA, ?, etc. Repeatable.")
     ] = None
 
-    def form(self, earlier: Reading | None = None) -> Form:
+    def form(self, earlier: Reading | None = None) -> ReadOptions:
         """`earlier` is how a saved tree's data were read. The options override it."""
         earlier = earlier or Reading()
         decimal, na = self.decimal or earlier.decimal, earlier.na if self.na is None else self.na
         missing = None if na is None else tuple(na)
-        return Form(self.encoding, self.delimiter, decimal, self.header_line, self.sheet, missing)
+        return ReadOptions(
+            self.encoding, self.delimiter, decimal, self.header_line, self.sheet, missing
+        )
 
     def reading(self) -> Reading:
         return Reading(decimal=self.decimal, na=self.na)  # type: ignore[arg-type]

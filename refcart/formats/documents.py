@@ -122,11 +122,19 @@ class TreeDocument(Document, kw_only=True):
     nodes: list[NodeDocument]
 
 
+class Reading(Document, kw_only=True):
+    """The options with which the tree's data file was read, where they affect its values."""
+
+    decimal: Literal[".", ","] | None = None
+    na: list[str] | None = None
+
+
 class SavedTree(TreeDocument, kw_only=True):
     """A tree saved to a file, which may include the dialect and settings that made it."""
 
     dialect: Dialect | None = None
     settings: dict[str, Any] | None = None
+    reading: Reading | None = None
 
 
 class StepDocument(Document, kw_only=True):
@@ -159,13 +167,6 @@ class Answer(Document, kw_only=True):
     leaves: list[int] | None = None
     decision_paths: list[list[int]] | None = None
     bins: list[list[Numeral] | None] | None = None
-
-
-class Reading(Document, kw_only=True):
-    """The options with which the tree's data file was read, where they affect its values."""
-
-    decimal: Literal[".", ","] | None = None
-    na: list[str] | None = None
 
 
 class FitDocument(Answer, kw_only=True):

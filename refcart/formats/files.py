@@ -1,4 +1,4 @@
-"""JSON documents to and from files."""
+"""Reading and writing files, and parsing JSON and TOML, with errors that name the file."""
 
 import json
 import os
@@ -6,7 +6,8 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -39,21 +40,15 @@ def read_bytes(path: str | Path, limit: int = limits.DOCUMENT_BYTES) -> bytes:
     return data
 
 
-@contextmanager
-def long_integers(source: object) -> Iterator[None]:
-    """Put refcart's limit on the digits of an integer in the place of Python's."""
-    before = sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(limits.NUMBER_DIGITS)
+def read_text(path: Path) -> str:
+    """The text of a file that people write, such as a claims file or a listing."""
+    data = read_bytes(path)
+    if len(data) > limits.CLAIMS_BYTES:
+        raise LimitError(f"{path} has {len(data):,} bytes; the limit is {limits.CLAIMS_BYTES:,}.")
     try:
-        yield
-    except ValueError as error:
-        if "int_max_str_digits" not in str(error):
-            raise
-        raise LimitError(
-            f"{source} has a number of more than the limit of {limits.NUMBER_DIGITS:,} characters."
-        ) from None
-    finally:
-        sys.set_int_max_str_digits(before)
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def refuse_pickle(data: bytes, source: str) -> None:
@@ -66,19 +61,52 @@ def refuse_pickle(data: bytes, source: str) -> None:
 
 
 def parse_json(data: bytes | str, source: str) -> Any:
-    try:
-        with long_integers(source):
-            return json.loads(data)
-    except LimitError:
-        raise
-    except RecursionError:
-        raise LimitError(
-            f"{source} is nested too deeply. A tree's nodes are one flat list."
-        ) from None
-    except ValueError as error:
+    def describe(error: ValueError) -> str:
         if isinstance(data, bytes):
             refuse_pickle(data, source)
-        raise InputError(f"{source} is not valid JSON: {error}.") from None
+        return f"JSON: {error}."
+
+    with _parsing(source, describe, " A tree's nodes are one flat list."):
+        return json.loads(data)
+
+
+def parse_toml(text: str, source: object, as_floats: bool = False) -> dict[str, Any]:
+    """A decimal stays text, which keeps the last zero of 0.450 [printed.bare], or is a float."""
+
+    def describe(error: ValueError) -> str:
+        found = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(found[1]) - 1].strip() if found else ""
+        advice = f"\n  {line[:100]}" if line else ""
+        if "=" in line and line.count('"') < 2:
+            advice += '\nText and fractions need straight quotes: printed = "5/12".'
+        return f"TOML: {error}.{advice}"
+
+    def decimal(digits: str) -> float | str:
+        return float(digits) if as_floats else digits.replace("_", "")
+
+    with _parsing(source, describe):
+        return tomllib.loads(text, parse_float=decimal)
+
+
+@contextmanager
+def _parsing(
+    source: object, describe: Callable[[ValueError], str], nesting_advice: str = ""
+) -> Iterator[None]:
+    """Turn a parser's errors into ours, and let it read integers as long as our limit."""
+    before = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(limits.NUMBER_DIGITS)
+    try:
+        yield
+    except RecursionError:
+        raise LimitError(f"{source} is nested too deeply.{nesting_advice}") from None
+    except ValueError as error:
+        if "int_max_str_digits" not in str(error):
+            raise InputError(f"{source} is not valid {describe(error)}") from None
+        raise LimitError(
+            f"{source} has a number of more than the limit of {limits.NUMBER_DIGITS:,} characters."
+        ) from None
+    finally:
+        sys.set_int_max_str_digits(before)
 
 
 def convert(data: Any, kind: type[_Document], source: str) -> _Document:

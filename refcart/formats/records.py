@@ -24,7 +24,7 @@ _COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9]1AY&SY", "lzma": rb"\xf
 
 
 @dataclass(frozen=True)
-class Form:
+class ReadOptions:
     """The options for reading a file. What is None is detected, or has its default."""
 
     encoding: str | None = None
@@ -60,7 +60,7 @@ class Typed(NamedTuple):
     columns: list[typed.TypedColumn]
 
 
-def read_records(path: str | Path, form: Form, names: set[str]) -> list[Records] | Typed:
+def read_records(path: str | Path, form: ReadOptions, names: set[str]) -> list[Records] | Typed:
     """One `Records` for a text file, or one for each sheet. The path `-` is standard input.
 
     `names` are expected in the header, and are casefolded.
@@ -131,7 +131,7 @@ def _decoded(data: bytes, source: str, encoding: str | None) -> str:
         ) from None
 
 
-def _delimited(text: str, source: str, form: Form, names: set[str]) -> Records:
+def _delimited(text: str, source: str, form: ReadOptions, names: set[str]) -> Records:
     named = form.delimiter or delimiters.detect(text, form.decimal, names)
     delimiter = _DELIMITER_NAMES.get(named, named)
     if len(delimiter) != 1 or delimiter in '"\r\n':

@@ -15,7 +15,7 @@ from refcart.cart.settings import task_of
 from refcart.cart.splits import Split
 from refcart.cart.tree import Node, Stop, StoredSummary, Tree
 from refcart.data.table import Column
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, located, unknown_name
 from refcart.exact import Exact, rational_text
 from refcart.formats.documents import (
     NodeDocument,
@@ -66,10 +66,8 @@ def load(path: str | Path) -> Tree:
 
 def load_with_reading(path: str | Path) -> tuple[Tree, Reading | None]:
     document = load_fit_document(path)
-    try:
+    with located(path):
         return tree_of(document.tree), document.reading
-    except InputError as error:
-        raise type(error)(f"{path}: {error}") from None
 
 
 def tree_of(document: TreeDocument) -> Tree:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from refcart.errors import InputError, unknown_name
 from refcart.formats.packed import SEPARATOR, Record, columns_of, pack, unpack
-from refcart.formats.records import Form, Records, Typed, clean, read_records
+from refcart.formats.records import ReadOptions, Records, Typed, clean, read_records
 from refcart.formats.typed import TypedColumn
 
 _HEAD_ROWS = 60
@@ -92,7 +92,7 @@ class Sheet:
         return f"{self.source}, {where}, column {self.names[column]}"
 
 
-def read_sheet(path: str | Path, form: Form, wanted: Sequence[str]) -> Sheet:
+def read_sheet(path: str | Path, form: ReadOptions, wanted: Sequence[str]) -> Sheet:
     """The table in a file. `wanted` are names that its header is expected to have."""
     names = {clean(name).casefold() for name in wanted}
     read = read_records(path, form, names)

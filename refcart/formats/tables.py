@@ -18,11 +18,19 @@ from refcart.data.inputs import has_default_names
 from refcart.data.table import Cells, Column, Label, Table, Task, is_missing, nearest_doubles
 from refcart.errors import InputError
 from refcart.formats.packed import SEPARATOR, unpack
-from refcart.formats.records import Form, clean
+from refcart.formats.records import ReadOptions, clean
 from refcart.formats.sheets import Sheet, read_sheet
 from refcart.formats.texts import Texts, decimal_mark, level_warnings
 
-__all__ = ["Data", "Form", "Layout", "read_like", "read_new_rows", "read_table", "sheet_as_table"]
+__all__ = [
+    "Data",
+    "Layout",
+    "ReadOptions",
+    "read_like",
+    "read_new_rows",
+    "read_table",
+    "sheet_as_table",
+]
 
 _R_WEIGHTS = "(weights)"
 """What R calls the weights in a model frame."""
@@ -67,10 +75,10 @@ class Data:
 
 
 def read_table(
-    path: str | Path, layout: Layout, task: Task | None = None, form: Form | None = None
+    path: str | Path, layout: Layout, task: Task | None = None, form: ReadOptions | None = None
 ) -> Data:
     """With no `task`, a numeric target means regression."""
-    form = form or Form()
+    form = form or ReadOptions()
     targets = layout.targets or [target.name for target in layout.known_targets or ()]
     if not targets:
         raise InputError("Name the column to predict, with --target COL.")
@@ -79,14 +87,16 @@ def read_table(
     )
 
 
-def sheet_as_table(sheet: Sheet, layout: Layout, task: Task | None, form: Form) -> Data:
+def sheet_as_table(sheet: Sheet, layout: Layout, task: Task | None, form: ReadOptions) -> Data:
     reader = _TableReader(sheet, layout, form)
     table = reader.table(task)
     dropped = len(reader.sheet.lines) - table.n_rows
     return Data(table, reader.sheet.source, reader.folds(), reader.warnings, reader.notes, dropped)
 
 
-def read_like(path: str | Path, table: Table, layout: Layout, form: Form | None = None) -> Data:
+def read_like(
+    path: str | Path, table: Table, layout: Layout, form: ReadOptions | None = None
+) -> Data:
     """A table of other rows, such as a validation set, with the columns and classes of `table`."""
     known = Layout(
         targets=layout.targets,
@@ -103,7 +113,7 @@ def read_new_rows(
     path: str | Path,
     columns: Sequence[Column],
     targets: Sequence[Column],
-    form: Form,
+    form: ReadOptions,
     needed: Collection[int] = (),
 ) -> tuple[list[Cells], list[str]]:
     """The cells of a tree's columns, and any warnings.
@@ -129,7 +139,7 @@ def read_new_rows(
 
 
 def read_features(
-    path: str | Path, layout: Layout, form: Form, wanted: Sequence[str] = ()
+    path: str | Path, layout: Layout, form: ReadOptions, wanted: Sequence[str] = ()
 ) -> tuple[list[tuple[Column, Cells]], list[str]]:
     """Columns with no target, and any warnings. If the file has all of `wanted`, only those."""
     sheet = read_sheet(path, form, [*wanted, *layout.drop])
@@ -142,7 +152,7 @@ def read_features(
 
 
 class _TableReader:
-    def __init__(self, sheet: Sheet, layout: Layout, form: Form) -> None:
+    def __init__(self, sheet: Sheet, layout: Layout, form: ReadOptions) -> None:
         self.sheet, self._layout, self._form = sheet, layout, form
         self.notes = list(sheet.notes)
         self.warnings: list[str] = []

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from refcart.errors import InputError
+from refcart.formats.files import parse_toml, read_text
 from refcart.worked.claims.judging import judge_claims
-from refcart.worked.claims_file import parse_toml, read_file, read_text
+from refcart.worked.claims_file import read_file
 from refcart.worked.listings.judging import judge_listings
 from refcart.worked.listings.reading import WHAT_IS_READ, is_listing
 from refcart.worked.results import CheckReport

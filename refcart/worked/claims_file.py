@@ -1,19 +1,15 @@
 """A claims file, read and checked to be well formed [claim.file]."""
 
 import re
-import tomllib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import fields
-from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
 
-from refcart import limits
 from refcart.cart.settings import Settings
-from refcart.errors import InputError, LimitError, unknown_name
-from refcart.formats.files import FORMAT, long_integers, read_bytes
+from refcart.errors import InputError, unknown_name
+from refcart.formats.files import FORMAT
 
 Text: TypeAlias = str | int | bool
 """A number or a name. A bare TOML decimal arrives as its text."""
@@ -139,34 +135,6 @@ class ClaimsFile(EntryWithSettings, kw_only=True, frozen=True):
 _Table = TypeVar("_Table", bound=msgspec.Struct)
 
 
-def read_text(path: Path) -> str:
-    data = read_bytes(path)
-    if len(data) > limits.CLAIMS_BYTES:
-        raise LimitError(f"{path} has {len(data):,} bytes; the limit is {limits.CLAIMS_BYTES:,}.")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def parse_toml(text: str, source: object) -> dict[str, Any]:
-    try:
-        # A float would lose the trailing zeros of 0.450 [printed.bare].
-        with long_integers(source):
-            return tomllib.loads(text, parse_float=lambda digits: digits.replace("_", ""))
-    except LimitError:
-        raise
-    except RecursionError:
-        raise LimitError(f"{source} is nested too deeply.") from None
-    except ValueError as error:
-        found = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(found[1]) - 1].strip() if found else ""
-        advice = f"\n  {line[:100]}"
-        if "=" in line and line.count('"') < 2:
-            advice += '\nText and fractions need straight quotes: printed = "5/12".'
-        raise InputError(f"{source} is not valid TOML: {error}.{advice if line else ''}") from None
-
-
 def read_file(keys: Mapping[str, Any]) -> ClaimsFile:
     if keys.get("format", FORMAT) != FORMAT:
         raise InputError(
@@ -205,15 +173,6 @@ def _in_plain_words(message: str) -> str:
     problem, _, key = message.partition(" - at `$.")
     advice = " Give a decimal as text, which keeps its digits." if "got `float`" in problem else ""
     return f"{key.rstrip('`')}: {problem.replace(' | null', '')}.{advice}"
-
-
-@contextmanager
-def located(where: str) -> Iterator[None]:
-    """Say where in the file a mistake is [claim.mistakes]."""
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{where}: {error}") from None
 
 
 def as_list(given: Any) -> list[Any]:

@@ -18,7 +18,7 @@ from refcart.errors import InputError, unknown_name
 from refcart.formats.packed import pack
 from refcart.formats.records import clean
 from refcart.formats.sheets import Sheet
-from refcart.formats.tables import Data, Form, Layout, read_like, read_table, sheet_as_table
+from refcart.formats.tables import Data, Layout, ReadOptions, read_like, read_table, sheet_as_table
 from refcart.worked.claims_file import ClaimsFile, Text
 
 
@@ -41,7 +41,7 @@ class Source:
         self.folder = folder
         self._read: dict[tuple[Task | None, bool], Data] = {}
         missing = None if file.na is None else tuple(file.na)
-        self._form = Form(
+        self._form = ReadOptions(
             file.encoding, file.delimiter, file.decimal, file.header_line, file.sheet, missing
         )
         self._layout = Layout(

@@ -17,7 +17,7 @@ from refcart.data.decimals import Decimals
 from refcart.data.table import as_integers, doubles_in_order
 from refcart.formats import delimiters, texts
 from refcart.formats.documents import Answer
-from refcart.formats.tables import Form, Layout, read_table
+from refcart.formats.tables import Layout, ReadOptions, read_table
 from refcart.formats.writing import EXACT_DIALECT, tree_document
 from tests.fast.answers import outcome
 
@@ -46,7 +46,7 @@ TESTS = [operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operat
 def read(tmp_path, columns, form=None, delimiter=";"):
     lines = [columns, *zip(*columns.values(), strict=True)]
     (path := tmp_path / "t.csv").write_text("".join(delimiter.join(row) + "\n" for row in lines))
-    return read_table(path, Layout(targets=["y"]), form=form or Form(delimiter=delimiter))
+    return read_table(path, Layout(targets=["y"]), form=form or ReadOptions(delimiter=delimiter))
 
 
 def column(name, count=120):
@@ -134,7 +134,9 @@ def test_the_quick_ways_read_what_the_slow_ones_do(tmp_path, monkeypatch):
         some = (r.sample([*pool, ""], r.randint(1, 3)) for _ in "xzy")
         columns = {name: r.choices(each, k=5) for name, each in zip("xzy", some, strict=True)}
         missing, delimiter = r.choice([None, None, ("-999",), ("x", "2,5")]), r.choice(";\t")
-        form = Form(delimiter=delimiter, decimal=r.choice([None, None, ".", ","]), missing=missing)
+        form = ReadOptions(
+            delimiter=delimiter, decimal=r.choice([None, None, ".", ","]), missing=missing
+        )
         try:
             data = read(tmp_path, columns, form, delimiter)
         except refcart.InputError as error:

@@ -19,7 +19,7 @@ import pytest
 import refcart
 from refcart import Column, InputError, LimitError, limits
 from refcart.formats import workbooks
-from refcart.formats.tables import Form, read_new_rows
+from refcart.formats.tables import ReadOptions, read_new_rows
 from tests.front.test_tables import CLEAN, READ, contents
 
 SPACED = "size colour y\n0.1 red 1\n1/3 blue 0\n1234.5 NA 1\nNA red 0\n"
@@ -99,12 +99,12 @@ def test_what_only_looks_like_an_escape_a_comment_or_a_gap(read, text, levels):
 )
 def test_one_column_of_new_rows(file, text, name):
     column = Column(name, "categorical", ("New York", "San Jose") if name != "x" else ("a", "b"))
-    (cells,), warnings = read_new_rows(file(text), [column], [], Form())
+    (cells,), warnings = read_new_rows(file(text), [column], [], ReadOptions())
     assert (cells.tolist(), warnings) == ([0, 1], [])
 
 
 def test_spaces_without_a_header(read):
-    data = read(" 1  2\n3\t4\n", form=Form(header_line=0), targets=["column2"])
+    data = read(" 1  2\n3\t4\n", form=ReadOptions(header_line=0), targets=["column2"])
     assert contents(data) == {Column("column1"): [1, 3], Column("column2"): [2, 4]}
 
 
@@ -147,7 +147,7 @@ def test_codes_are_classes_too(read):
 
 def test_a_tree_that_knows_one_spelling_takes_the_other_with_a_warning(file):
     column = Column("x", "categorical", ("41", "250.1"))
-    (cells,), (warning,) = read_new_rows(file("x\n250.1\n250.10\n"), [column], [], Form())
+    (cells,), (warning,) = read_new_rows(file("x\n250.1\n250.10\n"), [column], [], ReadOptions())
     assert cells.tolist() == [1, 1]
     assert "'250.10' was taken for the level '250.1'" in warning
 
@@ -275,4 +275,6 @@ def test_integers_past_pythons_limit_in_json_and_toml(run, file):
 
 def test_levels_that_only_spaces_tell_apart_get_a_warning(file):
     column = Column("x", "categorical", ("a", "a "))
-    assert "cannot tell apart" in read_new_rows(file('x\n"a "\n'), [column], [], Form())[1][0]
+    assert (
+        "cannot tell apart" in read_new_rows(file('x\n"a "\n'), [column], [], ReadOptions())[1][0]
+    )

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from refcart import Column, InputError
-from refcart.formats.tables import Form, Layout, read_new_rows, read_table
+from refcart.formats.tables import Layout, ReadOptions, read_new_rows, read_table
 
 CLEAN = "size,colour,y\n0.1,red,1\n1/3,blue,0\n1234.5,,1\n,red,0\n"
 READ = {
@@ -100,7 +100,7 @@ def test_standard_input(monkeypatch):
 @pytest.mark.parametrize(("encoding", "level"), [("shift_jis", "表示"), ("cp949", "똠방")])
 def test_legacy_encodings(read, encoding, level):
     content = f"x,y\n{level},1\n".encode(encoding)
-    assert read(content, form=Form(encoding)).table.columns[0].levels == (level,)
+    assert read(content, form=ReadOptions(encoding)).table.columns[0].levels == (level,)
     with pytest.raises(InputError, match="--encoding"):
         read(content)
 
@@ -108,16 +108,16 @@ def test_legacy_encodings(read, encoding, level):
 @pytest.mark.parametrize(
     ("content", "form", "value"),
     [
-        ("x;y\n1,234;1\n", Form(), "1.234"),
-        ("x;y\n1.234;1\n", Form(), "1.234"),
-        ("x;y\n1.234;1,5\n", Form(decimal=","), "1234"),
-        ("x\ty\n1,234\t1,5\n", Form(), "1.234"),
-        ("x\ty\n1,234\t1.5\n", Form(), "1234"),
-        ("x\ty\n1,234\t1\n", Form(decimal="."), "1234"),
-        ("x y\n1.5   1\n", Form(delimiter="space"), "1.5"),
-        ("x,y\na,b\nx,y,\n7,1,\n", Form(header_line=3), "7"),
-        (workbook(A=[["x", "y"], [1.234, "1,5"]]), Form(decimal=","), "1.234"),
-        (workbook(A=[["x", "y"], [1, 1]], B=[["x", "y"], [2, 1]]), Form(sheet="B"), "2"),
+        ("x;y\n1,234;1\n", ReadOptions(), "1.234"),
+        ("x;y\n1.234;1\n", ReadOptions(), "1.234"),
+        ("x;y\n1.234;1,5\n", ReadOptions(decimal=","), "1234"),
+        ("x\ty\n1,234\t1,5\n", ReadOptions(), "1.234"),
+        ("x\ty\n1,234\t1.5\n", ReadOptions(), "1234"),
+        ("x\ty\n1,234\t1\n", ReadOptions(decimal="."), "1234"),
+        ("x y\n1.5   1\n", ReadOptions(delimiter="space"), "1.5"),
+        ("x,y\na,b\nx,y,\n7,1,\n", ReadOptions(header_line=3), "7"),
+        (workbook(A=[["x", "y"], [1.234, "1,5"]]), ReadOptions(decimal=","), "1.234"),
+        (workbook(A=[["x", "y"], [1, 1]], B=[["x", "y"], [2, 1]]), ReadOptions(sheet="B"), "2"),
     ],
 )
 def test_what_the_file_or_an_option_decides(read, content, form, value):
@@ -129,19 +129,19 @@ def test_what_the_file_or_an_option_decides(read, content, form, value):
     "rows", ["x\n1,75\n2\n", '"X"\n"1,75"\n"2"\n', 'x,y\n"1,75",a\n2,b\n', 'y, x\na,"1,75"\n1,2\n']
 )
 def test_the_header_tells_decimal_commas_from_delimiters(file, title, rows):
-    (cells,), _ = read_new_rows(file(title + rows), [Column("x")], [], Form(decimal=","))
+    (cells,), _ = read_new_rows(file(title + rows), [Column("x")], [], ReadOptions(decimal=","))
     assert cells.tolist() == [1.75, 2]
 
 
 def test_a_line_break_in_a_cell_is_not_an_empty_line(file):
     rows = 'x,note\n1,"a\n\nb"\n2,c\n'
-    assert not read_new_rows(file(rows), [Column("x")], [], Form())[1]
-    (warning,) = read_new_rows(file(rows + "\n3,d\n\n4,e\n"), [Column("x")], [], Form())[1]
+    assert not read_new_rows(file(rows), [Column("x")], [], ReadOptions())[1]
+    (warning,) = read_new_rows(file(rows + "\n3,d\n\n4,e\n"), [Column("x")], [], ReadOptions())[1]
     assert warning.startswith("Line 6 is empty")
 
 
 def test_a_file_without_a_header(read):
-    data = read("1,2\n3,4\n", form=Form(header_line=0), targets=["column2"])
+    data = read("1,2\n3,4\n", form=ReadOptions(header_line=0), targets=["column2"])
     assert contents(data) == {Column("column1"): [1, 3], Column("column2"): [2, 4]}
 
 
@@ -167,7 +167,7 @@ def test_levels(read, cells, levels):
 
 
 def test_na_replaces_the_usual_spellings(read):
-    data = read("a,b,y\nNA,-99,1\nEU,3,2\n", form=Form(missing=("-99",)))
+    data = read("a,b,y\nNA,-99,1\nEU,3,2\n", form=ReadOptions(missing=("-99",)))
     assert list(contents(data).items())[:2] == [
         (Column("a", "categorical", ("EU", "NA")), [1, 0]),
         (Column("b"), [None, 3]),
@@ -252,12 +252,12 @@ def test_warnings(read, cells, warning):
         (CLEAN, {"ordered": {"colour": ["red", "red"]}}, "repeated"),
         (CLEAN, {"weights": "size"}, "line 5 .* weights must be"),
         ("x,w,y\n1,-1/3,1\n", {"weights": "w"}, "line 2 .* negative"),
-        (CLEAN, {"form": Form("latin-99")}, "not the name of a text encoding"),
-        (CLEAN, {"form": Form(delimiter="ab")}, "one character"),
-        (CLEAN, {"form": Form(header_line=9)}, "no header on line 9"),
-        (CLEAN, {"form": Form(sheet="A")}, "not a workbook"),
+        (CLEAN, {"form": ReadOptions("latin-99")}, "not the name of a text encoding"),
+        (CLEAN, {"form": ReadOptions(delimiter="ab")}, "one character"),
+        (CLEAN, {"form": ReadOptions(header_line=9)}, "no header on line 9"),
+        (CLEAN, {"form": ReadOptions(sheet="A")}, "not a workbook"),
         (b"PK\x03\x04 cut short", {}, "not a readable .xlsx"),
-        (workbook(Data=ROWS), {"form": Form(sheet="data2")}, "Did you mean 'Data'"),
+        (workbook(Data=ROWS), {"form": ReadOptions(sheet="data2")}, "Did you mean 'Data'"),
         (workbook(A=[["x", "y"], ["=1+1", 1]]), {}, "formula in A!A2 has no stored value"),
         (
             workbook(A=[["x", "y"], [1, 1], [datetime.date(2024, 1, 3), 1]]),
@@ -289,7 +289,7 @@ def test_a_likely_misreading_gets_a_warning(file, text, doubt):
 
 def test_a_missing_number_is_matched_by_value(file):
     data = read_table(
-        file("x,y\n-999.0,0\n1.0,1\n"), Layout(targets=["y"]), None, Form(missing=("-999",))
+        file("x,y\n-999.0,0\n1.0,1\n"), Layout(targets=["y"]), None, ReadOptions(missing=("-999",))
     )
     assert str(data.table.X[0].tolist()) == "[nan, 1.0]"
 

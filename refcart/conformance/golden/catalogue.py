@@ -1,6 +1,5 @@
 """The inputs of the golden cases, from the short notation of golden/catalogue."""
 
-import tomllib
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -10,7 +9,7 @@ import msgspec
 from refcart.data.table import Kind
 from refcart.errors import InputError
 from refcart.formats.documents import ColumnDocument, Numeral, Problem
-from refcart.formats.files import convert, long_integers, read_bytes
+from refcart.formats.files import convert, parse_toml, read_text
 
 _MISSING = "?"
 
@@ -65,11 +64,7 @@ def read_catalogue(folder: Path) -> dict[str, tuple[CatalogueEntry, Problem]]:
     """Each case's entry and input, by name."""
     cases: dict[str, tuple[CatalogueEntry, Problem]] = {}
     for path in sorted(folder.glob("*.toml")):
-        try:
-            with long_integers(path):
-                tables = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
-        except ValueError as error:
-            raise InputError(f"{path} is not valid TOML: {error}.") from None
+        tables = parse_toml(read_text(path), path, as_floats=True)
         for name, table in tables.items():
             source = f"The case {name!r} in {path}"
             if name in cases or not name.replace("-", "").isalnum():

@@ -16,12 +16,12 @@ from refcart.cart.pruning.selection import Selection
 from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings, default_criterion, task_of
 from refcart.data.table import Cells, Rows, Table, Task
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, located, unknown_name
 from refcart.libraries.like import settings_like
 from refcart.worked.claims.conditions import Question, read_cell, read_question
 from refcart.worked.claims.formulas import Division
 from refcart.worked.claims.trees import GivenTree, RiskTree
-from refcart.worked.claims_file import Claim, Texts, as_list, located
+from refcart.worked.claims_file import Claim, Texts, as_list
 from refcart.worked.printed import R_DIGITS, Printed, read_number, readings
 from refcart.worked.sources import (
     Absent,

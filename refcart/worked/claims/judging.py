@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from refcart.cart.criteria import CRITERIA
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, located, unknown_name
 from refcart.exact import LogBase, brief_text
 from refcart.worked.claims import matching
 from refcart.worked.claims.context import ClaimContext, FileContext
@@ -22,7 +22,7 @@ from refcart.worked.claims.steps import (
     stated_roundings,
     usual_roundings,
 )
-from refcart.worked.claims_file import Claim, as_list, located, read_table_of
+from refcart.worked.claims_file import Claim, as_list, read_table_of
 from refcart.worked.copying import with_copying_slips
 from refcart.worked.printed import Printed, plain_text
 from refcart.worked.results import Result, Slip, doubted, ruled, uncheckable

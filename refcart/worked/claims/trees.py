@@ -14,10 +14,10 @@ from refcart.cart.settings import Settings
 from refcart.cart.splits import Split
 from refcart.cart.tree import Node, Summary, Tree
 from refcart.data.table import Label, Rows
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, located, unknown_name
 from refcart.exact import Exact
 from refcart.worked.claims.conditions import read_question
-from refcart.worked.claims_file import ClaimsFile, NodeEntry, located, read_table_of
+from refcart.worked.claims_file import ClaimsFile, NodeEntry, read_table_of
 from refcart.worked.printed import read_number
 from refcart.worked.sources import Uncheckable, rows_of_groups, table_of_counts
 

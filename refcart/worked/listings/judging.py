@@ -12,11 +12,12 @@ from refcart.auditing.rules.sorted_levels import engine_under
 from refcart.cart.pruning.path import Path
 from refcart.cart.sample import Sample
 from refcart.data.table import Table, is_missing
-from refcart.errors import InputError
+from refcart.errors import InputError, located
 from refcart.formats.documents import NodeDocument, TreeDocument
+from refcart.formats.files import read_text
 from refcart.libraries.xgboost.dump import is_dump
 from refcart.worked.claims.trees import RiskTree
-from refcart.worked.claims_file import Listing, located, read_table_of, read_text
+from refcart.worked.claims_file import Listing, read_table_of
 from refcart.worked.copying import with_copying_slips
 from refcart.worked.listings import consistency
 from refcart.worked.listings.assumptions import assumptions

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from types import ModuleType
 
-from refcart.errors import InputError
+from refcart.errors import InputError, located
 from refcart.libraries.xgboost.dump import is_dump
-from refcart.worked.claims_file import located
 from refcart.worked.listings.model import Lines, Listed
 from refcart.worked.listings.programs import (
     graphviz,

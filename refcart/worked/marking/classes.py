@@ -9,7 +9,7 @@ from typing import Any
 
 from refcart.errors import InputError
 from refcart.formats.packed import Record
-from refcart.formats.records import Form, Records, clean, read_records
+from refcart.formats.records import ReadOptions, Records, clean, read_records
 from refcart.worked.marking.marks import Marks, mark_student
 from refcart.worked.marking.scheme import Scheme, SchemeQuestion
 
@@ -55,7 +55,7 @@ def read_schemes(path: Path, **keys: Any) -> list[Scheme]:
     return schemes
 
 
-def mark_class(schemes: Sequence[Scheme], path: Path, form: Form) -> MarkedClass:
+def mark_class(schemes: Sequence[Scheme], path: Path, form: ReadOptions) -> MarkedClass:
     questions = list({q.id: q for scheme in schemes for q in scheme.all_questions}.values())
     sheets = read_records(path, form, {questions[0].id.casefold()})
     if not isinstance(sheets, list):

@@ -8,11 +8,12 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from refcart.errors import InputError
+from refcart.errors import InputError, located
 from refcart.exact import brief_text
+from refcart.formats.files import parse_toml, read_text
 from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.judging import claim_contexts, judge_together
-from refcart.worked.claims_file import ClaimsFile, located, parse_toml, read_file, read_text
+from refcart.worked.claims_file import ClaimsFile, read_file
 from refcart.worked.printed import read_number
 from refcart.worked.results import Result
 from refcart.worked.sources import Source

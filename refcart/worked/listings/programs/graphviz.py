@@ -3,8 +3,7 @@
 import html
 import re
 
-from refcart.errors import InputError
-from refcart.worked.claims_file import located
+from refcart.errors import InputError, located
 from refcart.worked.listings.model import Lines, Listed, ListedCondition, ListedNode, in_preorder
 from refcart.worked.listings.programs.sklearn_text import SEVERAL_OUTPUTS, SKLEARN, read_condition
 from refcart.worked.printed import read_output

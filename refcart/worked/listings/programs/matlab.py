@@ -2,9 +2,8 @@
 
 import re
 
-from refcart.errors import InputError
+from refcart.errors import InputError, located
 from refcart.formats.documents import Dialect
-from refcart.worked.claims_file import located
 from refcart.worked.listings.model import (
     NUMBER,
     Lines,

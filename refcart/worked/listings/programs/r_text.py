@@ -3,8 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from refcart.errors import InputError
-from refcart.worked.claims_file import located
+from refcart.errors import InputError, located
 from refcart.worked.listings.model import NUMBER, Lines, Listed, ListedCondition, ListedNode
 from refcart.worked.printed import Printed, read_output
 

@@ -6,9 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from refcart.cart.settings import Settings
-from refcart.errors import InputError
+from refcart.errors import InputError, located
 from refcart.formats.documents import Dialect
-from refcart.worked.claims_file import located
 from refcart.worked.listings.model import (
     NUMBER,
     RESIDUALS,

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from refcart.errors import InputError
+from refcart.errors import InputError, located
 from refcart.libraries.dialects import named_dialect
 from refcart.libraries.rpart import defaults
-from refcart.worked.claims_file import located
 from refcart.worked.listings.model import (
     NUMBER,
     CpRow,

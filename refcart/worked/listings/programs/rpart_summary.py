@@ -6,8 +6,7 @@ from dataclasses import replace
 from itertools import combinations, islice, permutations
 
 from refcart.data.table import Table
-from refcart.errors import InputError
-from refcart.worked.claims_file import located
+from refcart.errors import InputError, located
 from refcart.worked.listings.binding import column_named, with_level_order
 from refcart.worked.listings.model import (
     NUMBER,

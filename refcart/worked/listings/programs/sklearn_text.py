@@ -2,9 +2,8 @@
 
 import re
 
-from refcart.errors import InputError
+from refcart.errors import InputError, located
 from refcart.libraries.dialects import named_dialect
-from refcart.worked.claims_file import located
 from refcart.worked.listings.model import Lines, Listed, ListedCondition, ListedNode, Program
 from refcart.worked.printed import read_output
 

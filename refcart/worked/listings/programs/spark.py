@@ -9,9 +9,8 @@ from itertools import accumulate, islice, product
 import numpy as np
 
 from refcart.data.table import Cells, Column, Table, is_missing, nearest_doubles
-from refcart.errors import InputError
+from refcart.errors import InputError, located
 from refcart.formats.documents import Dialect
-from refcart.worked.claims_file import located
 from refcart.worked.listings.binding import column_named
 from refcart.worked.listings.model import (
     Lines,
