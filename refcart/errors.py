@@ -1,8 +1,11 @@
 """The errors that refcart raises on purpose."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import TypeVar
+
+_Choice = TypeVar("_Choice")
 
 
 class RefcartError(Exception):
@@ -42,3 +45,11 @@ def located(where: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{where}: {error}") from None
+
+
+def one_of(what: str, name: object, choices: Collection[_Choice]) -> _Choice:
+    """The choice that is written as `name` is, so that "10" gives 10. Else `unknown_name`."""
+    for choice in choices:
+        if str(choice) == str(name):
+            return choice
+    raise unknown_name(what, name, choices)

@@ -3,13 +3,21 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from refcart.cart.criteria import CRITERIA
 from refcart.cart.criteria.base import Criterion
 from refcart.data.table import Task
-from refcart.errors import InputError, LimitError, unknown_name
-from refcart.exact import Exact, LogBase, LogSum, parse_exact, rational_text, to_rational
+from refcart.errors import InputError, one_of, unknown_name
+from refcart.exact import Exact, LogBase, LogSum, rational_text
+from refcart.exact.arguments import (
+    any_number,
+    number_from_zero,
+    positive_number,
+    risk_limit,
+    whole_number,
+)
 
 PerClass: TypeAlias = tuple[Fraction, ...] | Mapping[Any, Fraction]
 """A number for each class: in the order of the classes, or by label."""
@@ -25,63 +33,19 @@ _SYNONYMS = {
 
 
 def _one_of(choices: Collection[object]) -> _Reader:
-    def read(name: str, value: Any) -> object:
-        for choice in choices:
-            if str(choice) == str(value):
-                return choice
-        raise unknown_name(name, value, choices)
-
-    return read
+    return partial(one_of, choices=choices)
 
 
-def _number(least: int, most: Fraction | None = None, *, whole: bool = False) -> _Reader:
-    kind = "a whole number" if whole else "a number"
-    allowed = f"{kind} of at least {least}" if most is None else f"{kind} from {least} to {most}"
-
-    def read(name: str, value: Any) -> Fraction | int:
-        try:
-            number = to_rational(value)
-        except LimitError as error:
-            raise LimitError(f"{name}: {error}") from None
-        except InputError:
-            raise InputError(f"{name} must be {allowed}, not {value!r}.") from None
-        too_large = most is not None and number > most
-        if number < least or too_large or (whole and number.denominator != 1):
-            raise InputError(f"{name} must be {allowed}, not {rational_text(number)}.")
-        return int(number) if whole else number
-
-    return read
-
-
-def _positive(name: str, value: Any) -> Fraction:
-    if (number := _any_number(name, value)) <= 0:
-        raise InputError(f"{name} must be above 0, not {rational_text(number)}.")
-    return number
-
-
-def _any_number(name: str, value: Any) -> Fraction:
-    try:
-        return to_rational(value)
-    except InputError as error:
-        raise type(error)(f"{name}: {error}") from None
-
-
-def _risk(name: str, value: Any) -> Exact | int:
-    """A limit on a risk: a number, or a sum of logarithms such as refcart prints."""
-    if isinstance(value, str) and "(" in value:
-        value = parse_exact(value)
-    if isinstance(value, LogSum) and value.sign() >= 0:
-        return value
-    return _number(0)(name, value)  # type: ignore[no-any-return]
+_at_least_one = partial(whole_number, least=1)
+_up_to_half = partial(number_from_zero, most=Fraction(1, 2))
 
 
 def per_class(name: str, value: Any) -> PerClass:
-    read = _number(0)
     if hasattr(value, "items"):
-        return {label: read(name, number) for label, number in value.items()}
+        return {label: number_from_zero(name, number) for label, number in value.items()}
     if isinstance(value, str) or not isinstance(value, Iterable):
         raise InputError(f"{name} must give a number for each class, not {value!r}.")
-    return tuple(read(name, number) for number in value)
+    return tuple(number_from_zero(name, number) for number in value)
 
 
 def _class_weight(name: str, value: Any) -> PerClass | str:
@@ -105,7 +69,7 @@ def _loss(name: str, value: Any) -> tuple[tuple[Fraction, ...], ...]:
     rows = [list(r) if isinstance(r, Iterable) and not isinstance(r, str) else [] for r in rows]
     if not rows or any(len(row) != len(rows) for row in rows):
         raise InputError("loss must be a square matrix: a row and a column for each class.")
-    matrix = tuple(tuple(_number(0)(name, entry) for entry in row) for row in rows)
+    matrix = tuple(tuple(number_from_zero(name, entry) for entry in row) for row in rows)
     if any(row[k] or not any(row) for k, row in enumerate(matrix)):
         raise InputError("loss must have 0 on its diagonal, and a number above 0 in every row.")
     return matrix
@@ -118,7 +82,7 @@ def risks_for(*tasks: Task) -> list[str]:
 
 
 def _prune_risk(name: str, value: Any) -> object:
-    return _one_of(risks_for("classification", "regression"))(name, value)
+    return one_of(name, value, risks_for("classification", "regression"))
 
 
 def _setting(default: Any, read: _Reader, help: str, task: Task | None = None) -> Any:
@@ -153,11 +117,9 @@ class Settings:
     missing: Literal["best_side", "surrogate"] = _setting(
         "best_side", _one_of(["best_side", "surrogate"]), "Missing values: best_side or surrogate."
     )
-    max_surrogates: int | None = _setting(
-        None, _number(0, whole=True), "The most surrogates kept at a node."
-    )
+    max_surrogates: int | None = _setting(None, whole_number, "The most surrogates kept at a node.")
     min_samples_surrogate: int = _setting(
-        1, _number(1, whole=True), "The fewest rows that a surrogate sends each way."
+        1, _at_least_one, "The fewest rows that a surrogate sends each way."
     )
     class_weight: PerClass | Literal["balanced"] | None = _setting(
         None, _class_weight, "A factor on the weights of each class, or balanced.", "classification"
@@ -172,25 +134,25 @@ class Settings:
         "rows", _one_of(["rows", "weight"]), "What the min_samples limits count: rows or weight."
     )
     min_samples_split: Fraction | None = _setting(
-        None, _number(0), "The fewest rows that a node needs to be split."
+        None, number_from_zero, "The fewest rows that a node needs to be split."
     )
     min_samples_leaf: Fraction | None = _setting(
-        None, _number(0), "The fewest rows that a split leaves in each child."
+        None, number_from_zero, "The fewest rows that a split leaves in each child."
     )
     min_weight_fraction_leaf: Fraction | None = _setting(
-        None, _number(0, Fraction(1, 2)), "The least share of the total weight in each child."
+        None, _up_to_half, "The least share of the total weight in each child."
     )
     max_depth: int | None = _setting(
-        None, _number(0, whole=True), "The greatest depth of a node; the root has depth 0."
+        None, whole_number, "The greatest depth of a node; the root has depth 0."
     )
     min_risk: Exact | None = _setting(
-        None, _risk, "A node whose risk R(t) is below this is a leaf."
+        None, risk_limit, "A node whose risk R(t) is below this is a leaf."
     )
     min_impurity_decrease: Exact | None = _setting(
-        None, _risk, "The least decrease in risk (ΔR) that a split must make."
+        None, risk_limit, "The least decrease in risk (ΔR) that a split must make."
     )
     max_leaf_nodes: int | None = _setting(
-        None, _number(1, whole=True), "Grow best first, up to this many leaves."
+        None, _at_least_one, "Grow best first, up to this many leaves."
     )
     zero_gain: Literal["split", "stop"] = _setting(
         "split",
@@ -200,9 +162,9 @@ class Settings:
     prune_risk: str | None = _setting(
         None, _prune_risk, "The criterion that measures risk in pruning, if it differs."
     )
-    ccp_alpha: Exact | None = _setting(None, _risk, "Prune at this α, the cost of one leaf.")
+    ccp_alpha: Exact | None = _setting(None, risk_limit, "Prune at this α, the cost of one leaf.")
     cp: Fraction | None = _setting(
-        None, _number(0), "Prune at α = cp times the root's risk, as rpart does."
+        None, number_from_zero, "Prune at α = cp times the root's risk, as rpart does."
     )
     cv_loss: str | None = _setting(
         None,
@@ -211,18 +173,20 @@ class Settings:
     )
     se_rule: Fraction = _setting(
         Fraction(1),
-        _number(0),
+        number_from_zero,
         "Choose the smallest tree within this many standard errors of the best.",
     )
     reg_lambda: Fraction = _setting(
-        Fraction(0), _number(0), "Under second_order, the L2 penalty λ."
+        Fraction(0), number_from_zero, "Under second_order, the L2 penalty λ."
     )
-    reg_alpha: Fraction = _setting(Fraction(0), _number(0), "Under second_order, the L1 penalty α.")
+    reg_alpha: Fraction = _setting(
+        Fraction(0), number_from_zero, "Under second_order, the L1 penalty α."
+    )
     learning_rate: Fraction = _setting(
-        Fraction(1), _positive, "Under second_order, the factor η on each value."
+        Fraction(1), positive_number, "Under second_order, the factor η on each value."
     )
     base_score: Fraction = _setting(
-        Fraction(0), _any_number, "Under second_order, the prediction b that the tree adds to."
+        Fraction(0), any_number, "Under second_order, the prediction b that the tree adds to."
     )
 
     def __post_init__(self) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 from refcart.cart.settings import Settings
 from refcart.cart.splits import Split, Surrogate
 from refcart.data.table import Cells, Column, Table
-from refcart.reference import inputs, nodes, splits
-from refcart.reference.settings import read_settings
+from refcart.reference import nodes, splits
+from refcart.reference.interface import inputs
+from refcart.reference.interface.settings import read_settings
 
 
 def reference_cells(columns: Sequence[Column], cells: Sequence[Cells]) -> list[tuple[Any, ...]]:

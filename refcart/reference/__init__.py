@@ -7,10 +7,10 @@ Each rule is a short function whose docstring names it. Read the files in this o
     trees.py      stops, growth, prediction
     pruning.py    the pruning path, choosing a tree, importance
 
-`fitting.py` calls these, after `inputs.py` and `settings.py` have checked the arguments.
-Every number is a Fraction, or an exact sum of logarithms.
+`settings.py` lists the defaults. `interface/` turns a caller's lists into rows, refuses bad input,
+and calls the rules. Every number is a Fraction, or an exact sum of logarithms.
 """
 
-from refcart.reference.fitting import fit
+from refcart.reference.interface.fitting import fit
 
 __all__ = ["fit"]

@@ -9,8 +9,8 @@ from refcart.cart.settings import Settings
 from refcart.conformance.translation import reference_problem
 from refcart.formats.documents import Problem
 from refcart.formats.reading import read_problem
-from refcart.reference.fitting import Fit
-from refcart.reference.inputs import read_folds
+from refcart.reference.interface.fitting import Fit
+from refcart.reference.interface.inputs import read_folds
 
 
 def members(thing, names):

@@ -20,7 +20,7 @@ from tests.reference.equality import facts
 from tests.spec.pages import PAGES
 from tests.spec.test_citations import cited
 
-SOURCES = sorted(Path(refcart.reference.__file__).parent.glob("*.py"))
+SOURCES = sorted(Path(refcart.reference.__file__).parent.rglob("*.py"))
 
 
 def test_the_weakest_link_example_of_the_spec():
@@ -114,7 +114,7 @@ def test_the_depth_of_a_tree_needs_no_recursion():
         ({"max_depth": 1.5}, "whole number"),
         ({"max_leaf_nodes": 0}, "at least 1"),
         ({"min_samples_leaf": 0.1}, "whole number"),
-        ({"min_weight_fraction_leaf": 1}, "at most 1/2"),
+        ({"min_weight_fraction_leaf": 1}, "from 0 to 1/2"),
         ({"ccp_alpha": "ln(2)"}, "base 2"),
         ({"ccp_alpha": 0, "cp": 0}, "not both"),
         ({"prune_risk": "poisson"}, "prune_risk"),

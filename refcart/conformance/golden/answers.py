@@ -20,8 +20,8 @@ from refcart.formats.documents import (
 )
 from refcart.formats.reading import read_problem, read_rows
 from refcart.formats.writing import path_document, selection_document, split_document, written
-from refcart.reference.fitting import Fit, Tree
-from refcart.reference.inputs import read_folds
+from refcart.reference.interface.fitting import Fit, Tree
+from refcart.reference.interface.inputs import read_folds
 
 _NODE_KEYS = ("left", "right", "n", "value", "shares", "impurity", "risk", "stop")
 

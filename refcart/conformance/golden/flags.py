@@ -10,7 +10,7 @@ from refcart.data.table import Table
 from refcart.exact import Exact, compare_square
 from refcart.formats.documents import Problem
 from refcart.reference import nodes, pruning, splits, trees
-from refcart.reference.fitting import Fit
+from refcart.reference.interface.fitting import Fit
 from refcart.reference.nodes import Row, weight
 from refcart.reference.pruning import Selection
 

@@ -5,11 +5,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, one_of
 from refcart.exact import Exact, Number
-from refcart.reference import inputs, nodes, pruning, splits, trees
+from refcart.reference import nodes, pruning, splits, trees
+from refcart.reference.interface import inputs
+from refcart.reference.interface.settings import read_settings
 from refcart.reference.nodes import Problem, Row
-from refcart.reference.settings import read_settings
 
 
 class Node(NamedTuple):
@@ -137,9 +138,8 @@ class Fit:
             "decrease": pruning.decrease_importance,
             "surrogate": pruning.surrogate_importance,
         }
-        if kind not in measures:
-            raise unknown_name("importance", kind, measures)
-        return list(measures[kind](self.problem, self.tree._by_position))
+        measure = measures[one_of("importance", kind, measures)]
+        return list(measure(self.problem, self.tree._by_position))
 
     def __repr__(self) -> str:
         return (

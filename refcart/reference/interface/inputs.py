@@ -6,19 +6,14 @@ from fractions import Fraction
 from numbers import Real
 from typing import Any
 
-from refcart.errors import InputError, LimitError, unknown_name
+from refcart.errors import InputError, LimitError, one_of, unknown_name
 from refcart.exact import to_rational
+from refcart.exact.arguments import any_number, number_from_zero, whole_number
 from refcart.reference import nodes
+from refcart.reference.interface.settings import FOR_NUMBERS, PER_CLASS
 from refcart.reference.nodes import Column, Output, Problem, Row
 from refcart.reference.pruning import drawn_folds
-from refcart.reference.settings import (
-    FOR_NUMBERS,
-    PER_CLASS,
-    Settings,
-    read_count,
-    read_number,
-    read_size,
-)
+from refcart.reference.settings import Settings
 
 
 def as_list(name: str, given: Any, length: int | None = None) -> list[Any]:
@@ -60,7 +55,7 @@ def read_columns(
     for name in kinds.keys() - features.keys() - outputs.keys():
         raise unknown_name("column", name, [*features, *outputs])
     columns = [_column(name, cells, kinds.get(name)) for name, cells in features.items()]
-    if criterion in FOR_NUMBERS or (criterion is None and _are_amounts(outputs, kinds)):
+    if criterion in FOR_NUMBERS or (criterion is None and _are_numeric(outputs, kinds)):
         return columns, [Column(name, "numeric", ()) for name in outputs]
     orders = {name: kinds[name] for name in kinds if _is_list(kinds[name])}
     return columns, [
@@ -68,8 +63,8 @@ def read_columns(
     ]
 
 
-def _are_amounts(outputs: Mapping[str, Sequence[Any]], kinds: Mapping[str, Any]) -> bool:
-    """Whether targets mean regression. True and False are classes."""
+def _are_numeric(outputs: Mapping[str, Sequence[Any]], kinds: Mapping[str, Any]) -> bool:
+    """Whether these targets call for regression. True and False are classes."""
     return all(
         _column(name, cells, kinds.get(name)).kind == "numeric"
         and (name in kinds or not all(isinstance(cell, bool | None) for cell in cells))
@@ -84,12 +79,12 @@ def _column(name: str, cells: Sequence[Any], declared: Any) -> Column:
         if len(set(levels) - {None}) < len(levels):
             raise InputError(f"The order of {name} has a repeated or missing level.")
         return Column(name, "ordered", levels)
-    if declared not in (None, "numeric", "ordered", "categorical"):
-        raise unknown_name(f"kind for {name}:", declared, ("numeric", "ordered", "categorical"))
-    if declared == "numeric" or (declared is None and _holds_numbers(cells)):
+    if declared is None:
+        declared = "numeric" if _holds_numbers(cells) else "categorical"
+    if one_of(f"kind for {name}:", declared, ("numeric", "ordered", "categorical")) == "numeric":
         return Column(name, "numeric", ())
     distinct = sorted(set(cells) - {None}, key=lambda level: (isinstance(level, str), level))
-    return Column(name, declared or "categorical", tuple(distinct))
+    return Column(name, declared, tuple(distinct))
 
 
 def _holds_numbers(cells: Sequence[Any]) -> bool:
@@ -116,7 +111,7 @@ def read_cells(row: list[Any], number: int, columns: Sequence[Column], known: bo
     for cell, column in zip(row, columns, strict=True):
         if column.kind == "numeric":
             where = f"Row {number + 1} of {column.name}"
-            cells.append(None if _is_blank(cell) else read_number(where, cell))
+            cells.append(None if _is_blank(cell) else any_number(where, cell))
         else:
             cells.append(_level_index(cell, column, known))
     return tuple(cells)
@@ -125,11 +120,9 @@ def read_cells(row: list[Any], number: int, columns: Sequence[Column], known: bo
 def _level_index(cell: Any, column: Column, known: bool) -> int | None:
     if cell in column.levels:
         return column.levels.index(cell)
-    if cell is not None and str(cell) in (texts := list(map(str, column.levels))):
-        return texts.index(str(cell))
-    if cell is not None and known:
-        raise unknown_name(f"value of {column.name}:", cell, column.levels)
-    return None
+    if cell is None or not (known or str(cell) in map(str, column.levels)):
+        return None
+    return column.levels.index(one_of(f"value of {column.name}:", cell, column.levels))
 
 
 def read_rows(
@@ -147,7 +140,7 @@ def read_rows(
         Row(
             read_cells(X[i], i, columns, known=training),
             read_cells(y[i], i, targets, known=True),
-            read_size(f"Row {i + 1} of weights", weights[i]),
+            number_from_zero(f"Row {i + 1} of weights", weights[i]),
             i,
         )
         for i in range(len(X))
@@ -177,7 +170,7 @@ def _by_class(name: str, given: Any, target: Column, default: int = 0) -> list[F
     if isinstance(given, Mapping):
         by_index = {_level_index(label, target, known=True): given[label] for label in given}
         given = [by_index.get(k, default) for k in range(len(target.levels))]
-    return [read_size(name, number) for number in as_list(name, given, len(target.levels))]
+    return [number_from_zero(name, number) for number in as_list(name, given, len(target.levels))]
 
 
 def make_problem(
@@ -234,8 +227,8 @@ def read_folds(
     elif stratify and (len(problem.outputs) > 1 or not problem.outputs[0].classes):
         raise InputError("stratify needs a single output of classes.")
     else:
-        V = min(read_count("folds", folds, 2), len(rows) + 1)
-        found = drawn_folds(rows, V, read_count("seed", seed, 0), stratify)
+        V = min(whole_number("folds", folds, 2), len(rows) + 1)
+        found = drawn_folds(rows, V, whole_number("seed", seed), stratify)
     if len(found) < 2 or not all(found):
         raise InputError(f"folds must make from 2 to {len(rows)} folds, each with some weight.")
     return found

@@ -1,0 +1,1 @@
+"""`refcart.reference.fit`: it checks its arguments, calls the rules, and names the results."""
