@@ -15,7 +15,7 @@ from refcart import __version__, limits
 from refcart.browser import exercises, listings, tables, trees
 from refcart.browser.requests import FieldError, beside
 from refcart.cart.criteria import CRITERIA
-from refcart.worked.exercises.setting import CRITERIA as EXERCISE_CRITERIA
+from refcart.worked.exercises.generating import CRITERIA as EXERCISE_CRITERIA
 from refcart.worked.exercises.topics import TOPICS
 
 _JOBS: dict[str, tuple[type, Callable[[Any], dict[str, Any]]]] = {

@@ -7,10 +7,10 @@ from typing import Any
 from refcart.browser.options import command_text
 from refcart.browser.requests import FieldError, PageRequest
 from refcart.exact import decimal_text
+from refcart.render.document.blocks import Paragraph
+from refcart.render.document.html import html, inline_html
 from refcart.render.exercises import Exercise, exercise
 from refcart.render.text import safe
-from refcart.render.working.html import html, inline_html
-from refcart.render.working.page import Paragraph
 
 _SEED_DIGITS = 18
 

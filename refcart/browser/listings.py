@@ -11,10 +11,10 @@ from refcart.browser.tables import Call, TableInput, check_size, command_on
 from refcart.cli.check import file_keys
 from refcart.cli.options import FoldOptions
 from refcart.errors import RefcartError
+from refcart.render.document.blocks import Heading, line, table
+from refcart.render.document.html import html
 from refcart.render.terminal.check import exact_shown, gathered, path_table
 from refcart.render.text import counted, safe
-from refcart.render.working.html import html
-from refcart.render.working.page import Heading, line, table
 from refcart.worked.checking import check
 from refcart.worked.results import CheckReport, ListingSummary, Result, Status, worst
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import msgspec
 
 from refcart.errors import RefcartError
-from refcart.render.text import safe
+from refcart.render.text import safe_lines
 
 
 class PageRequest(msgspec.Struct, frozen=True, kw_only=True):
@@ -15,7 +15,7 @@ class PageRequest(msgspec.Struct, frozen=True, kw_only=True):
 
 class FieldError(Exception):
     def __init__(self, message: str, field: str) -> None:
-        super().__init__("\n".join(map(safe, message.split("\n"))))
+        super().__init__(safe_lines(message))
         self.field = field
 
 

@@ -14,15 +14,15 @@ from refcart.cart.fitting import Fit, pruning_alpha
 from refcart.cart.tree import Tree
 from refcart.cli.options import SelectionOptions, WorkOptions, fit_file
 from refcart.formats.tables import Data
+from refcart.render.document.blocks import Block, Heading, Line, TableBlock, line, plain
+from refcart.render.document.html import html, inline_html
 from refcart.render.drawing import Card, Drawing
 from refcart.render.drawing.dot import dot_source
-from refcart.render.terminal.table import reading_lines
+from refcart.render.terminal.inputs import reading_lines
 from refcart.render.text import counted, depth_that_fits, safe
 from refcart.render.working import explain
 from refcart.render.working.cards import tree_drawing
-from refcart.render.working.html import html, inline_html
 from refcart.render.working.notation import Notation
-from refcart.render.working.page import Block, Heading, Line, PageTable, line, plain
 from refcart.render.working.pruning import alpha_range
 from refcart.render.working.words import Words
 from refcart.worked.working import checked_index
@@ -144,7 +144,7 @@ def _sections(request: TreeRequest, **part: Any) -> list[Sequence[Block]]:
 
 def _within(width: int, block: Block) -> Block:
     """As in a narrow terminal, a table leaves out the columns that it can spare."""
-    if not isinstance(block, PageTable):
+    if not isinstance(block, TableBlock):
         return block
     forms = [block.without(*block.spare[:count]) for count in range(len(block.spare) + 1)]
     return next((form for form in forms if form.width <= width), forms[-1])
@@ -178,7 +178,7 @@ def _drawing(fit: Fit, shown: Tree, k: int) -> Drawing:
 
 
 def _caption(fit: Fit, shown: Tree, k: int) -> Line:
-    leaves = counted(shown.n_leaves, "leaf", "leaves")
+    leaves = counted(shown.n_leaves, "leaf")
     if k == _GROWN:
         return line(f"$T_max$, with {leaves}, is the tree before any pruning.")
     alphas = alpha_range(step_of(fit.path, k), Notation.suiting(fit.unpruned, terse=True))

@@ -72,13 +72,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 class _Command(TyperCommand):
+    """Help that shows no Python types, and shows each argument as its `metavar` spells it."""
+
     def get_params(self, ctx: Any) -> list[Any]:
-        """A switch takes no value, so its help shows none."""
-        parameters = super().get_params(ctx)
-        for parameter in parameters:
-            if getattr(parameter, "is_flag", False):
-                parameter.metavar = ""
+        parameters: list[Any] = super().get_params(ctx)
+        for each in parameters:
+            if each.param_type_name == "argument" or each.is_flag:
+                each.display_type_rich = lambda ctx: None
         return parameters
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = (each for each in self.params if each.param_type_name == "argument")
+        return ["[OPTIONS]", *(each.metavar or f"[{each.name}]".upper() for each in arguments)]
 
 
 def command_line(name: str) -> typer.Typer:
@@ -142,7 +147,7 @@ def _version(asked: bool) -> None:
 
 
 def _failed(message: str) -> int:
-    from refcart.render.text import safe
+    from refcart.render.text import safe_lines
 
-    streams.tell("Error: " + "\n".join(map(safe, message.split("\n"))))
+    streams.tell(f"Error: {safe_lines(message)}")
     return FAILED

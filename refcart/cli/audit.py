@@ -44,7 +44,7 @@ from refcart.libraries.dialects import DIALECTS, given_dialect, stored_dialect
 from refcart.libraries.onnx.document import as_stored, is_tree_file, load_tree_file
 from refcart.libraries.readers import model_format
 from refcart.render.terminal.audit import audit_lines, headline
-from refcart.render.terminal.table import reading_lines, settings_line
+from refcart.render.terminal.inputs import reading_lines, settings_line
 from refcart.render.text import counted, safe
 
 _WIDEST_TEXT = 100

@@ -18,10 +18,10 @@ from refcart.formats.files import write_whole
 from refcart.formats.spreadsheets import csv_text, workbook_bytes
 from refcart.formats.tables import read_table
 from refcart.parallel import untold
+from refcart.render.document.handout import Handout
 from refcart.render.exercises import Exercise
 from refcart.render.text import counted, safe
-from refcart.render.working.document import Handout
-from refcart.worked.exercises.setting import QuizRequest, set_problem
+from refcart.worked.exercises.generating import QuizRequest, generate_quiz
 
 _WRITERS: dict[str, tuple[str, Callable[[Handout], str]]] = {
     "markdown": (".md", Handout.to_markdown),
@@ -73,7 +73,8 @@ def command(
     options: ExerciseOptions,
     table: TableOptions,
     topic: Annotated[
-        str, typer.Argument(metavar="TOPIC", help="split, tree, pruning, or 1se for the 1-SE rule.")
+        str,
+        typer.Argument(metavar="[TOPIC]", help="split, tree, pruning, or 1se for the 1-SE rule."),
     ] = "split",
     output: Annotated[
         Path | None,
@@ -100,7 +101,7 @@ def command(
     with progress_bar() as progress:
         for request in requests:
             (progress or untold)("Setting", len(exercises), len(requests))
-            exercises.append(Exercise(set_problem(request)))
+            exercises.append(Exercise(generate_quiz(request)))
             variant = f"Variant {request.variant}: " if request.variant else ""
             warn(*(variant + warning for warning in exercises[-1].warnings))
     files = _files(exercises, format)

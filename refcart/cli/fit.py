@@ -25,8 +25,10 @@ from refcart.errors import InputError
 from refcart.formats.details import Details, detailed_document
 from refcart.formats.saved import write_tree
 from refcart.libraries.like import settings_like
+from refcart.render.terminal.inputs import reading_lines, settings_line
 from refcart.render.terminal.like import view_of
-from refcart.render.terminal.table import WIDTH, Page, reading_lines, settings_line
+from refcart.render.terminal.table import TableWriter
+from refcart.render.text import WIDTH
 
 _shows = partial(option, "What to show")
 
@@ -85,5 +87,5 @@ def command(
         print_json(detailed_document(fit, details))
         return
     print_lines([*reading_lines(read), settings_line(fit.settings, "criterion" in settings.given)])
-    page = Page(terminal_width() or WIDTH, show.exact)
-    print_lines(view_of(fit)(fit, page, details, show.show_depth, show.everything).lines())
+    writer = TableWriter(terminal_width() or WIDTH, show.exact)
+    print_lines(view_of(fit)(fit, writer, details, show.show_depth, show.everything).lines())

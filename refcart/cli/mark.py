@@ -16,7 +16,7 @@ from refcart.formats.files import write_whole
 from refcart.formats.records import ReadOptions
 from refcart.formats.spreadsheets import csv_text, workbook_bytes
 from refcart.render.exercises import marks as views
-from refcart.worked.marking.classes import MarkedClass, mark_class, read_schemes
+from refcart.worked.marking.answer_sheet import MarkedClass, mark_class, read_schemes
 
 _LONGEST_FILE_NAME = 50
 

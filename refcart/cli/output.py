@@ -15,9 +15,8 @@ from refcart.cli.streams import tell
 from refcart.errors import InputError
 from refcart.formats.files import to_json
 from refcart.parallel import Progress
-from refcart.render.text import safe
+from refcart.render.text import WIDTH, safe
 
-_PIPE_WIDTH = 100
 _NOT_TEXT = re.compile(
     r"\.(pdf|e?ps|dvi|epub|rtf|(doc|xls|ppt)[xm]?|od[tsp]|pages|numbers|ipynb|png|jpe?g|gif|svg|"
     r"webp|tiff?|parquet|feather|arrow|pkl|pickle|joblib|rds|zip|gz|bz2|xz)",
@@ -30,7 +29,7 @@ def console(*, stderr: bool = False) -> Console:
     """A console that reads no markup or emoji codes in a string. Rich honours NO_COLOR."""
     made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not made.is_terminal:
-        made.width = max(made.width, _PIPE_WIDTH)
+        made.width = max(made.width, WIDTH)
     return made
 
 

@@ -5,18 +5,19 @@ from refcart.cart.tree import Tree
 from refcart.comparing.results import Comparison
 from refcart.formats.details import Details
 from refcart.render.terminal.compare import comparison_lines
+from refcart.render.terminal.inputs import settings_line
 from refcart.render.terminal.like import view_of
-from refcart.render.terminal.table import Page, settings_line
+from refcart.render.terminal.table import TableWriter
 from refcart.render.terminal.tree import Outline
 
 
 def text_of(result: object) -> str:
-    page = Page(is_command=False)
+    writer = TableWriter(is_command=False)
     if isinstance(result, Fit):
-        view = view_of(result)(result, page, Details())
+        view = view_of(result)(result, writer, Details())
         lines = [settings_line(result.settings, named=True), *view.lines()]
     elif isinstance(result, Tree):
-        lines = [*Outline(result, None, None).lines(f"A tree by {result.criterion}", page)]
+        lines = [*Outline(result, None, None).lines(f"A tree by {result.criterion}", writer)]
     elif isinstance(result, Comparison):
         lines = [*comparison_lines(result)]
     else:

@@ -14,6 +14,9 @@ from rich.cells import cell_len, set_cell_size
 from refcart.exact import Number, decimal_text
 from refcart.exact.text import ending_decimal, short_form
 
+WIDTH = 100
+"""The width of text where there is no terminal, and the greatest width of prose."""
+
 EXACT_WIDTH = 28
 """The longest exact form that is shown in a table."""
 
@@ -21,6 +24,7 @@ _SHORT_FRACTION = 7
 _ENDING_DIGITS = 11
 _LONGEST_WHOLE = 16
 _MOST_NODES = 63
+_PLURALS = {"leaf": "leaves", "child": "children", "class": "classes"}
 # Controls, line separators, the marks that reorder text, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -30,15 +34,20 @@ def safe(text: object) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
+def safe_lines(text: str) -> str:
+    """Like `safe`, but line breaks are kept."""
+    return "\n".join(map(safe, text.split("\n")))
+
+
 def clipped(text: object, width: int) -> str:
     """`safe(text)`, cut short with an ellipsis if it is wider than `width` cells."""
     shown = safe(text)
     return shown if cell_len(shown) <= width else set_cell_size(shown, width - 1).rstrip() + "…"
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """`1 leaf`, `1,200 rows`"""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: `1 leaf`, `1,200 rows`."""
+    return f"{count:,} {noun if count == 1 else _PLURALS.get(noun, noun + 's')}"
 
 
 def path_text(conditions: Sequence[str], most: int = 5) -> str:

@@ -53,6 +53,12 @@ def test_each_commands_help_has_an_example(run, name):
     assert re.search(rf"refcart\s+{name}", out.partition("Usage: refcart")[2])
 
 
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_shows_no_python_types(run, name):
+    out = run(name, "--help")[1]
+    assert not re.search(r"<(path|str|int|bool|list)|\{[A-Z]+\}|\[\[[A-Z]", out)
+
+
 def test_a_mistyped_command(run):
     status, _, err = run("fitt")
     assert status == 2

@@ -9,12 +9,12 @@ from refcart.cart.settings import task_of
 from refcart.data.inputs import ColumnTypes, build_table
 from refcart.errors import InputError
 from refcart.formats.spreadsheets import csv_text
+from refcart.render.document.blocks import plain
+from refcart.render.document.handout import Handout
 from refcart.render.exercises import moodle, sheet
 from refcart.render.exercises.questions import question_text
 from refcart.render.exercises.toml import toml_text
-from refcart.render.working.document import Handout
-from refcart.render.working.page import plain
-from refcart.worked.exercises.setting import Quiz, QuizRequest, set_problem
+from refcart.worked.exercises.generating import Quiz, QuizRequest, generate_quiz
 from refcart.worked.marking.marks import Marks, mark_student
 from refcart.worked.marking.scheme import Scheme
 
@@ -30,11 +30,11 @@ class ExerciseQuestion(NamedTuple):
 class Exercise:
     """It shows itself as its question sheet."""
 
-    def __init__(self, problem: Quiz) -> None:
-        self._problem = problem
-        self.seed: int = problem.request.seed
-        self.warnings: list[str] = problem.warnings
-        self._lines = [question_text(claim, problem) for claim, _ in problem.draft.asked]
+    def __init__(self, quiz: Quiz) -> None:
+        self._quiz = quiz
+        self.seed: int = quiz.request.seed
+        self.warnings: list[str] = quiz.warnings
+        self._lines = [question_text(claim, quiz) for claim, _ in quiz.draft.asked]
         self._scheme = Scheme.read(self.scheme)
         # A name such as `a in {b}` can make a condition that reads back as another.
         if not all(question.model.holds for question in self._scheme.all_questions):
@@ -43,13 +43,13 @@ class Exercise:
     @property
     def scheme(self) -> dict[str, Any]:
         """The keys of a claims file, for `refcart.mark` and `refcart.check`."""
-        keys = self._problem.scheme()
+        keys = self._quiz.scheme()
         pairs = zip(keys["claim"], self._lines, strict=True)
         return keys | {"claim": [{"id": c["id"], "name": plain(text)} | c for c, text in pairs]}
 
     @property
     def questions(self) -> list[ExerciseQuestion]:
-        choices = self._problem.draft.choices
+        choices = self._quiz.draft.choices
         return [
             ExerciseQuestion(each.id, each.text, each.marks, tuple(choices.get(index, ())))
             for index, each in enumerate(self._scheme.questions)
@@ -63,17 +63,17 @@ class Exercise:
     @property
     def table(self) -> dict[str, list[str | int]]:
         """The cells of each column. The last column is the target."""
-        return {name: list(cells) for name, cells in self._problem.rows.items()}
+        return {name: list(cells) for name, cells in self._quiz.rows.items()}
 
     @cached_property
     def sheet(self) -> Handout:
-        blocks = partial(sheet.question_sheet, self._problem, self._scheme, self._lines)
-        return Handout(sheet.title(self._problem), blocks)
+        blocks = partial(sheet.question_sheet, self._quiz, self._scheme, self._lines)
+        return Handout(sheet.title(self._quiz), blocks)
 
     @cached_property
     def solution(self) -> Handout:
-        blocks = partial(sheet.solution, self._problem, self._scheme, self._lines)
-        return Handout(sheet.title(self._problem), blocks)
+        blocks = partial(sheet.solution, self._quiz, self._scheme, self._lines)
+        return Handout(sheet.title(self._quiz), blocks)
 
     def mark(self, answers: Mapping[str, Any]) -> Marks:
         """`answers` has what a student typed for each question's id."""
@@ -84,16 +84,16 @@ class Exercise:
         return f"# A marking scheme, made from the seed {self.seed}.\n{toml_text(self.scheme)}"
 
     def to_csv(self) -> str:
-        rows = self._problem.rows
+        rows = self._quiz.rows
         return csv_text([list(rows), *zip(*rows.values(), strict=True)], is_data=True)
 
     def to_moodle(self, *variants: "Exercise") -> str:
         """Moodle XML, with a Cloze question for this exercise and one for each of `variants`."""
         questions = (
-            moodle.cloze(each._problem, each._scheme, each._lines, each.solution)
+            moodle.cloze(each._quiz, each._scheme, each._lines, each.solution)
             for each in (self, *variants)
         )
-        return moodle.quiz(self._problem.topic.title, questions)
+        return moodle.quiz_xml(self._quiz.topic.title, questions)
 
     def __repr__(self) -> str:
         return repr(self.sheet)
@@ -128,4 +128,4 @@ def exercise(
         table, _ = build_table(X, y, None, (criterion and task_of(criterion)) or None, columns)
     wishes = {"rows": rows, "max_depth": max_depth, "ties": ties, "precision": precision}
     request = QuizRequest.of(seed, criterion, table, topic=topic, variant=variant, **wishes)
-    return Exercise(set_problem(request))
+    return Exercise(generate_quiz(request))

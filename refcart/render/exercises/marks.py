@@ -8,7 +8,7 @@ from typing import Any
 from refcart.exact import decimal_text, exact_text
 from refcart.formats.files import FORMAT
 from refcart.render.text import aligned, clipped, counted, safe
-from refcart.worked.marking.classes import MarkedClass, Student
+from refcart.worked.marking.answer_sheet import MarkedClass, Student
 from refcart.worked.marking.marks import MarkedAnswer
 
 _WIDEST_DETAIL = 30

@@ -5,22 +5,22 @@ from fractions import Fraction
 from html import escape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from refcart.render.document.blocks import Line, paragraph
+from refcart.render.document.handout import Handout
+from refcart.render.document.html import html
 from refcart.render.exercises import sheet
 from refcart.render.text import safe
-from refcart.render.working.document import Handout
-from refcart.render.working.html import html
-from refcart.render.working.page import Line, say
+from refcart.worked.exercises.generating import Quiz
 from refcart.worked.exercises.numbers import plain_number
-from refcart.worked.exercises.setting import Quiz
 from refcart.worked.marking.feedback import rounded_text
 from refcart.worked.marking.scheme import Scheme, SchemeQuestion
-from refcart.worked.marking.typed import as_printed
+from refcart.worked.marking.typed_answers import as_printed
 
 # Moodle undoes `\}` and `\#`. It has no escape for a tilde or a backslash.
 _IN_A_GAP = str.maketrans({"}": r"\}", "#": r"\#", "~": "\N{TILDE OPERATOR}", "\\": "&amp;bsol;"})
 
 
-def quiz(title: str, questions: Iterable[Element]) -> str:
+def quiz_xml(title: str, questions: Iterable[Element]) -> str:
     root = Element("quiz")
     category = SubElement(root, "question", type="category")
     _with_text(category, "category", f"$course$/refcart/{title}")
@@ -29,14 +29,14 @@ def quiz(title: str, questions: Iterable[Element]) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def cloze(problem: Quiz, scheme: Scheme, texts: Sequence[Line], solution: Handout) -> Element:
-    advice = say(f"Give each number as a decimal, to {problem.precision} places.")
-    parts = [_inert(html([*sheet.statement(problem), advice])), "<ol>"]
+def cloze(quiz: Quiz, scheme: Scheme, texts: Sequence[Line], solution: Handout) -> Element:
+    advice = paragraph(f"Give each number as a decimal, to {quiz.precision} places.")
+    parts = [_inert(html([*sheet.statement(quiz), advice])), "<ol>"]
     for index, (question, text) in enumerate(zip(scheme.questions, texts, strict=True)):
-        gap = _gap(question, problem.draft.choices.get(index))
-        parts.append(f"<li>{_inert(html([say(text)]))}{gap}</li>")
+        gap = _gap(question, quiz.draft.choices.get(index))
+        parts.append(f"<li>{_inert(html([paragraph(text)]))}{gap}</li>")
     element = Element("question", type="cloze")
-    _with_text(element, "name", sheet.title(problem))
+    _with_text(element, "name", sheet.title(quiz))
     _with_text(element, "questiontext", "\n".join([*parts, "</ol>"]), format="html")
     _with_text(element, "generalfeedback", html(solution.blocks), format="html")
     SubElement(element, "penalty").text = "0"

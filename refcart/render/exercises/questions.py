@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from refcart.render.document.blocks import Line, Part, Verbatim, line, listed, verbatim
 from refcart.render.text import safe
-from refcart.render.working.page import Line, Part, Verbatim, line, listed, name
-from refcart.worked.exercises.setting import Quiz
+from refcart.worked.exercises.generating import Quiz
 
 IMPURITY_WORDS = {"gini": "Gini index", "entropy": "entropy", "squared_error": "sum of squares"}
 _DECREASE_WORDS = {"gini": "decrease in the Gini index", "entropy": "information gain"}
@@ -15,12 +15,12 @@ def _whole(text: object) -> Verbatim:
     return Verbatim(safe(text))
 
 
-def question_text(claim: dict[str, Any], problem: Quiz) -> Line:
-    criterion, quantity = problem.request.criterion, claim["quantity"]
+def question_text(claim: dict[str, Any], quiz: Quiz) -> Line:
+    criterion, quantity = quiz.request.criterion, claim["quantity"]
     impurity, gain = IMPURITY_WORDS[criterion], _DECREASE_WORDS.get(criterion)
     node = line("the rows with ", _whole(claim["where"])) if "where" in claim else "the root"
     split = line("the split ", _whole(claim["split"])) if "split" in claim else "that split"
-    classes = listed(map(name, problem.draft.fit.unpruned.classes), " and ")
+    classes = listed(map(verbatim, quiz.draft.fit.unpruned.classes), " and ")
     k = claim.get("step", 0)
     texts: dict[str, list[Part]] = {
         "counts": ["Count ", classes, ", in this order, among ", node, "."],

@@ -6,28 +6,28 @@ from fractions import Fraction
 from typing import Any
 
 from refcart.cart.fitting import Fit
-from refcart.render.drawing import Drawing
-from refcart.render.exercises.questions import IMPURITY_WORDS
-from refcart.render.working import explain
-from refcart.render.working.cards import tree_drawing
-from refcart.render.working.notation import Notation
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     Block,
     Equations,
     Heading,
     Line,
     Math,
-    PageTable,
     Part,
+    TableBlock,
     line,
     listed,
-    name,
-    say,
+    paragraph,
     table,
+    verbatim,
 )
+from refcart.render.drawing import Drawing
+from refcart.render.exercises.questions import IMPURITY_WORDS
+from refcart.render.working import explain
+from refcart.render.working.cards import tree_drawing
+from refcart.render.working.notation import Notation
 from refcart.render.working.words import Words
+from refcart.worked.exercises.generating import Quiz
 from refcart.worked.exercises.numbers import plain_number
-from refcart.worked.exercises.setting import Quiz
 from refcart.worked.marking.feedback import right_answer, rounded_text
 from refcart.worked.marking.scheme import Scheme, SchemeQuestion
 
@@ -44,29 +44,29 @@ _WORKING: dict[str, dict[str, Any]] = {
 }
 
 
-def title(problem: Quiz) -> str:
-    variant = problem.request.variant
-    return problem.topic.title + (f", variant {variant}" if variant else "")
+def title(quiz: Quiz) -> str:
+    variant = quiz.request.variant
+    return quiz.topic.title + (f", variant {variant}" if variant else "")
 
 
 def as_typed(printed: Any) -> str:
     return ", ".join(map(str, printed)) if isinstance(printed, list) else str(printed)
 
 
-def question_sheet(problem: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterator[Block]:
+def question_sheet(quiz: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterator[Block]:
     """It does not show the seed, from which a student could make the solution."""
-    yield Heading(1, line(title(problem)))
-    yield from statement(problem)
-    if problem.request.topic == "pruning":
-        yield _tree_to_prune(problem.draft.fit)
+    yield Heading(1, line(title(quiz)))
+    yield from statement(quiz)
+    if quiz.request.topic == "pruning":
+        yield _tree_to_prune(quiz.draft.fit)
     yield Heading(2, line("Questions"))
-    yield say(
-        f"Each is worth one mark. Give a number as a fraction, or to {problem.precision} decimal "
+    yield paragraph(
+        f"Each is worth one mark. Give a number as a fraction, or to {quiz.precision} decimal "
         "places. ",
-        *_forms(problem),
+        *_forms(quiz),
     )
     for question, text in zip(scheme.questions, texts, strict=True):
-        yield say(f"{question.id}. ", text)
+        yield paragraph(f"{question.id}. ", text)
 
 
 def _tree_to_prune(fit: Fit) -> Drawing:
@@ -78,87 +78,93 @@ def _tree_to_prune(fit: Fit) -> Drawing:
     )
 
 
-def _forms(problem: Quiz) -> list[Part]:
-    quantities = {claim["quantity"] for claim, _ in problem.draft.asked}
+def _forms(quiz: Quiz) -> list[Part]:
+    quantities = {claim["quantity"] for claim, _ in quiz.draft.asked}
     if "counts" in quantities:
-        example = ", ".join(map(str, range(7, 7 + len(problem.draft.fit.unpruned.classes))))
-        return ["Write counts as in ", name(example), "."]
+        example = ", ".join(map(str, range(7, 7 + len(quiz.draft.fit.unpruned.classes))))
+        return ["Write counts as in ", verbatim(example), "."]
     if "best_split" in quantities:
-        return ["Write a split as in ", name("size <= 2.5"), " or ", name("colour = red"), "."]
+        return [
+            "Write a split as in ",
+            verbatim("size <= 2.5"),
+            " or ",
+            verbatim("colour = red"),
+            ".",
+        ]
     return []
 
 
-def statement(problem: Quiz) -> Iterator[Block]:
+def statement(quiz: Quiz) -> Iterator[Block]:
     """All that the questions rest on."""
     return {"split": _split, "tree": _tree, "pruning": _pruning, "1se": _se_rule}[
-        problem.request.topic
-    ](problem)
+        quiz.request.topic
+    ](quiz)
 
 
-def _rows(problem: Quiz) -> Iterator[Block]:
-    data = problem.draft.fit.table
-    yield say(
-        f"The table describes {data.n_rows} {problem.subject}. A tree is to predict ",
-        name(data.targets[0].name),
+def _rows(quiz: Quiz) -> Iterator[Block]:
+    data = quiz.draft.fit.table
+    yield paragraph(
+        f"The table describes {data.n_rows} {quiz.subject}. A tree is to predict ",
+        verbatim(data.targets[0].name),
         " from ",
-        listed((name(column.name) for column in data.columns), " and "),
+        listed((verbatim(column.name) for column in data.columns), " and "),
         ".",
     )
     columns = (*data.columns, *data.targets)
     cells = [
-        [line(name(cell) if column.levels else f"${cell}$") for cell in problem.rows[column.name]]
+        [line(verbatim(cell) if column.levels else f"${cell}$") for cell in quiz.rows[column.name]]
         for column in columns
     ]
-    yield PageTable(
-        [line("row"), *(line(name(column.name)) for column in columns)],
+    yield TableBlock(
+        [line("row"), *(line(verbatim(column.name)) for column in columns)],
         ">" + "".join("<" if column.levels else ">" for column in columns),
         [[line(str(number)), *row] for number, row in enumerate(zip(*cells, strict=True), 1)],
     )
     for column in data.columns:
         if column.kind == "ordered":
-            order = listed(map(name, column.levels))
-            yield say(
-                name(column.name), " is ordered, and a split keeps to its order: ", order, "."
+            order = listed(map(verbatim, column.levels))
+            yield paragraph(
+                verbatim(column.name), " is ordered, and a split keeps to its order: ", order, "."
             )
     weighting = " A split weights each of its two children by its share of the node's rows."
-    yield say(_DEFINITIONS[problem.request.criterion] + weighting * problem.draft.has_classes)
+    yield paragraph(_DEFINITIONS[quiz.request.criterion] + weighting * quiz.draft.has_classes)
 
 
-def _split(problem: Quiz) -> Iterator[Block]:
-    yield from _rows(problem)
-    among = problem.draft.asked[-1][0]["among"]
-    yield say("Compare these splits of the root: ", listed(map(name, among), " and "), ".")
+def _split(quiz: Quiz) -> Iterator[Block]:
+    yield from _rows(quiz)
+    among = quiz.draft.asked[-1][0]["among"]
+    yield paragraph(
+        "Compare these splits of the root: ", listed(map(verbatim, among), " and "), "."
+    )
 
 
-def _tree(problem: Quiz) -> Iterator[Block]:
-    yield from _rows(problem)
+def _tree(quiz: Quiz) -> Iterator[Block]:
+    yield from _rows(quiz)
     depth, impurity = (
-        problem.draft.fit.settings.max_depth,
-        IMPURITY_WORDS[problem.request.criterion],
+        quiz.draft.fit.settings.max_depth,
+        IMPURITY_WORDS[quiz.request.criterion],
     )
     stop = "" if depth is None else f", or that is at depth {depth}; the root has depth 0"
-    yield say(
+    yield paragraph(
         f"Grow the tree. Split each node in two, in the way that lowers the {impurity} most, with "
         f"a threshold midway between two of its values. Stop at a node that is pure{stop}. A leaf "
-        f"predicts its {'most frequent class' if problem.draft.has_classes else 'mean'}."
+        f"predicts its {'most frequent class' if quiz.draft.has_classes else 'mean'}."
     )
 
 
-def _pruning(problem: Quiz) -> Iterator[Block]:
-    fit, nodes = problem.draft.fit, problem.draft.keys["tree"]
-    rows, loss = fit.table.n_rows, "errors" if problem.draft.has_classes else "sum of squares"
-    yield say(
-        f"The tree $T_0$ was grown on {rows} {problem.subject}, to predict ",
-        name(fit.table.targets[0].name),
+def _pruning(quiz: Quiz) -> Iterator[Block]:
+    fit, nodes = quiz.draft.fit, quiz.draft.keys["tree"]
+    rows, loss = fit.table.n_rows, "errors" if quiz.draft.has_classes else "sum of squares"
+    yield paragraph(
+        f"The tree $T_0$ was grown on {rows} {quiz.subject}, to predict ",
+        verbatim(fit.table.targets[0].name),
         ". The table gives ",
-        "the rows of each class"
-        if problem.draft.has_classes
-        else "the rows and the sum of squares",
+        "the rows of each class" if quiz.draft.has_classes else "the rows and the sum of squares",
         " at each node.",
     )
-    head, cells = _node_numbers(problem)
+    head, cells = _node_numbers(quiz)
     children = [" and ".join(map(str, node.get("children", ()))) for node in nodes.values()]
-    yield PageTable(
+    yield TableBlock(
         [line("node"), *map(line, nodes)],
         "<" + ">" * len(nodes),
         [
@@ -166,35 +172,35 @@ def _pruning(problem: Quiz) -> Iterator[Block]:
             *([label, *(line(f"${cells[t][k]}$") for t in nodes)] for k, label in enumerate(head)),
         ],
     )
-    majority = "A leaf predicts its most frequent class. " * problem.draft.has_classes
-    yield say(
+    majority = "A leaf predicts its most frequent class. " * quiz.draft.has_classes
+    yield paragraph(
         f"{majority}$R(t)$ is the {loss} of node $t$ as a leaf, divided by all {rows} rows. The "
         "risk $R(T)$ of a tree is the sum of $R(t)$ over its leaves, and the best subtree at $α$ "
         "has the least $R(T) + α · leaves(T)$. For an inner node $t$ with the branch $T_t$,"
     )
     yield Equations([line("$g(t) = (R(t) - R(T_t)) / (leaves(T_t) - 1)$")])
-    yield say("The weakest link has the least $g(t)$. If several tie, all are cut at once.")
+    yield paragraph("The weakest link has the least $g(t)$. If several tie, all are cut at once.")
 
 
-def _node_numbers(problem: Quiz) -> tuple[list[Line], dict[str, list[object]]]:
-    nodes = problem.draft.keys["tree"]
-    if problem.draft.has_classes:
-        head = [line(name(label)) for label in problem.draft.fit.unpruned.classes]
+def _node_numbers(quiz: Quiz) -> tuple[list[Line], dict[str, list[object]]]:
+    nodes = quiz.draft.keys["tree"]
+    if quiz.draft.has_classes:
+        head = [line(verbatim(label)) for label in quiz.draft.fit.unpruned.classes]
         return head, {t: node["counts"] for t, node in nodes.items()}
 
     def shown(text: str) -> str:
-        return plain_number(Fraction(rounded_text(Fraction(text), problem.precision + 1)))
+        return plain_number(Fraction(rounded_text(Fraction(text), quiz.precision + 1)))
 
     cells = {t: [node["rows"], shown(node["sum_of_squares"])] for t, node in nodes.items()}
     return [line("rows"), line("sum of squares")], cells
 
 
-def _se_rule(problem: Quiz) -> Iterator[Block]:
-    fit, estimates = problem.draft.fit, problem.draft.asked[0][0]["estimates"]
-    rows, has_classes = fit.table.n_rows, problem.draft.has_classes
-    yield say(
-        f"A tree was grown on {rows} {problem.subject}, to predict ",
-        name(fit.table.targets[0].name),
+def _se_rule(quiz: Quiz) -> Iterator[Block]:
+    fit, estimates = quiz.draft.fit, quiz.draft.asked[0][0]["estimates"]
+    rows, has_classes = fit.table.n_rows, quiz.draft.has_classes
+    yield paragraph(
+        f"A tree was grown on {rows} {quiz.subject}, to predict ",
+        verbatim(fit.table.targets[0].name),
         ", and then pruned. Each pruned tree was cross-validated, so that each of the "
         f"$N = {rows}$ rows was held out once.",
     )
@@ -206,7 +212,7 @@ def _se_rule(problem: Quiz) -> Iterator[Block]:
             ">standard error": None if has_classes else [row[2] for row in estimates],
         }
     )
-    yield say(
+    yield paragraph(
         "A tree's cross-validated risk $R$ is its errors divided by $N$, and the standard error of "
         "that is $√(R (1 - R) / N)$."
         if has_classes
@@ -216,8 +222,8 @@ def _se_rule(problem: Quiz) -> Iterator[Block]:
     )
 
 
-def solution(problem: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterator[Block]:
-    yield Heading(1, line(f"{title(problem)}: the answers"))
+def solution(quiz: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterator[Block]:
+    yield Heading(1, line(f"{title(quiz)}: the answers"))
     yield table(
         {
             "": [question.id for question in scheme.questions],
@@ -225,21 +231,21 @@ def solution(problem: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterator[B
             "answer": list(map(_answer, scheme.questions)),
         }
     )
-    if problem.topic.shows_table and not problem.draft.has_classes:
-        yield say("The working divides by the rows: a sum of squares is $n · MSE$.")
-    yield from _working(problem)
+    if quiz.topic.shows_table and not quiz.draft.has_classes:
+        yield paragraph("The working divides by the rows: a sum of squares is $n · MSE$.")
+    yield from _working(quiz)
 
 
 def _answer(question: SchemeQuestion) -> Part:
     text = right_answer(question)
     is_number = not isinstance(question.model.exact, str)
-    return Math(text.replace("about", "≈")) if is_number else name(text)
+    return Math(text.replace("about", "≈")) if is_number else verbatim(text)
 
 
-def _working(problem: Quiz) -> list[Block]:
+def _working(quiz: Quiz) -> list[Block]:
     """The short form works only some of the g(t), and no standard error, so those get the long."""
-    part, short = _WORKING[problem.request.topic], problem.topic.shows_table
-    blocks = list(explain(problem.draft.fit, short=short, words="course", **part).blocks)
+    part, short = _WORKING[quiz.request.topic], quiz.topic.shows_table
+    blocks = list(explain(quiz.draft.fit, short=short, words="course", **part).blocks)
     # Its opening describes the table and the settings, which the question sheet does better.
     headings = [k for k, block in enumerate(blocks) if k and isinstance(block, Heading)]
     return blocks[headings[0] :]

@@ -100,7 +100,7 @@ def _figure(
         column = columns[0] if columns else at.split.column if at.split else 0
         return decrease_chart(at.measured, node, column, notation, words)
     tree, title = _titled_tree(fit, subtree)
-    title += f": {counted(tree.n_leaves, 'leaf', 'leaves')}"
+    title += f": {counted(tree.n_leaves, 'leaf')}"
     return partition_chart(fit.sample, tree, _plane(tree, columns), title, notation)
 
 

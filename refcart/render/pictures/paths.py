@@ -26,7 +26,7 @@ def pruning_chart(path: Path, notation: Notation) -> Figure:
     for step, colour in zip(reversed(path[-_MOST_LINES:]), PALETTE, strict=False):
         risk = risks[step.index]
         start = notation.stated(f"$α_{{{step.index}}}$", step.alpha, 9).text
-        label = f"$T_{{{step.index}}}$, {counted(step.leaves, 'leaf', 'leaves')}: from {start}"
+        label = f"$T_{{{step.index}}}$, {counted(step.leaves, 'leaf')}: from {start}"
         axes.plot([0, end], [risk, risk + end * step.leaves], color=colour, lw=1.2, label=label)
     least = [*corners, risks[-1] + end]
     axes.plot([*alphas, end], least, color="black", lw=5, alpha=0.25, label="the least cost")
@@ -60,7 +60,7 @@ def selection_chart(path: Path, selection: Selection, notation: Notation) -> Fig
     limit = risks[best] + floats([k])[0] * errors[best]
     axes.axhline(limit, color=QUIET, ls="--", lw=1, label=f"best + {notation.datum(k).text} SE")
     for j, role, marker, size in ((best, "best", "s", 8), (chosen, "chosen", "o", 14)):
-        label = f"{role}: $T_{{{j}}}$, {counted(leaves[j], 'leaf', 'leaves')}"
+        label = f"{role}: $T_{{{j}}}$, {counted(leaves[j], 'leaf')}"
         axes.plot(
             leaves[j], risks[j], marker, ms=size, mfc="none", mec=ACCENT, mew=1.6, label=label
         )

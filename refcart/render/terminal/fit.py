@@ -11,7 +11,7 @@ from refcart.cart.pruning.selection import Selection
 from refcart.cart.splits import Split
 from refcart.exact import Number, brief_text
 from refcart.formats.details import Details, importances
-from refcart.render.terminal.table import Cell, Lines, Page, section
+from refcart.render.terminal.table import Cell, Lines, TableWriter, section
 from refcart.render.terminal.tree import Outline, condition
 from refcart.render.text import clipped, counted
 
@@ -23,7 +23,7 @@ _MOST_LISTED = 20
 @dataclass(frozen=True)
 class FitView:
     fit: Fit
-    page: Page
+    writer: TableWriter
     details: Details
     depth: int | None = None
     everything: bool = False
@@ -33,10 +33,10 @@ class FitView:
         fit, alpha = self.fit, pruning_alpha(self.fit.sample)
         if alpha is None:
             tree = self._outline(None)
-            yield from tree.lines("The grown tree, T_max", self.page)
+            yield from tree.lines("The grown tree, T_max", self.writer)
         else:
             tree = self._outline(k := fit.path.at(alpha).index)
-            yield from tree.lines(f"The tree pruned at α = {brief_text(alpha)}, T_{k}", self.page)
+            yield from tree.lines(f"The tree pruned at α = {brief_text(alpha)}, T_{k}", self.writer)
         if self.details.ties:
             yield from self._ties(tree)
         if self.details.surrogates:
@@ -49,23 +49,23 @@ class FitView:
         if fit.selection:
             yield from self._selection(fit.selection)
             chosen = fit.selection.chosen
-            yield from self._outline(chosen).lines(f"The chosen tree, T_{chosen}", self.page)
+            yield from self._outline(chosen).lines(f"The chosen tree, T_{chosen}", self.writer)
         yield from self._what_hangs_on_ties()
-        yield from self.page.ending()
+        yield from self.writer.ending()
 
     def _what_hangs_on_ties(self) -> Lines:
         heading = "Ties in the first tree above" if self.fit.selection else "Ties"
         yield ""
         yield from textwrap.wrap(
-            self.fit.ties.text(heading, "in exact arithmetic "), self.page.width
+            self.fit.ties.text(heading, "in exact arithmetic "), self.writer.width
         )
         if self.details.importances:
-            yield from textwrap.wrap(self._swaps(), self.page.width)
+            yield from textwrap.wrap(self._swaps(), self.writer.width)
 
     def _outline(self, k: int | None) -> Outline:
         depth = math.inf if self.everything and self.depth is None else self.depth
         return self.outline(
-            self.fit.unpruned, None if k is None else self.fit.path[k], depth, self.page.exact
+            self.fit.unpruned, None if k is None else self.fit.path[k], depth, self.writer.exact
         )
 
     def _steps(self) -> list[int]:
@@ -83,9 +83,9 @@ class FitView:
             if k and k - 1 not in rows:
                 shown.append(["⋮", *[""] * (len(headings) + 1)])
             shown.append([str(k), f"{self.fit.path[k].leaves:,}", *row])
-        yield from self.page.table([">k", ">leaves", *headings], shown)
+        yield from self.writer.table([">k", ">leaves", *headings], shown)
         if hidden := len(self.fit.path) - len(rows):
-            yield self.page.hint(f"{counted(hidden, 'tree')} not shown", "--all")
+            yield self.writer.hint(f"{counted(hidden, 'tree')} not shown", "--all")
 
     def _path(self) -> Lines:
         path = self.fit.path
@@ -125,7 +125,7 @@ class FitView:
                 mark = "← pruned" if link.strength == path[k + 1].alpha else ""
                 numbers = link.risk, link.branch_risk, f"{link.leaves:,}", link.strength
                 rows.append([str(link.node), *numbers, mark])
-            yield from self.page.table(headings, rows)
+            yield from self.writer.table(headings, rows)
             yield from _more(len(links) - len(rows))
 
     def _ties(self, tree: Outline) -> Lines:
@@ -148,7 +148,7 @@ class FitView:
                 rows.append([str(index), text, each.agreement, each.adjusted])
             rows.append([str(index), f"the rest go {split.missing}", "", ""])
         headings = [">node", "surrogate", "agreement", "adjusted"]
-        yield from self.page.table(headings, rows) if rows else ["None: the tree has no split."]
+        yield from self.writer.table(headings, rows) if rows else ["None: the tree has no split."]
 
     def _importances(self) -> Lines:
         yield from section("Importance of the columns")
@@ -173,10 +173,10 @@ class FitView:
         columns = self.fit.table.columns
         order = sorted(range(len(columns)), key=ranking.__getitem__, reverse=True)
         rows = [[clipped(columns[j].name, 40), *(own[j] for own in cells.values())] for j in order]
-        return self.page.table(["column", *cells], rows)
+        return self.writer.table(["column", *cells], rows)
 
     def _condition(self, split: Split) -> str:
-        return condition(split, self.fit.table.columns, exact=self.page.exact)
+        return condition(split, self.fit.table.columns, exact=self.writer.exact)
 
     @property
     def _most(self) -> int | None:

@@ -9,7 +9,7 @@ from refcart.cart.splits import LEFT, RIGHT
 from refcart.cart.tree import Node
 from refcart.exact import brief_text, decimal_text, simplify
 from refcart.render.terminal.fit import FitView
-from refcart.render.terminal.table import Cell, Lines, listed, section
+from refcart.render.terminal.table import Cell, Lines, joined, section
 from refcart.render.terminal.tree import Outline
 from refcart.worked.claims.formulas import improve
 
@@ -29,7 +29,7 @@ class _RpartOutline(Outline):
             gain = improve(sample, rows, [rows[sides == side] for side in (LEFT, RIGHT)]).value
         loss = simplify(node.measured.prune_risk * self.tree.root.weight)
         shares = (decimal_text(share, 4) for share in node.shares or ())
-        yprob = f"({listed(shares, _LIST_WIDTH, ' ')})" if node.shares else ""
+        yprob = f"({joined(shares, _LIST_WIDTH, ' ')})" if node.shares else ""
         first = super()._cells(index, node, weighted)[:3]
         return [*first, loss, self._value(node)[0], yprob, gain]
 
@@ -42,7 +42,7 @@ class _RpartView(FitView):
         path, alpha = self.fit.path, pruning_alpha(self.fit.sample) or Fraction(0)
         last, root = path.at(alpha).index, path.risks[0]
         yield from section("The cp table")
-        yield f"Root node error: {self.page.cell(root)}"
+        yield f"Root node error: {self.writer.cell(root)}"
         rows: list[list[Cell]] = [
             [
                 str(number),
@@ -53,7 +53,7 @@ class _RpartView(FitView):
             ]
             for number, step in enumerate(reversed(path[last:]), 1)
         ]
-        yield from self.page.table([">", "CP", ">nsplit", "rel error", "tree"], rows)
+        yield from self.writer.table([">", "CP", ">nsplit", "rel error", "tree"], rows)
 
     def _importances(self) -> Lines:
         yield from section("Variable importance")
@@ -75,7 +75,7 @@ class _SklearnOutline(Outline):
         if not node.shares:
             return [*first, node.impurity, value, ""]
         counts = (brief_text(share * node.weight, 6) for share in node.shares)
-        return [*first, node.impurity, f"[{listed(counts, _LIST_WIDTH)}]", value]
+        return [*first, node.impurity, f"[{joined(counts, _LIST_WIDTH)}]", value]
 
 
 class _SklearnView(FitView):

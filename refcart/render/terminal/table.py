@@ -1,4 +1,4 @@
-"""How a file was read, and tables of exact numbers that fit a terminal."""
+"""Tables of exact numbers that fit a terminal."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,30 +10,20 @@ from typing import TypeAlias, cast
 from rich.cells import cell_len
 from rich.text import Text
 
-from refcart.cart.settings import Settings
-from refcart.data.table import Cells, Column, is_missing
 from refcart.exact import Number, exact_text
 from refcart.exact.sums import exactly, if_short
-from refcart.formats.tables import Data
-from refcart.formats.writing import settings_document
-from refcart.render.text import aligned, clipped, counted, number_text, safe
+from refcart.render.text import WIDTH, aligned, clipped, number_text
 
 Lines: TypeAlias = Iterator[str | Text]
 Cell: TypeAlias = str | Number
 
-WIDTH = 100
-"""That of a table where there is no terminal."""
-
-_NAME_WIDTH = 40
-_LEVELS_WIDTH = 56
-_MOST_NUMERIC_ROWS = 8
 _SHORT_FRACTION = 9
 _SHORT_CLOSED_FORM = 16
 _LEAST_CLIPPED = 16
 
 
 @dataclass
-class Page:
+class TableWriter:
     """With `exact`, every number is given exactly, and a long form goes into a footnote."""
 
     width: int = WIDTH
@@ -122,44 +112,5 @@ def section(title: str) -> Lines:
     yield Text(title, "bold")
 
 
-def listed(items: Iterable[object], width: int, between: str = ", ") -> str:
+def joined(items: Iterable[object], width: int, between: str = ", ") -> str:
     return clipped(between.join(map(str, items)), width)
-
-
-def reading_lines(data: Data) -> Lines:
-    """How each column was read, so that the user can spot a mistake."""
-    table = data.table
-    yield Text(f"{safe(data.source)}: {counted(table.n_rows, 'row')}", "bold")
-    longest = max(cell_len(column.name) for column in (*table.columns, *table.targets))
-    room = max(_LEVELS_WIDTH - min(longest, _NAME_WIDTH), 20)
-    rows = [
-        _reading(column, cells, "", room)
-        for column, cells in zip(table.columns, table.X, strict=True)
-    ]
-    plain = [row[0] for row in rows if row[1:] == ["numeric", ""]]
-    if len(plain) > _MOST_NUMERIC_ROWS:
-        rows = [row for row in rows if row[1:] != ["numeric", ""]]
-        rows.insert(0, [counted(len(plain), "column"), "numeric", listed(plain, room)])
-    rows += [_reading(*pair, "target, ", room) for pair in zip(table.targets, table.y, strict=True)]
-    yield from ("  " + clipped(line, WIDTH - 2) for line in aligned(rows, "<<<"))
-    yield from ("  " + clipped(note, 300) for note in data.notes)
-
-
-def _reading(column: Column, cells: Cells, role: str, room: int) -> list[str]:
-    details = []
-    if column.levels:
-        count = counted(len(column.levels), *(("class", "classes") if role else ("level",)))
-        between = " < " if column.kind == "ordered" else ", "
-        details.append(f"{count}: {listed(column.levels[:room], room, between)}")
-    if missing := int(is_missing(cells).sum()):
-        details.append(f"{missing:,} missing")
-    return [clipped(column.name, _NAME_WIDTH), role + column.kind, "; ".join(details)]
-
-
-def settings_line(settings: Settings, named: bool) -> str:
-    """The criterion, why it was chosen unless it was `named`, and each non-default setting."""
-    given = settings_document(settings)
-    kind = "a numeric target" if settings.task == "regression" else "a target of classes"
-    criterion = given.pop("criterion") + ("" if named else f", the default for {kind}")
-    others = (f"{name} {clipped(value, 60)}".replace("'", "") for name, value in given.items())
-    return "; ".join([f"Criterion: {criterion}", *others])

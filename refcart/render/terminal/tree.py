@@ -11,7 +11,7 @@ from refcart.cart.tree import Node, Tree
 from refcart.data.table import Column
 from refcart.exact import brief_text, decimal_text, exact_text, simplify
 from refcart.exact.text import ending_decimal, short_form
-from refcart.render.terminal.table import Cell, Lines, Page, listed, section
+from refcart.render.terminal.table import Cell, Lines, TableWriter, joined, section
 from refcart.render.text import EXACT_WIDTH, clipped, counted, depth_that_fits, safe
 
 _HEADINGS = (
@@ -58,15 +58,15 @@ class Outline:
         splits = ((index, self.tree.nodes[index].split) for index in self._labels)
         return {index: split for index, split in splits if split and self._children(index)}
 
-    def lines(self, title: str, page: Page) -> Lines:
+    def lines(self, title: str, writer: TableWriter) -> Lines:
         leaves = self._step.leaves if self._step else self.tree.n_leaves
-        yield from section(f"{title}: {counted(leaves, 'leaf', 'leaves')}")
+        yield from section(f"{title}: {counted(leaves, 'leaf')}")
         nodes = {index: self.tree.nodes[index] for index in self._labels}
         weighted = any(node.weight != node.n for node in nodes.values())
         rows = [self._cells(index, node, weighted) for index, node in nodes.items()]
-        yield from page.table(self._headings(), rows, optional=("weight", "its share", "R(t)"))
+        yield from writer.table(self._headings(), rows, optional=("weight", "its share", "R(t)"))
         if hidden := 2 * leaves - 1 - len(rows):
-            yield page.hint(f"{hidden:,} deeper nodes not shown", "--show-depth N or --all")
+            yield writer.hint(f"{hidden:,} deeper nodes not shown", "--show-depth N or --all")
 
     def _headings(self) -> Sequence[str]:
         return _HEADINGS
@@ -101,7 +101,7 @@ class Outline:
             if self._exact and not targets[0].levels:
                 return [", ".join(map(exact_text, node.value)), ""]
             values = node.value if targets[0].levels else (brief_text(v, 6) for v in node.value)
-            return [listed(values, 2 * _VALUE_WIDTH), ""]
+            return [joined(values, 2 * _VALUE_WIDTH), ""]
         if not targets[0].levels:
             return [node.value, ""]
         return [clipped(node.value, _VALUE_WIDTH), node.shares[targets[0].levels.index(node.value)]]

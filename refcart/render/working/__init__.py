@@ -7,12 +7,12 @@ from typing import Any
 
 from refcart.cart.fitting import Fit, fit_of
 from refcart.errors import InputError
-from refcart.render.working.document import Handout
+from refcart.render.document.blocks import Block
+from refcart.render.document.handout import Handout
 from refcart.render.working.forms import long_form, short_form
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.given import given_tree
 from refcart.render.working.notation import Notation
-from refcart.render.working.page import Block
 from refcart.render.working.words import Words
 from refcart.worked.checking import claims_keys
 from refcart.worked.working import one_or_more, scope_of, work_out

@@ -13,12 +13,12 @@ from refcart.cart.fitting import Fit
 from refcart.cart.tree import StoredSummary, Summary, Tree
 from refcart.data.table import Column
 from refcart.exact import Exact
+from refcart.render.document.blocks import Line, Math, Verbatim, listed, plain, verbatim
 from refcart.render.drawing import Card, Chip, Drawing
 from refcart.render.drawing.colours import ACCENT, INK, QUIET, of_class, tint
 from refcart.render.text import clipped, counted, depth_that_fits
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.notation import Notation
-from refcart.render.working.page import Line, Math, Verbatim, listed, name, plain
 from refcart.render.working.phrases import condition, kept_nodes
 from refcart.render.working.words import Words
 from refcart.worked.claims.trees import leaves_below
@@ -93,7 +93,7 @@ class CardMaker:
 
     def _prediction(self, node: Summary | StoredSummary) -> Line:
         values = node.value if len(self._targets) > 1 else [node.value]
-        return listed(map(name if self._classes else self._notation.decimal, values), most=6)
+        return listed(map(verbatim if self._classes else self._notation.decimal, values), most=6)
 
     def _fill(self, node: Summary | StoredSummary) -> str:
         """A class's colour; or, for a number, deeper for a greater one."""
@@ -142,7 +142,7 @@ class CardMaker:
 
 def _class_name(label: object) -> str:
     """A bare number would look like a count."""
-    text = name(label).text
+    text = verbatim(label).text
     return f"class {text}" if text.lstrip("-").replace(".", "", 1).isdecimal() else text
 
 
@@ -189,8 +189,8 @@ def tree_drawing(
             children = zip(("yes", "no"), grown.nodes[index].children or (), strict=True)
             card = replace(card, children=tuple(children))
         cards[index] = card
-    targets = plain(listed((name(target.name) for target in tree.targets), " and ", 3))
-    leaves = counted(tree.n_leaves, "leaf", "leaves")
+    targets = plain(listed((verbatim(target.name) for target in tree.targets), " and ", 3))
+    leaves = counted(tree.n_leaves, "leaf")
     return Drawing(title, targets, leaves, cards, maker.legend)
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from refcart.render.document.blocks import Block
 from refcart.render.working import short
 from refcart.render.working.cards import page_drawing
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.importances import importances
 from refcart.render.working.multiway import multiway
 from refcart.render.working.nodes import growing
-from refcart.render.working.page import Block
 from refcart.render.working.problem import problem
 from refcart.render.working.pruning import pruning
 from refcart.render.working.selection import choosing

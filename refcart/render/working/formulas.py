@@ -10,11 +10,11 @@ from refcart.cart.criteria.symbols import factor, grouped, over, series
 from refcart.cart.sample import Sample
 from refcart.exact import Number, divide
 from refcart.exact.logs import LOG_NAMES, Exact
+from refcart.render.document.blocks import Line, line
 from refcart.render.working.notation import Notation
-from refcart.render.working.page import Line, line
 from refcart.render.working.words import Words
+from refcart.worked.working.candidates import Trial
 from refcart.worked.working.measures import Classes, Measure, Numbers
-from refcart.worked.working.trials import Trial
 
 _MOST_DEVIATIONS = 6
 _OF_RPART = ("gini", "entropy", "squared_error")

@@ -5,14 +5,7 @@ from dataclasses import replace
 
 from refcart.cart.pruning.path import Link, top_down
 from refcart.cart.tree import Summary
-from refcart.render.drawing import Card, Drawing
-from refcart.render.drawing.colours import QUIET, tint
-from refcart.render.text import counted
-from refcart.render.working import problem, pruning, short
-from refcart.render.working.cards import NODES_ON_A_PAGE, CardMaker
-from refcart.render.working.formulas import Formulas
-from refcart.render.working.notation import Notation
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     Block,
     Equations,
     Heading,
@@ -20,10 +13,17 @@ from refcart.render.working.page import (
     Verbatim,
     line,
     listed,
-    name,
-    say,
+    paragraph,
     table,
+    verbatim,
 )
+from refcart.render.drawing import Card, Drawing
+from refcart.render.drawing.colours import QUIET, tint
+from refcart.render.text import counted
+from refcart.render.working import problem, pruning, short
+from refcart.render.working.cards import NODES_ON_A_PAGE, CardMaker
+from refcart.render.working.formulas import Formulas
+from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import NodeNames, condition
 from refcart.render.working.splits import counts_cell
 from refcart.render.working.words import Words
@@ -40,9 +40,9 @@ def given_tree(given: GivenWorking, digits: int, words: Words, is_short: bool) -
     formulas = Formulas(tree.sample, notation, words) if tree.sample else None
 
     def names(node: int) -> Verbatim:
-        return name(tree.names[node])
+        return verbatim(tree.names[node])
 
-    yield Heading(2 if is_short else 1, line(name(given.title) if given.title else "The tree"))
+    yield Heading(2 if is_short else 1, line(verbatim(given.title) if given.title else "The tree"))
     if pruned and len(tree.names) <= NODES_ON_A_PAGE:
         yield _drawing(given, notation, formulas)
     yield from _risks(given, notation, formulas, names)
@@ -78,12 +78,14 @@ def _risks(
         columns |= _contents(nodes, formulas)
     if loss:
         whole = notation.datum(given.tree.weight or 0)
-        yield say(f"$R(t)$ is the {loss} of node $t$ as a leaf, divided by all ", whole, " rows.")
+        yield paragraph(
+            f"$R(t)$ is the {loss} of node $t$ as a leaf, divided by all ", whole, " rows."
+        )
         columns[f">{loss}"] = [notation.datum(each.loss or 0) for each in nodes]
     elif formulas:
         criterion = formulas.sample.pruning.criterion_class
         r = formulas.words.impurity(criterion)
-        yield say(
+        yield paragraph(
             pruning.node_risk(formulas),
             f", where $p(t)$ is the node's share of the root, "
             f"${r}(t) = {formulas.definition(criterion)}$, and ",
@@ -103,7 +105,7 @@ def _contents(nodes: Sequence[GivenNode], formulas: Formulas) -> dict[str, Seque
     return {
         ">rows": [datum(each.measure.weight if each.measure else 0) for each in nodes],
         "counts": [counts_cell([c], formulas) if c else "" for c in classes] if levels else None,
-        "label": [name(levels[c.label]) if c else "" for c in classes] if levels else None,
+        "label": [verbatim(levels[c.label]) if c else "" for c in classes] if levels else None,
     }
 
 
@@ -118,7 +120,7 @@ def _first_step(links: Sequence[Link], notation: Notation, names: NodeNames) -> 
         )
     else:
         opening = line("The least is ", notation.stated("α_1" if least else "α_0", least))
-    yield say(opening, ", at ", weakest, ". Later steps need the children of each node.")
+    yield paragraph(opening, ", at ", weakest, ". Later steps need the children of each node.")
 
 
 def _drawing(given: GivenWorking, notation: Notation, formulas: Formulas | None) -> Drawing:
@@ -137,11 +139,13 @@ def _drawing(given: GivenWorking, notation: Notation, formulas: Formulas | None)
     cards = {}
     for t in top_down(tree.shape):
         node, split = nodes[t], (tree.splits or {}).get(t)
-        risk, title = notation.stated("R(t)", node.risk, 9).text, name(node.name).text
+        risk, title = notation.stated("R(t)", node.risk, 9).text, verbatim(node.name).text
         card = Card(risk, "", (), "", (title,), None if node.children else tint(QUIET, 0.25), 0.2)
         if maker and t in summaries:
             question = (
-                condition(split, summaries[t].sample.table.columns) if split else (name(node.name),)
+                condition(split, summaries[t].sample.table.columns)
+                if split
+                else (verbatim(node.name),)
             )
             card = maker.card(
                 title, summaries[t], (*question, "?" * bool(split)) if node.children else None
@@ -152,5 +156,5 @@ def _drawing(given: GivenWorking, notation: Notation, formulas: Formulas | None)
                 card = replace(card, name=risk, size=size, impurity="", headline=(title,))
         answers = ("yes", "no") if split else ("", "")
         cards[t] = replace(card, children=tuple(zip(answers, node.children or (), strict=False)))
-    leaves = counted((len(nodes) + 1) // 2, "leaf", "leaves")
+    leaves = counted((len(nodes) + 1) // 2, "leaf")
     return Drawing("The tree", "", leaves, cards, maker.legend if maker else ())

@@ -6,19 +6,19 @@ from fractions import Fraction
 from refcart.cart.criteria.symbols import factor, over, series
 from refcart.cart.splits import Split
 from refcart.exact import Number
-from refcart.render.text import counted
-from refcart.render.working.formulas import Formulas
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     Block,
     Equations,
     Heading,
     Line,
     line,
     listed,
-    name,
-    say,
+    paragraph,
     table,
+    verbatim,
 )
+from refcart.render.text import counted
+from refcart.render.working.formulas import Formulas
 from refcart.render.working.phrases import condition
 from refcart.worked.working.importances import Importances
 
@@ -28,22 +28,22 @@ _MOST_TIED = 3
 def importances(found: Importances, formulas: Formulas, level: int) -> Iterator[Block]:
     yield Heading(level, line("Importances"))
     if not found.n_splits:
-        yield say("The tree has no split, so every importance is 0.")
+        yield paragraph("The tree has no split, so every importance is 0.")
         return
     settings = formulas.sample.settings
     pruned = settings.cp is not None or settings.ccp_alpha is not None
     risk = formulas.words.product("p(t)", f"{formulas.r}(t)")
-    yield say(
+    yield paragraph(
         f"Each split of the {'pruned' if pruned else 'grown'} tree credits its column with "
         f"$ΔR = R(t) - R(L) - R(R)$, where $R(t) = {risk}$.",
         f" These are the greatest of {counted(found.n_splits, 'split')}."
         * (len(found.splits) < found.n_splits),
     )
     yield _splits(found, formulas)
-    yield say(
+    yield paragraph(
         "A column's importance $I$ is the sum of its credits. Its share of the total is ",
         "scikit-learn's ",
-        name("feature_importances_"),
+        verbatim("feature_importances_"),
         "." if found.total else "; here every share is 0, as the total is.",
     )
     credits = [(each.split.column, each.risk_decrease) for each in found.splits]
@@ -79,8 +79,10 @@ def _sums(
         written = len(terms) > 1 and len(found.splits) == found.n_splits
         if total:
             sum_ = notation.equation("I", *[series(terms)] * written, value=total)
-            yield line(sum_, ", for ", name(columns[j].name))
-    if unused := [name(column.name) for column, x in zip(columns, totals, strict=True) if not x]:
+            yield line(sum_, ", for ", verbatim(columns[j].name))
+    if unused := [
+        verbatim(column.name) for column, x in zip(columns, totals, strict=True) if not x
+    ]:
         yield line("$I = 0$, for ", listed(unused, " and ", 12))
 
 
@@ -94,15 +96,19 @@ def _shares(found: Importances, formulas: Formulas) -> Iterator[Line]:
     for j, term in terms.items():
         share = over(term, notation.operand(found.total))
         yield line(
-            notation.equation("share", share, value=found.share[j]), ", for ", name(columns[j].name)
+            notation.equation("share", share, value=found.share[j]),
+            ", for ",
+            verbatim(columns[j].name),
         )
 
 
 def _ties(found: Importances, formulas: Formulas) -> Iterator[Block]:
     if found.tied_shares is None:
-        yield say("If splits tie, a program that takes another of them can get other importances.")
+        yield paragraph(
+            "If splits tie, a program that takes another of them can get other importances."
+        )
     elif found.tied_shares:
-        yield say(
+        yield paragraph(
             "Some splits tie. A program that takes another of them is as right, and can get these "
             "shares, for example:"
         )
@@ -111,7 +117,7 @@ def _ties(found: Importances, formulas: Formulas) -> Iterator[Block]:
         used = [j for j in range(len(columns)) if any(each[j] for each in (found.share, *others))]
         heads = ["here", *(f"other tree {k + 1}" for k in range(len(others)))]
         shares = ([formulas.notation.both(own[j]) for j in used] for own in (found.share, *others))
-        named = [name(columns[j].name) for j in used]
+        named = [verbatim(columns[j].name) for j in used]
         yield table({"column": named, **dict(zip(heads, shares, strict=True))})
 
 
@@ -119,7 +125,7 @@ def _by_surrogates(
     found: Importances, totals: Sequence[Number], formulas: Formulas
 ) -> Iterator[Block]:
     notation, columns = formulas.notation, formulas.sample.table.columns
-    yield say(
+    yield paragraph(
         f"rpart credits a split's column with $ΔR · {formulas.size}(root)$, on the rows that have "
         "that column. Each surrogate's column gets that too, times its adjusted agreement $adj$."
     )
@@ -137,5 +143,5 @@ def _by_surrogates(
         marked=(k for k, (node, *_) in enumerate(rows) if node),
     )
     credits = [(split.column, credit) for _, split, _, credit in rows]
-    yield say("The sums are rpart's ", name("variable.importance"), ".")
+    yield paragraph("The sums are rpart's ", verbatim("variable.importance"), ".")
     yield Equations(list(_sums(found, totals, credits, formulas)))

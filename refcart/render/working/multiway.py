@@ -7,11 +7,7 @@ from typing import Any
 from refcart.cart.criteria.symbols import over, series
 from refcart.cart.tree import Summary, Tree
 from refcart.exact.logs import LOG_NAMES
-from refcart.render.drawing import Drawing
-from refcart.render.text import counted
-from refcart.render.working.cards import CardMaker
-from refcart.render.working.formulas import Formulas
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     Block,
     Equations,
     Heading,
@@ -19,11 +15,15 @@ from refcart.render.working.page import (
     Part,
     line,
     listed,
-    name,
+    paragraph,
     plain,
-    say,
     table,
+    verbatim,
 )
+from refcart.render.drawing import Drawing
+from refcart.render.text import counted
+from refcart.render.working.cards import CardMaker
+from refcart.render.working.formulas import Formulas
 from refcart.render.working.phrases import condition
 from refcart.render.working.problem import symbols
 from refcart.render.working.splits import contents_of
@@ -39,21 +39,21 @@ def multiway(tree: Tree, found: Multiway, formulas: Formulas, short: bool) -> It
     yield Heading(2 if short else 1, line("A multiway split"))
     yield from _opening(found, formulas)
     if not found.candidates:
-        yield say("No column tells these rows apart.")
+        yield paragraph("No column tells these rows apart.")
         return
     best = next(trial for trial in found.candidates if trial.optimal)
     few = not short and len(found.candidates) <= _MOST_WORKED
     for trial in found.candidates if few else [best]:
         yield from _worked(trial, found.measure, formulas)
     yield _table(found.candidates, formulas)
-    yield say(listed(_winners(found.candidates, formulas), between=" "))
+    yield paragraph(listed(_winners(found.candidates, formulas), between=" "))
     if 0 < len(best.children) <= _MOST_DRAWN:
         yield _drawing(tree, found, best, formulas)
 
 
 def _opening(found: Multiway, formulas: Formulas) -> Iterator[Block]:
     criterion, r = formulas.criterion, formulas.r
-    yield say(
+    yield paragraph(
         "A column of levels gets one child for each level, as in ID3 and C4.5.",
         " A numeric column gets two, at its best threshold."
         * any(trial.split for trial in found.candidates),
@@ -64,21 +64,23 @@ def _opening(found: Multiway, formulas: Formulas) -> Iterator[Block]:
     node = f"Node {found.node}" if found.node else "The root"
     if found.where:
         node = f"The part of {node.lower()} where "
-    where = listed(map(name, found.where), " and ")
-    yield say(node, where, " has ", contents_of(found.measure, formulas), ".")
+    where = listed(map(verbatim, found.where), " and ")
+    yield paragraph(node, where, " has ", contents_of(found.measure, formulas), ".")
     yield Equations(list(formulas.impurity(found.measure, "t")))
 
 
 def _title(trial: MultiwayTrial, formulas: Formulas) -> Line:
     columns = formulas.sample.table.columns
     return (
-        condition(trial.split, columns) if trial.split else line(name(columns[trial.column].name))
+        condition(trial.split, columns)
+        if trial.split
+        else line(verbatim(columns[trial.column].name))
     )
 
 
 def _answers(trial: MultiwayTrial, formulas: Formulas) -> list[Part]:
     levels = formulas.sample.table.columns[trial.column].levels
-    return ["yes", "no"] if trial.split else [name(levels[k]) for k in trial.levels]
+    return ["yes", "no"] if trial.split else [verbatim(levels[k]) for k in trial.levels]
 
 
 def _worked(trial: MultiwayTrial, node: Measure, formulas: Formulas) -> Iterator[Block]:
@@ -90,7 +92,7 @@ def _worked(trial: MultiwayTrial, node: Measure, formulas: Formulas) -> Iterator
         for k, (answer, child) in enumerate(answers, start=1)
     )
     lacking = trial.present and counted(node.n - trial.present.n, "row")
-    yield say(
+    yield paragraph(
         "For ",
         _title(trial, formulas),
         ": ",
@@ -169,7 +171,7 @@ def _drawing(tree: Tree, found: Multiway, best: MultiwayTrial, formulas: Formula
     cards = {0: replace(root, children=tuple((a, k) for k, a in enumerate(answers, start=1)))}
     cards |= {k: maker.card(f"t{k}", nodes[k], None) for k in range(1, len(nodes))}
     target, size = (
-        name(sample.table.targets[0].name).text,
-        counted(len(answers), "child", "children"),
+        verbatim(sample.table.targets[0].name).text,
+        counted(len(answers), "child"),
     )
     return Drawing("The best split", target, size, cards, maker.legend)

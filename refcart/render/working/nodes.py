@@ -7,10 +7,7 @@ from typing import Any
 
 from refcart.cart.stops import STOPS, StopRule
 from refcart.data.table import Column
-from refcart.render.text import counted
-from refcart.render.working.cards import page_drawing
-from refcart.render.working.formulas import Formulas
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     Block,
     Equations,
     Heading,
@@ -18,10 +15,13 @@ from refcart.render.working.page import (
     Part,
     line,
     listed,
-    name,
-    say,
+    paragraph,
     table,
+    verbatim,
 )
+from refcart.render.text import counted
+from refcart.render.working.cards import page_drawing
+from refcart.render.working.formulas import Formulas
 from refcart.render.working.phrases import condition, outline, row_numbers
 from refcart.render.working.problem import method
 from refcart.render.working.splits import candidates, class_counts, limits_on_children, placement
@@ -35,12 +35,12 @@ def growing(working: Working, growth: Growth, formulas: Formulas) -> Iterator[Bl
     yield Heading(1, line("Growing the tree"))
     yield from method(formulas)
     if not scope.nodes and len(growth.nodes) < len(tree.nodes):
-        yield say(
+        yield paragraph(
             f"The tree has {counted(len(tree.nodes), 'node')}, so only the top ones are worked "
             "here. Pick another with ",
-            name("--node"),
+            verbatim("--node"),
             ", or ask for everything with ",
-            name("--all"),
+            verbatim("--all"),
             ".",
         )
     for node in growth.nodes:
@@ -48,9 +48,7 @@ def growing(working: Working, growth: Growth, formulas: Formulas) -> Iterator[Bl
     if growth.turns and not scope.nodes:
         yield from _turns(growth.turns, formulas)
     if not scope.nodes and scope.fits(len(tree.nodes)):
-        yield Heading(
-            2, line(f"The grown tree $T_max$: {counted(tree.n_leaves, 'leaf', 'leaves')}")
-        )
+        yield Heading(2, line(f"The grown tree $T_max$: {counted(tree.n_leaves, 'leaf')}"))
         yield outline(tree, tree, formulas.notation)
     if not scope.nodes:
         yield page_drawing(working.fit, tree, "The grown tree", formulas)
@@ -63,24 +61,26 @@ def _node(node: NodeWorking, formulas: Formulas) -> Iterator[Block]:
     way: list[Part] = []
     if node.depth > 1:
         way = ["Here ", "…, " * (node.depth > len(where)), listed(where, ", and "), ". "]
-    yield say(*way, _contents(measure, formulas, node.depth > 0))
+    yield paragraph(*way, _contents(measure, formulas, node.depth > 0))
     first = measure.outputs[0]
     if formulas.has_costs and isinstance(first, Classes):
         yield _costs(first, formulas)
     yield Equations([*formulas.impurity(measure, "t"), formulas.risk(measure)])
     if isinstance(first, Classes):
-        yield say(*_labels(measure, formulas))
+        yield paragraph(*_labels(measure, formulas))
     if node.search:
         yield from candidates(node.search, measure, formulas)
     if node.stop:
         why = _why_it_stops(STOPS[node.stop], node, formulas)
-        yield say("The node is a leaf (", name(node.stop), "): ", why, ".")
+        yield paragraph("The node is a leaf (", verbatim(node.stop), "): ", why, ".")
     elif node.search and (chosen := node.search.chosen) and node.children:
         if not chosen.risk_decrease:
-            yield say("It decreases nothing, but ", name("zero_gain"), " is ", name("split"), ".")
+            yield paragraph(
+                "It decreases nothing, but ", verbatim("zero_gain"), " is ", verbatim("split"), "."
+            )
         question = condition(chosen.split, data.columns, most=None)
         left, right = node.children
-        yield say("Split on ", question, f": yes to node {left}, no to node {right}.")
+        yield paragraph("Split on ", question, f": yes to node {left}, no to node {right}.")
         if node.placement:
             yield from placement(node.placement, data.columns[chosen.split.column], formulas)
 
@@ -107,7 +107,7 @@ def _costs(output: Classes, formulas: Formulas) -> Block:
 
     return table(
         {
-            "class $k$": [name(k) for k in formulas.sample.table.targets[0].levels],
+            "class $k$": [verbatim(k) for k in formulas.sample.table.targets[0].levels],
             ">$c_k$": column(output.weights),
             ">$q_k c_k$": column(output.with_priors, settings.priors is not None),
             ">$a_k c_k$": column(output.altered, altered),
@@ -121,14 +121,18 @@ def _labels(measure: Measure, formulas: Formulas) -> Iterator[Part]:
     for k, (target, output) in enumerate(zip(targets, measure.outputs, strict=True)):
         assert isinstance(output, Classes)
         yield " The label" if k else "The label"
-        yield line(" for ", name(target.name)) if len(targets) > 1 else ""
-        yield line(" is ", name(target.levels[output.label]), _why(output, target, formulas), ".")
+        yield line(" for ", verbatim(target.name)) if len(targets) > 1 else ""
+        yield line(
+            " is ", verbatim(target.levels[output.label]), _why(output, target, formulas), "."
+        )
 
 
 def _why(output: Classes, target: Column, formulas: Formulas) -> Line:
     """[node.label] [prior.loss]"""
     least = min(output.losses)
-    rivals = [name(k) for k, x in zip(target.levels, output.losses, strict=True) if x == least][1:]
+    rivals = [verbatim(k) for k, x in zip(target.levels, output.losses, strict=True) if x == least][
+        1:
+    ]
     if rivals:
         return line(": it ties with ", listed(rivals, " and ", 6), ", and is listed first")
     if formulas.sample.settings.loss is not None:
@@ -160,7 +164,7 @@ def _why_it_stops(stop: StopRule, node: NodeWorking, formulas: Formulas) -> Line
         "child_needs": lambda: limits_on_children(formulas),
         "limit": lambda: notation.both(limit),
         "amount": lambda: notation.datum(limit),
-        "leaves": lambda: counted(limit, "leaf", "leaves"),
+        "leaves": lambda: counted(limit, "leaf"),
     }
     pieces = Formatter().parse(stop.wording)
     return line(*(line(words, fields[field]()) for words, field, _, _ in pieces))
@@ -169,7 +173,7 @@ def _why_it_stops(stop: StopRule, node: NodeWorking, formulas: Formulas) -> Line
 def _turns(turns: Sequence[Turn], formulas: Formulas) -> Iterator[Block]:
     brief = formulas.notation.brief
     yield Heading(2, line("The order of growth"))
-    yield say(
+    yield paragraph(
         "The leaves are limited, so the order matters. The leaf whose best split has the greatest "
         "$ΔR$ goes next; of equals, the one that was made first."
     )

@@ -11,7 +11,7 @@ from refcart.cart.criteria.symbols import over
 from refcart.cart.tree import Tree
 from refcart.exact import LogSum, Number, decimal_text
 from refcart.exact.text import ending_decimal, short_form
-from refcart.render.working.page import Line, Math, line
+from refcart.render.document.blocks import Line, Math, line
 
 _ROUNDED = "~"
 """Marks a rounded operand. `equation` removes the mark and writes ≈ in place of =."""

@@ -10,18 +10,18 @@ from refcart.cart.tree import Node, Tree
 from refcart.data.table import Column
 from refcart.exact import decimal_text, exact_text
 from refcart.exact.text import ending_decimal
-from refcart.render.working.notation import Notation
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     INDENT,
     Line,
     Math,
-    PageTable,
     Part,
+    TableBlock,
     line,
     listed,
-    name,
     table,
+    verbatim,
 )
+from refcart.render.working.notation import Notation
 
 NodeNames: TypeAlias = Callable[[int], Part]
 """What the node at each index is called."""
@@ -36,15 +36,15 @@ def condition(
     """What holds on one side of a split, naming `most` levels at most."""
     column, yes = columns[split.column], side == "left"
     if split.asks_if_present:
-        return line(name(column.name), " is present" if yes else " is missing")
+        return line(verbatim(column.name), " is present" if yes else " is missing")
     if column.kind == "numeric":
         threshold = threshold_text(Fraction(split.threshold or 0))
         test = line(" ", Math(f"{split.sign(side)} {threshold}"))
     else:
-        levels = [name(level) for level in split.level_sides(column)[0 if yes else 1]]
+        levels = [verbatim(level) for level in split.level_sides(column)[0 if yes else 1]]
         test = line(" in {", listed(levels, most=most), "}")
         test = line(" = ", levels[0]) if len(levels) == 1 else test
-    return line(name(column.name), test, " or missing" if split.takes_missing(side) else "")
+    return line(verbatim(column.name), test, " or missing" if split.takes_missing(side) else "")
 
 
 def threshold_text(threshold: Fraction) -> str:
@@ -55,7 +55,7 @@ def threshold_text(threshold: Fraction) -> str:
 def prediction(node: Node, targets: Sequence[Column], notation: Notation) -> Line:
     values = node.value if len(targets) > 1 else [node.value]
     return listed(
-        name(value) if target.levels else notation.both(value)
+        verbatim(value) if target.levels else notation.both(value)
         for target, value in zip(targets, values, strict=True)
     )
 
@@ -80,7 +80,7 @@ def kept_nodes(grown: Tree, subtree: Tree, depth: float = math.inf) -> dict[int,
     return {index: subtree.nodes[own] for own, index in subtree.walk(0, children)}
 
 
-def outline(grown: Tree, subtree: Tree, notation: Notation) -> PageTable:
+def outline(grown: Tree, subtree: Tree, notation: Notation) -> TableBlock:
     """The tree as an indented list."""
     nodes = kept_nodes(grown, subtree)
     conditions: dict[int, Part] = {0: "root"}
@@ -95,6 +95,6 @@ def outline(grown: Tree, subtree: Tree, notation: Notation) -> PageTable:
             "condition": [conditions[index] for index in nodes],
             ">rows": [f"{node.n:,}" for node in nodes.values()],
             "predicts": [prediction(node, grown.targets, notation) for node in nodes.values()],
-            "leaf": [name(node.stop) if node.stop else "" for node in nodes.values()],
+            "leaf": [verbatim(node.stop) if node.stop else "" for node in nodes.values()],
         }
     )

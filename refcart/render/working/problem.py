@@ -10,22 +10,22 @@ from refcart.cart.settings import OF_BOOSTING
 from refcart.data.table import Cells, Column
 from refcart.exact import exact_text
 from refcart.exact.text import ending_decimal
-from refcart.render.text import counted
-from refcart.render.working.formulas import Formulas
-from refcart.render.working.notation import Notation
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     Block,
     Equations,
     Heading,
     Line,
-    PageTable,
     Part,
+    TableBlock,
     line,
     listed,
-    name,
-    say,
+    paragraph,
     table,
+    verbatim,
 )
+from refcart.render.text import counted
+from refcart.render.working.formulas import Formulas
+from refcart.render.working.notation import Notation
 
 _MOST_ROWS_SHOWN = 30
 _MOST_COLUMNS_SHOWN = 8
@@ -34,11 +34,11 @@ _MOST_COLUMNS_SHOWN = 8
 def problem(formulas: Formulas, with_rows: bool) -> Iterator[Block]:
     data = formulas.sample.table
     yield Heading(1, line("The problem"))
-    yield say(task(formulas, with_kinds=True))
+    yield paragraph(task(formulas, with_kinds=True))
     width = len(data.columns) + len(data.targets)
     if with_rows and data.n_rows <= _MOST_ROWS_SHOWN and width <= _MOST_COLUMNS_SHOWN:
         yield _rows(formulas)
-    yield say(
+    yield paragraph(
         settings(formulas), ". Every comparison is exact; $≈$ marks a number that is shown rounded."
     )
     yield from weights_and_costs(formulas)
@@ -46,15 +46,17 @@ def problem(formulas: Formulas, with_rows: bool) -> Iterator[Block]:
 
 def task(formulas: Formulas, with_kinds: bool) -> Line:
     data = formulas.sample.table
-    named = (line(name(column.name), f" ({column.kind})" * with_kinds) for column in data.columns)
-    targets = listed((name(target.name) for target in data.targets), " and ", 12)
+    named = (
+        line(verbatim(column.name), f" ({column.kind})" * with_kinds) for column in data.columns
+    )
+    targets = listed((verbatim(target.name) for target in data.targets), " and ", 12)
     rows = counted(data.n_rows, "row")
     return line("Predict ", targets, " from ", listed(named, " and ", 12), f", on {rows}.")
 
 
 def settings(formulas: Formulas) -> Line:
     given = formulas.sample.settings.given().items()
-    pairs = (line(name(key), " = ", name(_setting(value))) for key, value in given)
+    pairs = (line(verbatim(key), " = ", verbatim(_setting(value))) for key, value in given)
     return line("Settings: ", listed(pairs))
 
 
@@ -72,25 +74,27 @@ def _setting(value: Any) -> str:
     return value if isinstance(value, str) else ending_decimal(value) or exact_text(value)
 
 
-def _rows(formulas: Formulas) -> PageTable:
+def _rows(formulas: Formulas) -> TableBlock:
     sample, notation = formulas.sample, formulas.notation
     data = sample.table
     columns = data.columns + data.targets
-    head = [line("row"), *(line(name(column.name)) for column in columns)]
+    head = [line("row"), *(line(verbatim(column.name)) for column in columns)]
     sides = ">" + "".join(">" if column.kind == "numeric" else "<" for column in columns)
     cells = [[line(str(row + 1)) for row in range(data.n_rows)]]
     cells += [_cells(*pair, notation) for pair in zip(columns, [*data.X, *data.y], strict=True)]
     if formulas.weighted or len(sample.rows) < data.n_rows:
         head, sides = [*head, line("$w$")], sides + ">"
         cells.append([line(notation.datum(w * sample.weight_unit)) for w in sample.weights])
-    return PageTable(head, sides, list(zip(*cells, strict=True)))
+    return TableBlock(head, sides, list(zip(*cells, strict=True)))
 
 
 def _cells(column: Column, cells: Cells, notation: Notation) -> list[Line]:
     def shown(cell: Fraction | float) -> Part:
         if cell != cell:
             return "(missing)"
-        return name(column.levels[int(cell)]) if column.levels else notation.datum(Fraction(cell))
+        return (
+            verbatim(column.levels[int(cell)]) if column.levels else notation.datum(Fraction(cell))
+        )
 
     return [line(shown(cell)) for cell in cells.tolist()]
 
@@ -105,7 +109,7 @@ def _weights(formulas: Formulas) -> Block:
     parts += [". In all, ", formulas.notation.stated("W(root)", formulas.total_weight), "."]
     if dropped := sample.table.n_rows - len(sample.rows):
         parts.append(f" Rows of weight 0 count nowhere, which drops {counted(dropped, 'row')}.")
-    return say(*parts)
+    return paragraph(*parts)
 
 
 def costs(formulas: Formulas) -> Iterator[Block]:
@@ -114,7 +118,7 @@ def costs(formulas: Formulas) -> Iterator[Block]:
         return
     sample, brief = formulas.sample, formulas.notation.brief
     assert isinstance(sample.criterion, ClassCriterion)
-    costs, classes = sample.criterion.costs, [name(k) for k in sample.table.targets[0].levels]
+    costs, classes = sample.criterion.costs, [verbatim(k) for k in sample.table.targets[0].levels]
     weights = [weight * sample.weight_unit for weight in sample.tally(sample.rows).sums]
     priors = [q * c / formulas.total_weight for q, c in zip(costs.factors, weights, strict=True)]
     text = (
@@ -123,20 +127,20 @@ def costs(formulas: Formulas) -> Iterator[Block]:
         f"$q_k = π_k {formulas.size}(root) / c_k(root)$."
     )
     if costs.loss:
-        yield say("It costs $L_(k,j)$ to predict the class $j$ when the truth is $k$:")
+        yield paragraph("It costs $L_(k,j)$ to predict the class $j$ when the truth is $k$:")
         rows = [
             [line(k), *(line(brief(x)) for x in row)]
             for k, row in zip(classes, costs.loss, strict=True)
         ]
         head = [line("truth"), *(line("predict ", j) for j in classes)]
-        yield PageTable(head, "<" + ">" * len(classes), rows)
+        yield TableBlock(head, "<" + ">" * len(classes), rows)
         if _uses_altered_priors(sample):
             text += (
                 " Splits are judged under the altered priors, with the factor "
                 "$a_k = q_k L_k / Σ_i π_i L_i$ in its place, where $L_k$ is the sum of row $k$."
             )
     altered = costs.loss if _uses_altered_priors(sample) else None
-    yield say(text)
+    yield paragraph(text)
     yield table(
         {
             "class": classes,
@@ -156,7 +160,7 @@ def _uses_altered_priors(sample: Sample) -> bool:
 def method(formulas: Formulas) -> Iterator[Block]:
     """How a node is measured and a split is judged."""
     criterion, words, r = formulas.criterion, formulas.words, formulas.r
-    yield say(
+    yield paragraph(
         f"The impurity of a node $t$ is ${r}(t) = {formulas.definition(criterion)}$, where ",
         symbols(formulas, criterion),
         ". The node's share of the root is $p(t)$, and its risk is "
@@ -184,7 +188,7 @@ def method(formulas: Formulas) -> Iterator[Block]:
         rule += " With several outputs, each is measured alone and the mean is taken."
     if words.name == "sklearn":
         rule += " scikit-learn calls $ΔR$ the weighted impurity decrease."
-    yield say(rule)
+    yield paragraph(rule)
 
 
 def symbols(formulas: Formulas, criterion: type[Criterion]) -> str:

@@ -4,11 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from refcart.cart.criteria.symbols import factor, over
 from refcart.cart.pruning.path import Link, Path
-from refcart.render.text import counted
-from refcart.render.working.cards import page_drawing
-from refcart.render.working.formulas import Formulas
-from refcart.render.working.notation import Notation
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     Block,
     Equations,
     Heading,
@@ -16,10 +12,14 @@ from refcart.render.working.page import (
     Math,
     Part,
     line,
-    name,
-    say,
+    paragraph,
     table,
+    verbatim,
 )
+from refcart.render.text import counted
+from refcart.render.working.cards import page_drawing
+from refcart.render.working.formulas import Formulas
+from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import NodeNames, nodes_named, outline
 from refcart.render.working.problem import symbols
 from refcart.worked.working import Working
@@ -31,9 +31,9 @@ def pruning(working: Working, pruned: Pruning, formulas: Formulas) -> Iterator[B
     notation, criterion = formulas.notation, formulas.sample.pruning.criterion_class
     r = formulas.words.impurity(criterion)
     yield Heading(1, line("Pruning"))
-    yield say(
+    yield paragraph(
         "Risks are weighed by ",
-        name(criterion.measured_by().name),
+        verbatim(criterion.measured_by().name),
         f", so ${r}(t) = {formulas.definition(criterion)}$, where ",
         symbols(formulas, criterion),
         ".",
@@ -55,7 +55,7 @@ def node_risk(formulas: Formulas) -> str:
 
 
 def method(risk: Part) -> Iterator[Block]:
-    yield say(
+    yield paragraph(
         "The risk of a tree is the sum of ",
         risk,
         " over its leaves, and its cost is $R_α(T) = R(T) + α · leaves$. The branch $T_t$ below an "
@@ -73,15 +73,15 @@ def steps(
         yield from cut_in_words(cut, notation, names)
     yield Heading(2, line("The best tree for each $α$"))
     if len(pruned.subtrees) < pruned.length and not scope.steps:
-        yield say(f"These are the smallest of {counted(pruned.length, 'tree')}.")
+        yield paragraph(f"These are the smallest of {counted(pruned.length, 'tree')}.")
     yield _ranges(pruned.subtrees, notation)
-    yield say("Where two trees cost the same, the smaller is taken. $cp$ is $α / R(root)$.")
+    yield paragraph("Where two trees cost the same, the smaller is taken. $cp$ is $α / R(root)$.")
 
 
 def result(pruned: Pruning, cp: object, notation: Notation) -> Iterator[Block]:
     """The tree that `ccp_alpha` or `cp` asks for, if either is set."""
     if pruned.alpha is not None and pruned.result:
-        yield say(
+        yield paragraph(
             "The settings ask for ",
             notation.equation("α", *([] if cp is None else ["cp · R(root)"]), value=pruned.alpha),
             f". That is in the range of $T_{pruned.result.index}$, which is the result.",
@@ -114,19 +114,19 @@ def _opening(pruned: Pruning, path: Path) -> Iterator[Block]:
     """[prune.first-tree]"""
     grown, first = (len(path.shape) + 1) // 2, path[0].leaves
     if grown == 1:
-        yield say("The tree is the root alone, so there is nothing to prune.")
+        yield paragraph("The tree is the root alone, so there is nothing to prune.")
     elif grown == first:
-        yield say("Every branch lowers the risk, so $T_0 = T_max$, with $α_0 = 0$.")
+        yield paragraph("Every branch lowers the risk, so $T_0 = T_max$, with $α_0 = 0$.")
     else:
-        yield say(
+        yield paragraph(
             "Some branches do not lower the risk at all. $T_0$ is the smallest subtree with the "
             f"risk of $T_max$: it has {first:,} of the {grown:,} leaves, and $α_0 = 0$."
         )
     if sum(cut.index is not None for cut in pruned.cuts) < pruned.length - 1:
-        yield say(
+        yield paragraph(
             f"There are {counted(pruned.length - 1, 'step')}, so only the last ones are worked "
             "here. Pick another with ",
-            name("--step"),
+            verbatim("--step"),
             ".",
         )
 
@@ -138,7 +138,7 @@ def cut_in_words(cut: Cut, notation: Notation, names: NodeNames) -> Iterator[Blo
     title = "The start" if k is None else f"Step {k}"
     yield Heading(2, line(f"{title}: from $T_{before}$ to $T_{after}$"))
     if len(links) < cut.leaves - 1:
-        yield say(f"These are the weakest of {counted(cut.leaves - 1, 'inner node')}.")
+        yield paragraph(f"These are the weakest of {counted(cut.leaves - 1, 'inner node')}.")
     weakest = {row: link for row, link in enumerate(links) if link.strength == cut.alpha}
     yield table(
         {
@@ -152,13 +152,13 @@ def cut_in_words(cut: Cut, notation: Notation, names: NodeNames) -> Iterator[Blo
         weakest,
     )
     yield Equations(link_equations(g, list(weakest.values())[:4], notation, names))
-    yield say(
+    yield paragraph(
         "The least is ",
         notation.stated(f"α_{after}", cut.alpha),
         ", at ",
         nodes_named([link.node for link in weakest.values()], cut.weakest, names),
         ". Cutting there" if cut.weakest == 1 else ". They tie, so all are cut at once. That",
-        f" gives $T_{after}$, with {counted(cut.leaves_after, 'leaf', 'leaves')}.",
+        f" gives $T_{after}$, with {counted(cut.leaves_after, 'leaf')}.",
     )
 
 

@@ -7,20 +7,20 @@ from refcart.cart.criteria.symbols import grouped, over
 from refcart.exact import Number, SquareRoot, enclose
 from refcart.exact.real import FIRST_BITS
 from refcart.exact.sums import Deferred
-from refcart.render.text import counted
-from refcart.render.working.formulas import Formulas
-from refcart.render.working.notation import Notation
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     Block,
     Equations,
     Heading,
     Math,
-    PageTable,
     Part,
+    TableBlock,
     line,
-    say,
+    paragraph,
     table,
 )
+from refcart.render.text import counted
+from refcart.render.working.formulas import Formulas
+from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import row_numbers
 from refcart.render.working.pruning import subtree_shown
 from refcart.worked.working import Working
@@ -35,10 +35,10 @@ def choosing(working: Working, choice: Choice, formulas: Formulas) -> Iterator[B
     yield Heading(1, line("Choosing a tree"))
     yield from _method(choice, formulas, risk)
     if choice.folds:
-        yield say("Each fold's part of $Σ w e$:")
+        yield paragraph("Each fold's part of $Σ w e$:")
         yield _folds(choice, notation)
     if len(choice.trees) < choice.length:
-        yield say(
+        yield paragraph(
             f"Of {counted(choice.length, 'tree')}, these are the smallest, and those around the "
             "best and the chosen."
         )
@@ -72,7 +72,7 @@ def _method(choice: Choice, formulas: Formulas, risk: str) -> Iterator[Block]:
     }[settings.held_out_loss]
     if settings.held_out_loss == "zero_one" and settings.loss is not None:
         loss = f"$e = {prior}L_(y,m)$, for the label $m$"
-    yield say(
+    yield paragraph(
         f"{how} A row's loss is {loss}",
         ", averaged over the outputs" * (len(formulas.sample.table.targets) > 1),
         ". With each row's weight $w$, which is 1 unless given, and ",
@@ -96,7 +96,7 @@ def _folds(choice: Choice, notation: Notation) -> Block:
     return table(columns)
 
 
-def risks_table(choice: Choice, notation: Notation, risk: str) -> PageTable:
+def risks_table(choice: Choice, notation: Notation, risk: str) -> TableBlock:
     trees = choice.trees
     notes = [
         " and ".join(["best"] * (j == choice.best) + ["chosen"] * (j == choice.chosen))
@@ -148,7 +148,7 @@ def _best(choice: Choice, notation: Notation, risk: str) -> Iterator[Block]:
     """[select.best] [select.risk] [select.standard-error]"""
     best, weight = choice.tree(choice.best), notation.amount(choice.weight)
     tied = any(not each.excess and each is not best for each in choice.trees)
-    yield say(
+    yield paragraph(
         f"The best tree is $T_{choice.best}$: it has the least ${risk}$",
         ", and is the smallest of those that do." if tied else ".",
     )
@@ -168,11 +168,11 @@ def _rule(choice: Choice, notation: Notation, risk: str) -> Iterator[Block]:
     chosen, k = choice.tree(choice.chosen), notation.amount(choice.se_rule)
     smaller = [each for each in choice.trees if each.tree.index > choice.best]
     if not smaller:
-        yield say("No tree is smaller.")
+        yield paragraph("No tree is smaller.")
     elif not choice.se_rule:
-        yield say("With $k = 0$, the $k$-SE rule takes the best tree.")
+        yield paragraph("With $k = 0$, the $k$-SE rule takes the best tree.")
     else:
-        yield say(
+        yield paragraph(
             f"The $k$-SE rule takes the smallest tree whose excess $d = {risk} - {risk}(best)$ is "
             "at most $k · SE(best)$. Here ",
             notation.stated("k", choice.se_rule),
@@ -181,8 +181,8 @@ def _rule(choice: Choice, notation: Notation, risk: str) -> Iterator[Block]:
         product = f"{grouped(k)}² · {notation.operand(choice.tree(choice.best).se_squared)}"
         yield Equations([notation.equation("k² SE²", product, value=choice.allowance_squared)])
         yield _comparisons(smaller, choice.chosen, notation)
-    leaves = counted(chosen.tree.leaves, "leaf", "leaves")
-    yield say(f"So $T_{choice.chosen}$ is chosen, with {leaves}.")
+    leaves = counted(chosen.tree.leaves, "leaf")
+    yield paragraph(f"So $T_{choice.chosen}$ is chosen, with {leaves}.")
 
 
 def _comparisons(smaller: Sequence[HeldOutRisk], chosen: int, notation: Notation) -> Block:

@@ -6,11 +6,7 @@ from typing import Any
 from refcart.cart.pruning.path import Link
 from refcart.exact import SquareRoot
 from refcart.exact.roots import RootSum
-from refcart.render.text import counted
-from refcart.render.working import problem, pruning, selection, splits
-from refcart.render.working.formulas import Formulas
-from refcart.render.working.notation import Notation
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     Block,
     Equations,
     Heading,
@@ -18,30 +14,33 @@ from refcart.render.working.page import (
     Part,
     line,
     listed,
-    name,
-    say,
+    paragraph,
     table,
+    verbatim,
 )
+from refcart.render.text import WIDTH, counted
+from refcart.render.working import problem, pruning, selection, splits
+from refcart.render.working.formulas import Formulas
+from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import NodeNames, condition, nodes_named
+from refcart.worked.working.candidates import Trial
 from refcart.worked.working.growth import Growth, NodeWorking
 from refcart.worked.working.pruning import Cut, Pruning
 from refcart.worked.working.scope import Scope
 from refcart.worked.working.selection import Choice
-from refcart.worked.working.trials import Trial
 
 _MOST_CANDIDATES = 14
 _MOST_LINKS = 3
-_WIDEST_TABLE = 100
 
 
 def opening(formulas: Formulas) -> Iterator[Block]:
-    yield say(problem.task(formulas, with_kinds=False), " ", problem.settings(formulas), ".")
+    yield paragraph(problem.task(formulas, with_kinds=False), " ", problem.settings(formulas), ".")
     yield from problem.weights_and_costs(formulas)
 
 
 def growing(growth: Growth, scope: Scope, n_nodes: int, formulas: Formulas) -> Iterator[Block]:
     yield Heading(2, line("Growing the tree"))
-    yield say(*_method(formulas))
+    yield paragraph(*_method(formulas))
     worked = growth.nodes if scope.nodes else growth.nodes[:1]
     for node in worked:
         yield from _worked(node, formulas)
@@ -49,7 +48,7 @@ def growing(growth: Growth, scope: Scope, n_nodes: int, formulas: Formulas) -> I
     if shown:
         yield _table(shown, formulas)
     if notes := [*_omissions(growth, shown, scope, n_nodes), *_stops(growth.nodes)]:
-        yield say(listed(notes, between=" "))
+        yield paragraph(listed(notes, between=" "))
 
 
 def _method(formulas: Formulas) -> Iterator[Part]:
@@ -62,7 +61,7 @@ def _method(formulas: Formulas) -> Iterator[Part]:
     yield ' "Yes" goes to $L$.'
     if len(targets) == 1 and 0 < len(targets[0].levels) <= splits.MOST_CLASSES_IN_A_CELL:
         kind = "Weights" if formulas.weighted else "Counts"
-        yield line(f" {kind} are (", listed(map(name, targets[0].levels)), ").")
+        yield line(f" {kind} are (", listed(map(verbatim, targets[0].levels)), ").")
 
 
 def _worked(node: NodeWorking, formulas: Formulas) -> Iterator[Block]:
@@ -72,7 +71,7 @@ def _worked(node: NodeWorking, formulas: Formulas) -> Iterator[Block]:
     if chosen:
         parts += [", for ", condition(chosen.split, formulas.sample.table.columns)]
         lines += formulas.split(chosen, measure)
-    yield say(*parts, ":")
+    yield paragraph(*parts, ":")
     yield Equations(lines)
 
 
@@ -117,7 +116,7 @@ def _table(shown: Sequence[tuple[NodeWorking, Trial]], formulas: Formulas) -> Bl
         marked=(row for row, trial in enumerate(trials) if trial.chosen),
         spare=spare,
     )
-    too_wide = nodes[0] is not nodes[-1] and whole.width > _WIDEST_TABLE
+    too_wide = nodes[0] is not nodes[-1] and whole.width > WIDTH
     return whole.without(whole.spare[0]) if too_wide else whole
 
 
@@ -142,7 +141,12 @@ def _omissions(
 def _stops(nodes: Sequence[NodeWorking]) -> Iterator[Part]:
     stops = dict.fromkeys(node.stop for node in nodes if node.stop)
     reasons = [
-        line(nodes_named([node.node for node in nodes if node.stop == stop]), " (", name(stop), ")")
+        line(
+            nodes_named([node.node for node in nodes if node.stop == stop]),
+            " (",
+            verbatim(stop),
+            ")",
+        )
         for stop in stops
     ]
     if reasons:
@@ -162,7 +166,7 @@ def pruning_steps(
     """`risk` says what R(t) is."""
     yield Heading(2, line("Pruning"))
     first = pruned.cuts[0].index if pruned.cuts else None
-    yield say(
+    yield paragraph(
         "With ",
         risk,
         ", each step cuts the least $g(t) = (R(t) - R(T_t)) / (leaves(T_t) - 1)$.",
@@ -173,7 +177,7 @@ def pruning_steps(
     if pruned.subtrees:
         yield _path(pruned, notation, names)
     if len(pruned.subtrees) < pruned.length:
-        yield say(f"The whole path has {counted(pruned.length, 'tree')}.")
+        yield paragraph(f"The whole path has {counted(pruned.length, 'tree')}.")
     yield from pruning.result(pruned, None, notation)
 
 
@@ -217,9 +221,9 @@ def choosing(choice: Choice, notation: Notation) -> Iterator[Block]:
     limit = root * choice.se_rule + best.risk
     k, leaves = notation.amount(choice.se_rule), choice.tree(choice.chosen).tree.leaves
     steps = f"{notation.operand(best.risk)} + {k} · {notation.operand(se)}"
-    yield say(
+    yield paragraph(
         f"$T_{choice.best}$ has the least ${risk}$. The limit is ",
         notation.equation(f"{risk} + k · SE", steps, value=limit),
         f". The smallest tree within it is $T_{choice.chosen}$, with ",
-        f"{counted(leaves, 'leaf', 'leaves')}.",
+        f"{counted(leaves, 'leaf')}.",
     )

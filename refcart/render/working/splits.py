@@ -6,25 +6,25 @@ from typing import TypeAlias
 
 from refcart.data.table import Column
 from refcart.exact import Number
-from refcart.render.text import counted
-from refcart.render.working.formulas import Formulas
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     Block,
     Equations,
     Line,
-    PageTable,
     Part,
+    TableBlock,
     line,
     listed,
-    name,
-    say,
+    paragraph,
     table,
+    verbatim,
 )
+from refcart.render.text import counted
+from refcart.render.working.formulas import Formulas
 from refcart.render.working.phrases import condition
+from refcart.worked.working.candidates import Child, NodeSearch, Trial
 from refcart.worked.working.growth import Placement
 from refcart.worked.working.measures import Classes, Measure
 from refcart.worked.working.scope import MOST_LISTED
-from refcart.worked.working.trials import Child, NodeSearch, Trial
 
 _Column: TypeAlias = tuple[str, Sequence[Part]]
 
@@ -37,16 +37,16 @@ def candidates(search: NodeSearch, node: Measure, formulas: Formulas) -> Iterato
         return
     worked = [trial for trial in search.candidates if trial.children]
     all_worked = len(worked) == len(search.candidates)
-    yield say(*_introduction(search, formulas))
+    yield paragraph(*_introduction(search, formulas))
     if not all_worked:
         yield _table(search, node, formulas)
     for trial in worked:
         yield from _worked(trial, node, formulas, "" if all_worked else "The best in full. ")
     if all_worked and len(worked) > 1:
-        yield say("Side by side:")
+        yield paragraph("Side by side:")
         yield _table(search, node, formulas)
     if len(search.candidates) > 1 or search.optimal > 1:
-        yield say(*_winner(search, formulas))
+        yield paragraph(*_winner(search, formulas))
 
 
 def _introduction(search: NodeSearch, formulas: Formulas) -> Iterator[Part]:
@@ -56,7 +56,7 @@ def _introduction(search: NodeSearch, formulas: Formulas) -> Iterator[Part]:
     else:
         many = len(formulas.sample.table.columns) > MOST_LISTED
         yield "There are too many candidates to list. Here are the best of "
-        yield line("the leading columns" if many else "each column", "; ", name("--column"))
+        yield line("the leading columns" if many else "each column", "; ", verbatim("--column"))
         yield " lists more."
     if search.ruled_out:
         yield f" Of the other splits, {search.ruled_out:,} "
@@ -74,18 +74,18 @@ def limits_on_children(formulas: Formulas) -> Line:
     settings, datum = formulas.sample.settings, formulas.notation.datum
     needs: list[Part] = []
     if (least := settings.min_samples_leaf) and settings.limits == "weight":
-        needs.append(line("a weight of ", datum(least), " (", name("min_samples_leaf"), ")"))
+        needs.append(line("a weight of ", datum(least), " (", verbatim("min_samples_leaf"), ")"))
     elif least:
-        needs.append(line(f"{counted(int(least), 'row')} (", name("min_samples_leaf"), ")"))
+        needs.append(line(f"{counted(int(least), 'row')} (", verbatim("min_samples_leaf"), ")"))
     if share := settings.min_weight_fraction_leaf:
         weight = datum(share * formulas.total_weight)
-        needs.append(line("a weight of ", weight, " (", name("min_weight_fraction_leaf"), ")"))
+        needs.append(line("a weight of ", weight, " (", verbatim("min_weight_fraction_leaf"), ")"))
     if formulas.criterion.needs_positive_target:
         needs.append("a target above 0")
     return line("each child needs ", listed(needs or ["a row"], " and "))
 
 
-def _table(search: NodeSearch, node: Measure, formulas: Formulas) -> PageTable:
+def _table(search: NodeSearch, node: Measure, formulas: Formulas) -> TableBlock:
     trials = search.candidates
     columns, spare = candidate_columns(
         trials, [node] * len(trials), formulas, formulas.notation.both
@@ -165,11 +165,11 @@ def class_counts(weights: Sequence[Sequence[Fraction]], formulas: Formulas) -> L
     targets, parts = formulas.sample.table.targets, list[Part]()
     for target, own in zip(targets, weights, strict=True):
         counts = [
-            line(name(level), ": ", formulas.notation.datum(weight))
+            line(verbatim(level), ": ", formulas.notation.datum(weight))
             for level, weight in zip(target.levels, own, strict=True)
             if weight or len(own) <= MOST_CLASSES_IN_A_CELL
         ]
-        suffix = line(" for ", name(target.name)) if len(targets) > 1 else ""
+        suffix = line(" for ", verbatim(target.name)) if len(targets) > 1 else ""
         parts += [" and ", "(", listed(counts, most=12), ")", suffix]
     return line(*parts[1:])
 
@@ -178,7 +178,7 @@ def _worked(trial: Trial, node: Measure, formulas: Formulas, opening: str) -> It
     assert trial.children is not None
     left, right = (contents_of(child, formulas) for child in trial.children)
     question = condition(trial.split, formulas.sample.table.columns)
-    yield say(opening, "For ", question, ", $L$ has ", left, "; $R$ has ", right, ".")
+    yield paragraph(opening, "For ", question, ", $L$ has ", left, "; $R$ has ", right, ".")
     yield Equations(list(formulas.split(trial, node)))
 
 
@@ -224,9 +224,9 @@ def placement(placed: Placement, column: Column, formulas: Formulas) -> Iterator
     """[missing.surrogate] [missing.majority]"""
     notation, used = formulas.notation, placed.surrogates
     size = "weight of the rows" if formulas.weighted else "number of rows"
-    yield say(
+    yield paragraph(
         f"The {size} that have ",
-        name(column.name),
+        verbatim(column.name),
         " is ",
         notation.stated("D", placed.known),
         f", and the larger part, on the {placed.majority}, is ",
@@ -248,8 +248,8 @@ def placement(placed: Placement, column: Column, formulas: Formulas) -> Iterator
         )
     if placed.lacking:
         by_surrogates = placed.lacking - placed.by_majority
-        yield say(
-            name(column.name),
+        yield paragraph(
+            verbatim(column.name),
             f" is missing in {counted(placed.lacking, 'row')}.",
             f" The surrogates, tried in turn, place {by_surrogates:,}." if used else "",
             f" That leaves {placed.by_majority:,} to go {placed.majority}, with the larger part."

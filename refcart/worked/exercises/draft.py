@@ -16,7 +16,7 @@ CLEAR_MARGIN = Fraction(1, 250)
 """Rounding to three places cannot change the order of two numbers that are this far apart."""
 
 
-class Unfit(Exception):
+class UnsuitableTable(Exception):
     """The topic cannot be set on this table; the message says why."""
 
 

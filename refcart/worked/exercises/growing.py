@@ -15,7 +15,7 @@ from refcart.data.table import Rows
 from refcart.exact import Exact
 from refcart.worked.claims import formulas
 from refcart.worked.claims.nodes import class_counts
-from refcart.worked.exercises.draft import QuizDraft, Unfit, cell_text, measure
+from refcart.worked.exercises.draft import QuizDraft, UnsuitableTable, cell_text, measure
 
 _MOST_COLUMNS_COMPARED = 4
 _MOST_CUTS_COMPARED = 3
@@ -37,7 +37,9 @@ def one_split(draft: QuizDraft, random: Random) -> None:
     splits = _splits_to_compare(draft)
     losses = _losses(sample, root.rows, splits)
     if len(splits) < 2 or not min(losses):
-        raise Unfit("There must be two ways to split the rows, and one must lower the impurity.")
+        raise UnsuitableTable(
+            "There must be two ways to split the rows, and one must lower the impurity."
+        )
     draft.compare(losses)
     draft.is_clear &= all(losses)
     own = "impurity" if draft.has_classes else "sum_of_squares"
@@ -91,7 +93,7 @@ def _ask_about_split(draft: QuizDraft, split: Split, own: str) -> None:
 def whole_tree(draft: QuizDraft, random: Random) -> None:
     tree, sample = draft.fit.unpruned, draft.fit.sample
     if not (tree.root.split and tree.root.children):
-        raise Unfit("No split lowers the impurity of these rows.")
+        raise UnsuitableTable("No split lowers the impurity of these rows.")
     for node in tree.nodes:
         _look_at_node(draft, node)
     draft.is_clear &= 3 + draft.has_classes <= tree.n_leaves <= 5 or bool(sample.settings.max_depth)

@@ -11,7 +11,7 @@ from refcart.cart.pruning.path import Step
 from refcart.cart.pruning.selection import Estimate, Selection
 from refcart.exact.roots import RootSum
 from refcart.worked.claims.nodes import class_counts
-from refcart.worked.exercises.draft import CLEAR_MARGIN, QuizDraft, Unfit, measure
+from refcart.worked.exercises.draft import CLEAR_MARGIN, QuizDraft, UnsuitableTable, measure
 from refcart.worked.exercises.numbers import places_for, plain_number
 from refcart.worked.marking.feedback import rounded_text
 
@@ -23,7 +23,9 @@ def pruning(draft: QuizDraft, random: Random) -> None:
     fit = draft.fit
     path, first = fit.path, fit.path[0]
     if len(path) < 2:
-        raise Unfit("No branch of the tree lowers its risk, so there is nothing to prune.")
+        raise UnsuitableTable(
+            "No branch of the tree lowers its risk, so there is nothing to prune."
+        )
     draft.keys["tree"] = {str(t): _given_node(draft, t) for t in _nodes_of(fit, first)}
     draft.is_clear &= first.leaves == fit.settings.max_leaf_nodes
     draft.ask("risk", path.risks[0], node=0)
@@ -94,14 +96,16 @@ def _estimates(draft: QuizDraft, sizes: list[int], selection: Selection) -> dict
         shown = replace(selection, rows=estimates)
         if (shown.best, shown.chosen) == (selection.best, selection.chosen):
             return {"estimates": [[n, *row] for n, row in zip(sizes, texts, strict=True)]}
-    raise Unfit("The choice of a tree is too close to be made from rounded risks.")
+    raise UnsuitableTable("The choice of a tree is too close to be made from rounded risks.")
 
 
 def se_rule(draft: QuizDraft, random: Random) -> None:
     """From a table of cross-validated risks to the choice of the 1-SE rule."""
     path, selection = draft.fit.path, draft.fit.selection
     if selection is None or len(path) < 2:
-        raise Unfit("No branch of the tree lowers its risk, so there is no tree to choose.")
+        raise UnsuitableTable(
+            "No branch of the tree lowers its risk, so there is no tree to choose."
+        )
     sizes, best = [step.leaves for step in path], selection.rows[selection.best]
     limit = RootSum.of(best.se) + best.risk
     draft.compare([row.risk for row in selection.rows])

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from refcart.data.table import Task
 
-Rows: TypeAlias = dict[str, list[str | int]]
+CellsByColumn: TypeAlias = dict[str, list[str | int]]
 """The cells of each column. The last column is the target."""
 
 
@@ -88,7 +88,7 @@ class Size(NamedTuple):
     """The most values in a numeric column, each of which adds a threshold to try."""
 
 
-def made_up(story: Story, size: Size, task: Task, random: Random) -> Rows:
+def made_up(story: Story, size: Size, task: Task, random: Random) -> CellsByColumn:
     count = random.choice(size.rows)
     scales: dict[str, Sequence[str | int]] = {}
     for name in random.sample(list(story.levels), size.level_columns):
@@ -96,7 +96,7 @@ def made_up(story: Story, size: Size, task: Task, random: Random) -> Rows:
     for name in random.sample(list(story.numbers), size.number_columns):
         start = random.randint(0, len(story.numbers[name]) - size.distinct_numbers)
         scales[name] = story.numbers[name][start : start + size.distinct_numbers]
-    rows: Rows = {}
+    rows: CellsByColumn = {}
     scores = [random.randint(0, 100) for _ in range(count)]
     for name, values in scales.items():
         effect, ranks = random.randint(25, 60), random.choices(range(len(values)), k=count)

@@ -13,7 +13,7 @@ from refcart.worked.claims.judging import judge_together
 from refcart.worked.marking import feedback
 from refcart.worked.marking.follow_through import OwnWork
 from refcart.worked.marking.scheme import Scheme, SchemeQuestion
-from refcart.worked.marking.typed import as_printed, looks_like_a_date
+from refcart.worked.marking.typed_answers import as_printed, looks_like_a_date
 from refcart.worked.results import Slip
 from refcart.worked.sources import NO_ANSWER
 

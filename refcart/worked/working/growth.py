@@ -11,9 +11,9 @@ from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
 from refcart.cart.stops import BEFORE_SEARCH, STOPS
 from refcart.cart.tree import Node, Stop, Tree
 from refcart.exact import Exact
+from refcart.worked.working.candidates import NodeSearch, search_of
 from refcart.worked.working.measures import Measure, measure
 from refcart.worked.working.scope import Scope
-from refcart.worked.working.trials import NodeSearch, search_of
 
 _NODES_OF_A_LARGE_TREE = 7
 

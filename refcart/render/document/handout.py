@@ -7,13 +7,12 @@ from html import escape
 from rich.console import Console, ConsoleOptions
 from rich.segment import Segment
 
-from refcart.render.working.html import html
-from refcart.render.working.latex import latex
-from refcart.render.working.markdown import markdown
-from refcart.render.working.page import Block
-from refcart.render.working.terminal import terminal_lines
-
-_WIDTH = 100
+from refcart.render.document.blocks import Block
+from refcart.render.document.html import html
+from refcart.render.document.latex import latex
+from refcart.render.document.markdown import markdown
+from refcart.render.document.terminal import terminal_lines
+from refcart.render.text import WIDTH
 
 
 class Handout:
@@ -29,7 +28,7 @@ class Handout:
     def blocks(self) -> list[Block]:
         return list(self._blocks())
 
-    def to_text(self, width: int = _WIDTH) -> str:
+    def to_text(self, width: int = WIDTH) -> str:
         return "".join(f"{text}\n" for text, _ in terminal_lines(self.blocks, width))
 
     def to_markdown(self) -> str:
@@ -45,7 +44,7 @@ class Handout:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterable[Segment]:
         screen = options.max_width if console.is_terminal else None
-        for text, style in terminal_lines(self.blocks, min(options.max_width, _WIDTH), screen):
+        for text, style in terminal_lines(self.blocks, min(options.max_width, WIDTH), screen):
             yield Segment(text, console.get_style(style) if style else None)
             yield Segment.line()
 

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from refcart.render.drawing import Drawing
-from refcart.render.drawing.mermaid import mermaid
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     INDENT,
     Block,
     Equations,
@@ -15,7 +13,9 @@ from refcart.render.working.page import (
     Verbatim,
     caption,
 )
-from refcart.render.working.tex_math import tex_math
+from refcart.render.document.tex_math import tex_math
+from refcart.render.drawing import Drawing
+from refcart.render.drawing.mermaid import mermaid
 
 
 def markdown(blocks: Iterable[Block]) -> str:

@@ -6,21 +6,21 @@ from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
 
-from refcart.render.drawing import Drawing
-from refcart.render.drawing.text import text_lines
-from refcart.render.text import aligned
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     INDENT,
     Block,
     Equations,
     Heading,
     Line,
     Math,
-    PageTable,
     Paragraph,
+    TableBlock,
     caption,
     plain,
 )
+from refcart.render.drawing import Drawing
+from refcart.render.drawing.text import text_lines
+from refcart.render.text import aligned
 
 _GLUE = "\0"
 """A space at which no line breaks. Users' text has been made safe, and so holds none."""
@@ -52,7 +52,7 @@ def terminal_lines(
                 yield f"  {text}", "bold" if row < 0 else "green" if row in block.marked else ""
 
 
-def _table(table: PageTable, screen: int | None) -> list[str]:
+def _table(table: TableBlock, screen: int | None) -> list[str]:
     """Spare columns are dropped until the table fits the screen, if there is one."""
     for count in range(len(table.spare) + 1):
         shown = table.without(*table.spare[:count])

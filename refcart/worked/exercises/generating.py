@@ -17,9 +17,9 @@ from refcart.data.table import Table, Task, is_missing
 from refcart.errors import InputError, LimitError, unknown_name
 from refcart.exact.real import Real
 from refcart.worked.claims_file import ClaimsFile, read_table_of
-from refcart.worked.exercises.draft import QuizDraft, Unfit, cell_text
+from refcart.worked.exercises.draft import QuizDraft, UnsuitableTable, cell_text
 from refcart.worked.exercises.numbers import is_friendly, model_answer, places_for
-from refcart.worked.exercises.stories import STORIES, Rows, made_up
+from refcart.worked.exercises.stories import STORIES, CellsByColumn, made_up
 from refcart.worked.exercises.topics import TOPICS, Topic
 from refcart.worked.sources import Source
 
@@ -105,7 +105,7 @@ class Quiz:
     request: QuizRequest
     subject: str
     """What the rows are."""
-    rows: Rows
+    rows: CellsByColumn
     draft: QuizDraft
     precision: int
     warnings: list[str]
@@ -140,7 +140,7 @@ class Quiz:
         )
 
 
-def _table_keys(rows: Rows, own: Table | None) -> dict[str, Any]:
+def _table_keys(rows: CellsByColumn, own: Table | None) -> dict[str, Any]:
     keys: dict[str, Any] = {"target": list(rows)[-1], "data": rows}
     if own is None:
         return keys
@@ -153,17 +153,17 @@ def _table_keys(rows: Rows, own: Table | None) -> dict[str, Any]:
     return keys | {"na": []} | {name: value for name, value in declared.items() if value}
 
 
-def set_problem(request: QuizRequest) -> Quiz:
+def generate_quiz(request: QuizRequest) -> Quiz:
     """The first table without a fault, or else the one whose faults matter least."""
     random = Random(f"{request.topic} {request.seed} {request.variant or 1}")
-    best: tuple[tuple[bool, ...], str, Rows, QuizDraft] | None = None
+    best: tuple[tuple[bool, ...], str, CellsByColumn, QuizDraft] | None = None
     reason = ""
     for subject, rows in _tables(request, random):
         try:
             draft = QuizDraft(_fitted(request, rows, random))
             TOPICS[request.topic].pose(draft, random)
-        except Unfit as unfit:
-            reason = str(unfit)
+        except UnsuitableTable as error:
+            reason = str(error)
             continue
         faults = _faults(request, draft)
         if best is None or faults < best[0]:
@@ -205,7 +205,7 @@ def _warnings(request: QuizRequest, faults: tuple[bool, ...]) -> list[str]:
     return [message for message, fault in zip(messages, faults, strict=True) if fault and message]
 
 
-def _tables(request: QuizRequest, random: Random) -> Iterator[tuple[str, Rows]]:
+def _tables(request: QuizRequest, random: Random) -> Iterator[tuple[str, CellsByColumn]]:
     if (own := request.table) is not None:
         varies = request.rows not in (None, own.n_rows) or request.topic == "1se"
         for _ in range(_TRIES_ON_A_TEACHERS_TABLE if varies else 1):
@@ -218,12 +218,12 @@ def _tables(request: QuizRequest, random: Random) -> Iterator[tuple[str, Rows]]:
         yield story.subject, made_up(story, size, request.task, random)
 
 
-def _rows_of(table: Table) -> Rows:
+def _rows_of(table: Table) -> CellsByColumn:
     pairs = zip((*table.columns, *table.targets), (*table.X, *table.y), strict=True)
     return {c.name: [cell_text(c, cell) for cell in cells.tolist()] for c, cells in pairs}
 
 
-def _fitted(request: QuizRequest, rows: Rows, random: Random) -> Fit:
+def _fitted(request: QuizRequest, rows: CellsByColumn, random: Random) -> Fit:
     fit = _fit(request, rows, random)
     if request.task == "regression" and request.table is None and request.topic != "1se":
         _make_means_whole(fit, list(rows.values())[-1], random)
@@ -231,7 +231,7 @@ def _fitted(request: QuizRequest, rows: Rows, random: Random) -> Fit:
     return fit
 
 
-def _fit(request: QuizRequest, rows: Rows, random: Random) -> Fit:
+def _fit(request: QuizRequest, rows: CellsByColumn, random: Random) -> Fit:
     """The table is read as the scheme will read it."""
     file = read_table_of(ClaimsFile, _table_keys(rows, request.table))
     table = Source(file, Path()).table(request.task)

@@ -6,20 +6,20 @@ from itertools import groupby
 
 from rich.cells import cell_len
 
-from refcart.render.drawing import Drawing
-from refcart.render.drawing.tex import tex_picture
-from refcart.render.working.page import (
+from refcart.render.document.blocks import (
     INDENT,
     Block,
     Equations,
     Heading,
     Line,
-    PageTable,
     Paragraph,
+    TableBlock,
     Verbatim,
     plain,
 )
-from refcart.render.working.tex_math import tex_math
+from refcart.render.document.tex_math import tex_math
+from refcart.render.drawing import Drawing
+from refcart.render.drawing.tex import tex_picture
 
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=2cm]{geometry}
@@ -124,7 +124,7 @@ def _block(block: Block) -> str:
     return _table(block)
 
 
-def _table(table: PageTable) -> str:
+def _table(table: TableBlock) -> str:
     """In pieces that fit a page. A longtable would line up only after a second run."""
     rows = [table.head, *table.rows]
     columns = "".join(

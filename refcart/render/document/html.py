@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
+from refcart.render.document.blocks import Block, Equations, Heading, Line, Paragraph, Verbatim
 from refcart.render.drawing import Drawing
 from refcart.render.drawing.svg import svg
-from refcart.render.working.page import Block, Equations, Heading, Line, Paragraph, Verbatim
 
 _SUBSCRIPT = re.compile(r"_(?:\(([^)]*)\)|([^\W_²]+))|(?<=log)(\d+)")
 _SIGNS = str.maketrans({"-": "−", "*": " ", "'": "′"})

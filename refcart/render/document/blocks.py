@@ -50,7 +50,7 @@ class Equations:
 
 
 @dataclass(frozen=True)
-class PageTable:
+class TableBlock:
     """`sides` has `<` or `>` for each column. The rows whose indices are `marked` stand out."""
 
     head: Sequence[Line]
@@ -66,16 +66,16 @@ class PageTable:
         columns = zip(self.head, *self.rows, strict=True)
         return sum(2 + max(cell_len(plain(cell)) for cell in column) for column in columns)
 
-    def without(self, *groups: frozenset[int]) -> "PageTable":
+    def without(self, *groups: frozenset[int]) -> "TableBlock":
         kept = [j for j in range(len(self.sides)) if not any(j in group for group in groups)]
         head, *rows = ([row[j] for j in kept] for row in (self.head, *self.rows))
-        return PageTable(head, "".join(self.sides[j] for j in kept), rows, self.marked)
+        return TableBlock(head, "".join(self.sides[j] for j in kept), rows, self.marked)
 
 
-Block: TypeAlias = Heading | Paragraph | Equations | PageTable | Drawing
+Block: TypeAlias = Heading | Paragraph | Equations | TableBlock | Drawing
 
 
-def name(text: object) -> Verbatim:
+def verbatim(text: object) -> Verbatim:
     shown = clipped(text, _WIDEST_NAME)
     return Verbatim(shown if shown.strip() else f'"{shown}"')
 
@@ -92,7 +92,7 @@ def line(*parts: Part) -> Line:
     return tuple(pieces)
 
 
-def say(*parts: Part) -> Paragraph:
+def paragraph(*parts: Part) -> Paragraph:
     return Paragraph(line(*parts))
 
 
@@ -113,13 +113,13 @@ def table(
     columns: dict[str, Sequence[Part] | None],
     marked: Iterable[int] = (),
     spare: Iterable[Sequence[str]] = (),
-) -> PageTable:
+) -> TableBlock:
     """A table from its columns, keyed by heading. A column that is None is left out.
 
     A heading that starts with `>` aligns its column to the right.
     """
     kept = {head: cells for head, cells in columns.items() if cells is not None}
-    return PageTable(
+    return TableBlock(
         head=[line(head.removeprefix(">")) for head in kept],
         sides="".join(">" if head.startswith(">") else "<" for head in kept),
         rows=[[line(cell) for cell in row] for row in zip(*kept.values(), strict=True)],
