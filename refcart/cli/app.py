@@ -77,13 +77,15 @@ class _Command(TyperCommand):
     def get_params(self, ctx: Any) -> list[Any]:
         parameters: list[Any] = super().get_params(ctx)
         for each in parameters:
-            if each.param_type_name == "argument" or each.is_flag:
+            is_switch = getattr(each, "is_flag", False)
+            each.metavar = "" if is_switch else each.metavar or each.name.upper()
+            if each.param_type_name == "argument":
                 each.display_type_rich = lambda ctx: None
         return parameters
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         arguments = (each for each in self.params if each.param_type_name == "argument")
-        return ["[OPTIONS]", *(each.metavar or f"[{each.name}]".upper() for each in arguments)]
+        return ["[OPTIONS]", *(str(each.metavar) for each in arguments)]
 
 
 def command_line(name: str) -> typer.Typer:
