@@ -25,13 +25,13 @@ from typing import Any, NamedTuple
 from joblib import Parallel, delayed
 
 import refcart
-from refcart.conformance.api import connect, fixed_golden
+from refcart.conformance.api import connect, stored_golden_cases
 from refcart.conformance.discovery.discover import discover
 from refcart.conformance.golden.cases import golden_cases
 from refcart.conformance.protocol.connection import TIMEOUT
 from refcart.conformance.running.batches import generated_outcomes
 from refcart.conformance.running.judging import judge
-from refcart.conformance.running.outcomes import run_fixed
+from refcart.conformance.running.outcomes import run_stored
 from refcart.conformance.running.plan import Plan
 from refcart.parallel import SERIAL
 from refcart.render.verification.wording import boundary_text
@@ -108,8 +108,8 @@ def first_failure(reply: Callable[..., Any], plan: Plan, timeout: float) -> str 
 def golden_failure(reply: Callable[..., Any], name: str) -> str | None:
     """The first golden case that is `wrong`. The one that has the fault's name goes first."""
     with connect(reply) as connection:
-        for fixed in sorted(fixed_golden(), key=lambda fixed: fixed.case.name != name):
-            if run_fixed(connection, Plan(), fixed).status == "wrong":
+        for fixed in sorted(stored_golden_cases(), key=lambda fixed: fixed.case.name != name):
+            if run_stored(connection, Plan(), fixed).status == "wrong":
                 return f"golden case {fixed.case.name}"
     return None
 

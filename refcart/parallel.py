@@ -25,7 +25,7 @@ _WATCH_SECONDS = 0.5
 _TASKS_AHEAD = 256
 
 
-def untold(label: str, done: int, total: int) -> None:
+def no_progress(label: str, done: int, total: int) -> None:
     """A `Progress` that reports nothing."""
 
 
@@ -45,7 +45,7 @@ class Workers:
         self, work: Callable[[_Item], _Result], items: Sequence[_Item], label: str
     ) -> Iterator[_Result]:
         """The results in the order of `items`, so that they do not depend on the workers."""
-        tell = self.progress or untold
+        tell = self.progress or no_progress
         tell(label, 0, len(items))
         for done, result in enumerate(self._results(work, items), start=1):
             tell(label, done, len(items))

@@ -12,7 +12,7 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from refcart.conformance.generators import numbers
-from refcart.conformance.generators.draft import Draft, Feature
+from refcart.conformance.generators.case_data import CaseData, Feature
 from refcart.conformance.generators.extras import fittable
 from refcart.conformance.generators.families import FAMILIES, Family
 from refcart.conformance.generators.random_source import RandomSource
@@ -122,11 +122,11 @@ def _requests(draw: st.DrawFn, family: Family, capabilities: Capabilities) -> di
     criterion = draw(st.sampled_from(family.criteria(capabilities)))
     source = RandomSource(_Draws(draw), capabilities, criterion)
     if shape := _SHAPES.get(family.name):
-        draft = _with_settings(draw, source, shape, _table(draw, source, shape))
+        data = _with_settings(draw, source, shape, _table(draw, source, shape))
     else:
-        source.turn = draw(st.integers(0, max(0, family.series(capabilities) - 1)))
-        draft = _thinned(draw, family.draw(source))
-    return fit_request(replace(draft, queries=[]).problem(), 0)
+        source.number = draw(st.integers(0, max(0, family.series(capabilities) - 1)))
+        data = _thinned(draw, family.draw(source))
+    return fit_request(replace(data, queries=[]).problem(), 0)
 
 
 def _usually(least: int) -> st.SearchStrategy[int]:
@@ -160,7 +160,7 @@ def _rows(source: RandomSource, shape: _Shape) -> st.SearchStrategy[_Row]:
     )
 
 
-def _table(draw: st.DrawFn, source: RandomSource, shape: _Shape) -> Draft:
+def _table(draw: st.DrawFn, source: RandomSource, shape: _Shape) -> CaseData:
     least = draw(_usually(shape.rows[0]))
     rows = draw(st.lists(_rows(source, shape), min_size=least, max_size=shape.rows[1]))
     width = max(draw(_usually(shape.columns[0])), draw(st.integers(1, shape.columns[1])))
@@ -173,9 +173,9 @@ def _table(draw: st.DrawFn, source: RandomSource, shape: _Shape) -> Draft:
     as_target: Callable[[int], Any] = int if source.classes else float
     targets = [[as_target(row.targets[k]) for row in rows] for k in range(1 + uses["outputs"])]
     weights = [row.weight for row in rows] if uses["weights"] else None
-    draft = fittable(Draft(features, targets, {"criterion": source.criterion}, weights))
-    folded = replace(draft, folds=[row.fold for row in rows])
-    return folded if uses["selection"] and folded.can_be_fitted else draft
+    data = fittable(CaseData(features, targets, {"criterion": source.criterion}, weights))
+    folded = replace(data, folds=[row.fold for row in rows])
+    return folded if uses["selection"] and folded.can_be_fitted else data
 
 
 def _feature(
@@ -190,24 +190,26 @@ def _feature(
     return Feature([None if cell is None else (cell - shift) / unit for cell in cells])
 
 
-def _with_settings(draw: st.DrawFn, source: RandomSource, shape: _Shape, draft: Draft) -> Draft:
+def _with_settings(
+    draw: st.DrawFn, source: RandomSource, shape: _Shape, data: CaseData
+) -> CaseData:
     if "hard" in shape.always:
-        draft = fittable(numbers.with_hard_numbers(source, draft))
-        assume(draft.can_be_fitted)
-    draft = with_costs(source, draft, 65 if "costs" in shape.always else 10)
-    draft = with_choices(source, draft)
+        data = fittable(numbers.with_hard_numbers(source, data))
+        assume(data.can_be_fitted)
+    data = with_costs(source, data, 65 if "costs" in shape.always else 10)
+    data = with_choices(source, data)
     offered = [name for name in shape.limits if source.capabilities.has(name)]
     fewest, most = (min(count, len(offered)) for count in shape.limit_counts)
     if not most:
-        return draft
+        return data
     names = st.lists(st.sampled_from(offered), min_size=fewest, max_size=most, unique=True)
-    return with_limits(source, draft, draw(names))
+    return with_limits(source, data, draw(names))
 
 
-def _thinned(draw: st.DrawFn, draft: Draft) -> Draft:
+def _thinned(draw: st.DrawFn, data: CaseData) -> CaseData:
     """A constructed table. It keeps nearly all its rows, and shrinks by losing them."""
-    kept = draw(st.tuples(*[st.integers(0, 100)] * draft.n_rows))
-    thinner = draft.take([row for row, stays in enumerate(kept) if stays] or [0])
+    kept = draw(st.tuples(*[st.integers(0, 100)] * data.n_rows))
+    thinner = data.take([row for row, stays in enumerate(kept) if stays] or [0])
     # Priors and losses are given for the very classes that have weight.
-    has_costs = draft.settings.keys() & {"priors", "loss"}
-    return thinner if thinner.can_be_fitted and not has_costs else draft
+    has_costs = data.settings.keys() & {"priors", "loss"}
+    return thinner if thinner.can_be_fitted and not has_costs else data

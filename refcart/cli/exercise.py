@@ -17,7 +17,7 @@ from refcart.errors import InputError, LimitError, unknown_name
 from refcart.formats.files import write_whole
 from refcart.formats.spreadsheets import csv_text, workbook_bytes
 from refcart.formats.tables import read_table
-from refcart.parallel import untold
+from refcart.parallel import no_progress
 from refcart.render.document.handout import Handout
 from refcart.render.exercises import Exercise
 from refcart.render.text import counted, safe
@@ -100,7 +100,7 @@ def command(
     exercises: list[Exercise] = []
     with progress_bar() as progress:
         for request in requests:
-            (progress or untold)("Setting", len(exercises), len(requests))
+            (progress or no_progress)("Setting", len(exercises), len(requests))
             exercises.append(Exercise(generate_quiz(request)))
             variant = f"Variant {request.variant}: " if request.variant else ""
             warn(*(variant + warning for warning in exercises[-1].warnings))

@@ -27,7 +27,7 @@ from refcart.errors import InputError
 from refcart.formats.documents import Reading
 from refcart.formats.tables import Data, Layout, ReadOptions, read_like, read_table
 from refcart.libraries.like import settings_like
-from refcart.parallel import Workers, untold
+from refcart.parallel import Workers, no_progress
 
 DataFile: TypeAlias = Annotated[
     Path,
@@ -265,7 +265,7 @@ def fit_file(
         validation = held_out.table
     given = {"criterion": default_criterion(data.table.task), **settings.given}
     with work.workers() as workers:
-        (workers.progress or untold)("Fitting", 0, 0)
+        (workers.progress or no_progress)("Fitting", 0, 0)
         fit = fit_table(
             data.table,
             Settings.of(settings_like(settings.like, given)),

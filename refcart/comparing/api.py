@@ -23,7 +23,7 @@ from refcart.comparing.sides import Side
 from refcart.errors import InputError, LimitError, unknown_name
 from refcart.formats.ensemble import Flags, Floats
 from refcart.formats.ensemble_rows import InputColumns, label_key, plain_name, read_rows
-from refcart.parallel import Progress, Workers, untold
+from refcart.parallel import Progress, Workers, no_progress
 
 IGNORABLE = ("double input", "missing values")
 _PRECISIONS = ("float64", "float32")
@@ -173,7 +173,7 @@ class _Comparer:
             probes.mixtures(made.rows, domain),
             np.empty((0, width)) if self._X is None else self._X,
         ]
-        judge = Judge(self._runners, self._is_single, self._workers.progress or untold)
+        judge = Judge(self._runners, self._is_single, self._workers.progress or no_progress)
         whole, ends = judge.run(np.vstack(parts), "Running rows"), np.cumsum([0, *map(len, parts)])
         probed, witnessed, _, own = (whole.take(slice(*ends[k : k + 2])) for k in range(4))
         if proof:

@@ -11,7 +11,7 @@ from refcart.comparing.cuts import MemberTree
 from refcart.comparing.pairs import UNITS, Match, Pair, PairWitness, need_of, sought
 from refcart.comparing.results import Kind
 from refcart.formats.ensemble import Ensemble, Flags, Floats
-from refcart.parallel import Workers, untold
+from refcart.parallel import Workers, no_progress
 
 _BATCH = 8
 _WITNESSES = 12
@@ -91,7 +91,7 @@ def _witnesses(each: tuple[Pair, Match]) -> tuple[list[PairWitness], bool] | Non
 def _walk(proof: Proof, workers: Workers) -> None:
     """In batches of a fixed size, so that the witnesses do not depend on the workers."""
     waiting = proof.suspects()
-    total, tell, was_too_long = len(waiting), workers.progress or untold, False
+    total, tell, was_too_long = len(waiting), workers.progress or no_progress, False
     while waiting:
         batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
         for result in replace(workers, progress=None).map(_witnesses, batch, ""):

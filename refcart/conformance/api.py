@@ -19,7 +19,7 @@ from refcart.conformance.protocol.connection import (
 )
 from refcart.conformance.results.saving import read_cases, save_cases
 from refcart.conformance.results.verification import Verification
-from refcart.conformance.running.plan import EXAMPLES, RESTARTS, Fixed, Plan
+from refcart.conformance.running.plan import EXAMPLES, RESTARTS, Plan, StoredCase
 from refcart.conformance.running.run import run
 from refcart.errors import InputError, unknown_name
 from refcart.libraries import bundled_command
@@ -91,7 +91,7 @@ def verify(
         are_small = properties and not any(ladder.name in properties for ladder in LADDERS)
         examples = 0 if files else EXAMPLES if are_small else None
     plan = Plan(
-        fixed=[*files, *(fixed_golden() if with_golden else ())],
+        stored=[*files, *(stored_golden_cases() if with_golden else ())],
         examples=examples,
         properties=properties,
         seed=seed,
@@ -121,9 +121,9 @@ def verify(
     return result
 
 
-def fixed_golden() -> list[Fixed]:
+def stored_golden_cases() -> list[StoredCase]:
     """The golden cases that the protocol can carry."""
-    return [Fixed("golden", case) for case in golden_cases() if case.doubles]
+    return [StoredCase("golden", case) for case in golden_cases() if case.doubles]
 
 
 def connect(
@@ -157,7 +157,7 @@ def _to_class(
     factory: Factory, capabilities: dict[str, Any], timeout: float, shows_tree: bool | None
 ) -> Connection:
     from refcart.conformance.protocol.classes.adapter import class_connection
-    from refcart.conformance.protocol.estimator import EstimatorAdapter, holds_a_tree
+    from refcart.conformance.protocol.classes.estimator import EstimatorAdapter, holds_a_tree
 
     if shows_tree or (shows_tree is None and holds_a_tree(factory, timeout)):
         adapter = EstimatorAdapter(factory)

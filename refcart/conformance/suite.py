@@ -9,21 +9,21 @@ from typing import Any
 from msgspec import structs
 
 from refcart.auditing.results.baseline import NO_BASELINE, read_baseline
-from refcart.conformance.api import Implementation, connect, fixed_golden
+from refcart.conformance.api import Implementation, connect, stored_golden_cases
 from refcart.conformance.generators.schedule import PROPERTIES
 from refcart.conformance.protocol.messages import AdapterError, NoAnswer
 from refcart.conformance.results.saving import save_cases
 from refcart.conformance.results.verification import Verification
 from refcart.conformance.running.coverage import withheld_of_all
-from refcart.conformance.running.plan import RESTARTS, Fixed, Plan
+from refcart.conformance.running.plan import RESTARTS, Plan, StoredCase
 from refcart.conformance.running.run import run
 
 _RUN_AS_A_WHOLE = "anything-is-checked"
 
 
 @cache
-def _golden() -> dict[str, Fixed]:
-    return {f"golden-{fixed.case.name}": fixed for fixed in fixed_golden()}
+def _golden() -> dict[str, StoredCase]:
+    return {f"golden-{fixed.case.name}": fixed for fixed in stored_golden_cases()}
 
 
 def every_name() -> list[str]:
@@ -72,8 +72,8 @@ class Suite:
     @cached_property
     def _shares(self) -> Counter[str]:
         """The generated cases of each property's test."""
-        turns = self._plan.generated(self._connection.capabilities)
-        return Counter(f"property-{turn.name}" for turn in turns)
+        planned_cases = self._plan.generated(self._connection.capabilities)
+        return Counter(f"property-{planned.name}" for planned in planned_cases)
 
     def run(self, name: str) -> Verification:
         if name == _RUN_AS_A_WHOLE:
@@ -102,7 +102,7 @@ class Suite:
 
     def _plan_of(self, name: str) -> Plan:
         if name in _golden():
-            return replace(self._plan, fixed=[_golden()[name]], examples=0)
+            return replace(self._plan, stored=[_golden()[name]], examples=0)
         only = [name.removeprefix("property-")]
         return replace(self._plan, properties=only, examples=self._shares[name])
 

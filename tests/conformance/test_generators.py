@@ -6,7 +6,7 @@ import pytest
 
 from refcart.cart.engines import PLAIN
 from refcart.cart.fitting import Fit
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.families import FAMILIES
 from refcart.conformance.generators.schedule import PROPERTIES
 from refcart.conformance.protocol.capabilities import Capabilities
@@ -35,7 +35,7 @@ def fits(name, capabilities, count):
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
 def test_every_problem_is_valid_and_can_be_sent_as_it_is(family):
     for problem in problems(family.name, EVERYTHING, 12):
-        assert Draft.of(problem).can_be_fitted
+        assert CaseData.of(problem).can_be_fitted
         assert EVERYTHING.fitted(problem) == problem
 
 

@@ -7,7 +7,7 @@ import pytest
 from refcart.cart.engines import FAST
 from refcart.cart.fitting import Fit
 from refcart.conformance.generators import combinations as triples
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.ladders.catalogue import LADDERS
 from refcart.conformance.generators.schedule import PROPERTIES, PlannedCase, rounds
 from refcart.conformance.protocol.capabilities import Capabilities
@@ -34,7 +34,7 @@ def grown(problem, capabilities=EVERYTHING):
 def test_tables_are_valid_at_every_size_that_bisection_may_try(ladder):
     for size in (*range(ladder.least, ladder.least + 4), 19, 33):
         for problem in cases(ladder.name, size):
-            assert Draft.of(problem).can_be_fitted
+            assert CaseData.of(problem).can_be_fitted
             assert EVERYTHING.fitted(problem) == problem
             if ladder.dimension == "cells":
                 assert size <= OF_THE_TABLE["cells"](problem) <= size + 8
@@ -69,7 +69,7 @@ def test_the_trees_are_as_deep_and_as_large_as_their_ladders_say():
 
 def test_all_the_leaves_wait_at_once():
     for problem in cases("waiting-leaves", 21, count=1):
-        tree = grown(Draft.of(problem).with_settings(max_leaf_nodes=21).problem())
+        tree = grown(CaseData.of(problem).with_settings(max_leaf_nodes=21).problem())
         assert [node.stop for node in tree.nodes if node.is_leaf] == ["max_leaf_nodes"] * 21
 
 
@@ -107,7 +107,7 @@ def test_each_word_of_a_triple_changes_the_tree():
     words = triples.offered_words(capabilities)
     left = {each for each in triples.triples(words) if not triples.RIVALS[0] <= set(each)}
     for number, chosen in enumerate(triples.covering(words)):
-        draft = Draft.of(PlannedCase("triples", number).problem(capabilities, 0))
-        idle = triples.idle_words(draft, chosen, capabilities)
+        data = CaseData.of(PlannedCase("triples", number).problem(capabilities, 0))
+        idle = triples.idle_words(data, chosen, capabilities)
         left -= set(combinations([word for word in chosen if word not in idle], 3))
     assert left == set()

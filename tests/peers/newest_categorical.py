@@ -106,4 +106,4 @@ def test_the_adapter_fits_categorical_columns_and_declines_what_the_release_refu
     case = problem([[0, 1, 1, 0]], [0, 1, 1, 0], kinds="c", queries=[[0], [1], [2], [None]])
     assert judge(connection("sklearn"), case).report.verdict in ("exact", "tie", "rounding")
     three = problem([[0, 1, 2]], [0, 1, 2], "gini", kinds="c")
-    assert "binary classification" in str(judge(connection("sklearn"), three).mishap)
+    assert "binary classification" in str(judge(connection("sklearn"), three).no_answer)

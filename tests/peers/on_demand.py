@@ -9,7 +9,7 @@ import pytest
 
 import refcart
 from refcart.conformance.protocol.connection import CommandConnection
-from refcart.conformance.results.table import accounts
+from refcart.conformance.results.table import runs_by_library
 from refcart.conformance.running.judging import judge
 from refcart.formats.reading import read_number
 from refcart.libraries import BUNDLED
@@ -37,7 +37,7 @@ def command(name):
 def test_a_run_finds_only_what_its_page_explains(name):
     examples = 20 if name == "spark" else 100
     result = refcart.verify(command(name), examples=examples, golden=False, timeout=60)
-    (account,) = accounts([result])
+    (account,) = runs_by_library([result])
     assert account.library.name == name
     assert (result.implementation.dialect or named_dialect("default")) == named_dialect(name)
     assert [group.name for group in account.unsettled(result) if group.fails] == []

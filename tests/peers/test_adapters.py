@@ -27,13 +27,13 @@ LIBRARIES = [with_library(name) for name in NEEDS]
 
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_generated_cases_find_nothing_wrong_but_known_defects(name):
-    library, plan = connection(name), Plan(fixed=[], examples=30)
+    library, plan = connection(name), Plan(stored=[], examples=30)
     cases = (turn.problem(library.capabilities, 0) for turn in plan.generated(library.capabilities))
     judgements = [judge(library, case) for case in cases]
     kinds = {kind for judgement in judgements for kind in judgement.findings()}
     lawful = ("tie", "rounding", "harmful", "unchecked", "unsupported")
     assert [kind for kind in kinds if kind.status not in lawful and not kind.known] == []
-    assert sum(judgement.mishap is None for judgement in judgements) >= 20
+    assert sum(judgement.no_answer is None for judgement in judgements) >= 20
 
 
 @pytest.mark.parametrize("name", LIBRARIES)

@@ -3,11 +3,11 @@
 import pytest
 from msgspec.structs import replace
 
-from refcart.conformance.api import connect, fixed_golden
+from refcart.conformance.api import connect, stored_golden_cases
 from refcart.conformance.protocol.messages import NEED_A_TREE
 from refcart.conformance.running.batches import generated_outcomes
 from refcart.conformance.running.judging import ask
-from refcart.conformance.running.outcomes import run_fixed
+from refcart.conformance.running.outcomes import run_stored
 from refcart.conformance.running.plan import Plan
 from refcart.parallel import SERIAL
 from tests.floatcart import FAULTS, HIDDEN_FAULTS, Adapter
@@ -15,7 +15,7 @@ from tests.floatcart.optimised.combined import Remembering
 from tests.floatcart.unseen import CHANGE_NO_PREDICTION, SHOWN_BY, UNSEEN
 from tests.golden.files import ROOT
 
-GOLDEN = {fixed.case.name: fixed for fixed in fixed_golden()}
+GOLDEN = {fixed.case.name: fixed for fixed in stored_golden_cases()}
 
 
 def predicting(name):
@@ -30,7 +30,7 @@ def test_a_fault_is_wrong_on_some_golden_case(name):
         cases = sorted(
             GOLDEN.values(), key=lambda f: (f.case.name != name, rule not in f.case.rules)
         )
-        assert any(run_fixed(connection, Plan(), fixed).status == "wrong" for fixed in cases)
+        assert any(run_stored(connection, Plan(), fixed).status == "wrong" for fixed in cases)
 
 
 @pytest.mark.slow

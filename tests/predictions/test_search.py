@@ -8,7 +8,7 @@ import pytest
 import refcart
 from refcart.auditing.witness import search as witness_search
 from refcart.conformance.api import connect
-from refcart.conformance.generators.draft import Draft, Feature
+from refcart.conformance.generators.case_data import CaseData, Feature
 from refcart.conformance.running.judging import judge
 from refcart.formats.reading import read_number
 from tests.conformance.helpers import search
@@ -33,7 +33,7 @@ def tiny_problem(random, settings):
     n, criterion = random.randint(4, 7), random.choice(["gini", "squared_error"])
     columns = [Feature([float(random.randint(0, 3)) for _ in range(n)]) for _ in range(2)]
     y = [random.randint(0, 2) * (1 if criterion == "gini" else 1.0) for _ in range(n)]
-    return Draft(columns, [y], {"criterion": criterion, **settings}, queries=[]).problem()
+    return CaseData(columns, [y], {"criterion": criterion, **settings}, queries=[]).problem()
 
 
 def lawful_for(request, **settings):
@@ -111,7 +111,7 @@ def test_a_value_on_a_threshold_must_go_the_same_way_throughout():
             steps = [ways.get(x, (x > 0.5) + (x > 1.5)) for [x] in request["queries"]]
             return {"predictions": steps}
 
-        problem = Draft([Feature([0.0, 1.0, 2.0])], [[0, 1, 2]], {"criterion": "gini"}).problem()
+        problem = CaseData([Feature([0.0, 1.0, 2.0])], [[0, 1, 2]], {"criterion": "gini"}).problem()
         with connect(reply, shows_tree=False, criteria=["gini"], supports=["predict"]) as to:
             return judge(to, problem).status
 
@@ -122,8 +122,8 @@ def test_a_poor_first_split_shows_in_the_stump():
     """[protocol.stump] The full tree fits these rows whichever cut comes first."""
     with connect(predicting("entropy-ranks-by-gini")) as connection:
         y = [0, 0, 0, 0, 1, 0, 0, 1]
-        draft = Draft([Feature([*map(float, range(8))])], [y], {"criterion": "entropy"})
-        judgement = judge(connection, draft.problem())
+        data = CaseData([Feature([*map(float, range(8))])], [y], {"criterion": "entropy"})
+        judgement = judge(connection, data.problem())
     assert (judgement.status, judgement.problem.settings["max_depth"]) == ("wrong", 1)
 
 

@@ -16,7 +16,7 @@ from refcart.conformance.discovery.prober import (
     Prober,
     table,
 )
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 from refcart.formats.documents import Problem
 
 GROWTH = (
@@ -31,9 +31,9 @@ class ChoicePoint(NamedTuple):
     """Findings under other rules say nothing about it."""
     values: Sequence[tuple[Keys, str]]
     """All but the default, the tightest first, each with what it is seen to do."""
-    tables: Sequence[Draft]
+    tables: Sequence[CaseData]
     """For each task that is offered. One that needs more than is offered is left out."""
-    by_task: dict[str, Sequence[Draft]] = {}  # noqa: RUF012
+    by_task: dict[str, Sequence[CaseData]] = {}  # noqa: RUF012
 
     @property
     def keys(self) -> list[str]:
@@ -56,15 +56,15 @@ class ChoicePoint(NamedTuple):
 
     def _answered(self, prober: Prober) -> Iterator[Problem]:
         for task in prober.criteria:
-            for draft in (*self.tables, *self.by_task.get(task, ())):
+            for data in (*self.tables, *self.by_task.get(task, ())):
                 with suppress(CannotTell):
-                    prober.departures(problem := prober.problem(draft, task), self.rules, {})
+                    prober.departures(problem := prober.problem(data, task), self.rules, {})
                     yield problem
 
 
 def _both_ways(
     x: list[float | None], y: list[int], weights: list[int] | None = None, **settings: Any
-) -> list[Draft]:
+) -> list[CaseData]:
     """A table and its mirror image, so that a bias to one side fits no value."""
     return [table(own, y, weights, **settings) for own in (x, [c and -c for c in x])]
 
@@ -146,9 +146,9 @@ LEAF_SIZE = ChoicePoint(
         )
     ],
     [
-        draft
+        data
         for y in ([0, 0, 1, 1, 0, 1, 1, 1], [0, 0, 0, 1, 1, 1, 1, 1])
-        for draft in _both_ways([*range(8)], y, min_samples_leaf=3)
+        for data in _both_ways([*range(8)], y, min_samples_leaf=3)
     ],
 )
 SIZES = ChoicePoint(
@@ -206,9 +206,9 @@ UNSEEN = ChoicePoint(
         ({"unseen": "any"}, "A missing value in a query follows neither the rows nor the weight."),
     ],
     [
-        draft
+        data
         for weights in (None, [1, 1, 5])
-        for draft in (
+        for data in (
             *_both_ways([1, 1, 2], [0, 0, 1], weights),
             # Here it is the level b, which has no rows, that a split cannot place.
             *(table(levels, [0, 0, 1], weights) for levels in ("aac", "cca")),

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from refcart.conformance.discovery.choices import GROWTH
 from refcart.conformance.discovery.prober import REGRESSION, Prober, Query, table
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 
 _MOST_VALUES, _FEWEST_BINS = 300, 4
 _LONGEST_CHAIN, _LEAST_CAP = 66, 3
@@ -12,7 +12,7 @@ _LONGEST_CHAIN, _LEAST_CAP = 66, 3
 _COPIES = 9
 
 
-def _chain(rows: int) -> Draft:
+def _chain(rows: int) -> CaseData:
     """Each split of alternating targets takes off one row."""
     return table([*range(rows)], [row % 2 for row in range(rows)])
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from refcart.conformance.discovery.choices import GROWTH
 from refcart.conformance.discovery.prober import CLASSES, REGRESSION, CannotTell, Prober, table
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 
 _COARSE, _FINE = 1 + 2**-8, 1 + 2**-18
 
@@ -53,7 +53,7 @@ def _round_numbers(near: float) -> Iterator[float]:
     yield float(f"{near:.1e}")
 
 
-def _declare(prober: Prober, key: str, value: float, short: Draft, evidence: str) -> None:
+def _declare(prober: Prober, key: str, value: float, short: CaseData, evidence: str) -> None:
     """Only if the table `short` of the boundary needs the key, which rounding alone may not."""
     if not prober.is_wrong(short, (*GROWTH, "missing.surrogate"), {}):
         return
@@ -64,7 +64,7 @@ def _declare(prober: Prober, key: str, value: float, short: Draft, evidence: str
 
 
 def min_gap(prober: Prober) -> None:
-    def around_zero(gap: float) -> Draft:
+    def around_zero(gap: float) -> CaseData:
         return table([-gap / 2, gap / 2], [0, 1])
 
     steps = 4 * (prober.dialect.min_gap_ulps + 1)
@@ -80,12 +80,12 @@ def _least(prober: Prober) -> float:
     return 1e-30 if "float32" in (dialect.target, dialect.arithmetic, dialect.output) else 1e-130
 
 
-def _pair(impurity: float, copies: int = 1) -> Draft:
+def _pair(impurity: float, copies: int = 1) -> CaseData:
     """Rows at two values, whose one cut removes all of this squared error."""
     return table([0, 1] * copies, [0, 2 * math.sqrt(impurity)] * copies, criterion="squared_error")
 
 
-def _noisy_pair(gain: float) -> Draft:
+def _noisy_pair(gain: float) -> CaseData:
     """Its cut has this ΔR, and leaves 64 times as much."""
     step = math.sqrt(gain)
     return table(
@@ -93,7 +93,7 @@ def _noisy_pair(gain: float) -> Draft:
     )
 
 
-def _light_row(criterion: str, impurity: float, copies: int = 1) -> Draft:
+def _light_row(criterion: str, impurity: float, copies: int = 1) -> CaseData:
     """As `_pair`, for classes: a light row has the share that gives this impurity."""
     share = impurity / 2
     for _ in range(40):
@@ -102,7 +102,7 @@ def _light_row(criterion: str, impurity: float, copies: int = 1) -> Draft:
     return table([0, 1] * copies, [0, 1] * copies, weights, criterion=criterion)
 
 
-def _noisy_classes(criterion: str, gain: float) -> Draft:
+def _noisy_classes(criterion: str, gain: float) -> CaseData:
     """Its cut has about this ΔR, and leaves both classes nearly even."""
     lean = math.sqrt(2 * gain / _TWO_CLASSES[criterion].near_even)
     weights = [1 + lean, 1 - lean, 1 - lean, 1 + lean]
@@ -117,8 +117,8 @@ def _class_criterion(prober: Prober) -> str:
 
 def floors(prober: Prober) -> None:
     """`purity_epsilon`, `gain_floor` and `decrease_floor`."""
-    pure: Callable[..., Draft]
-    noisy: Callable[[float], Draft]
+    pure: Callable[..., CaseData]
+    noisy: Callable[[float], CaseData]
     if REGRESSION in prober.criteria:
         pure, noisy, least, weight = _pair, _noisy_pair, _least(prober), 2
     else:
@@ -144,7 +144,7 @@ def floor_without_weights(prober: Prober) -> None:
         raise CannotTell
     factor = _TWO_CLASSES[_class_criterion(prober)].near_even
 
-    def shares(k: int) -> tuple[Draft, float]:
+    def shares(k: int) -> tuple[CaseData, float]:
         """Two sides whose shares are neighbouring fractions, and the ΔR of parting them."""
         a, b = 2 * k + 1, 2 * k + 3
         y = [1] * k + [0] * (k + 1) + [1] * (k + 1) + [0] * (k + 2)
@@ -164,13 +164,13 @@ def floor_without_weights(prober: Prober) -> None:
     _declare(prober, "decrease_floor", floor, short, said)
 
 
-def _after_large_gain(share: float, scale: int = 1) -> Draft:
+def _after_large_gain(share: float, scale: int = 1) -> CaseData:
     """The first cut gains nearly all of the root's risk, and the second this share of it."""
     small = 2 / (1 + math.sqrt(3 / share - 3))
     return table([0, 1, 2], [0, 1024 * scale * small, 1024 * scale], criterion="squared_error")
 
 
-def _light_class(share: float, scale: int = 1) -> Draft:
+def _light_class(share: float, scale: int = 1) -> CaseData:
     """The same for Gini, to within the square of the share."""
     return table([0, 1, 2], [0, 1, 2], [scale, scale * share / 2, scale], criterion="gini")
 
@@ -178,7 +178,7 @@ def _light_class(share: float, scale: int = 1) -> Draft:
 def relative_gain_floor(prober: Prober) -> None:
     """Under each task, as rpart's floor is relative to the root only for classes."""
 
-    def cuts_twice(family: Callable[[float, int], Draft], scale: int, share: float) -> bool:
+    def cuts_twice(family: Callable[[float, int], CaseData], scale: int, share: float) -> bool:
         return len(set(prober.ends(family(share, scale)))) == 3
 
     answered = False
@@ -198,7 +198,7 @@ def decrease_epsilon(prober: Prober) -> None:
     floor = max(dialect.purity_epsilon, dialect.gain_floor, dialect.decrease_floor, 2**-48)
     gain = 4.0 ** math.ceil(math.log(16 * floor, 4))
 
-    def short_by(excess: float, gain: float = gain) -> Draft:
+    def short_by(excess: float, gain: float = gain) -> CaseData:
         return _pair(gain).with_settings(min_impurity_decrease=gain + excess)
 
     epsilon = boundary(lambda excess: not prober.splits(short_by(excess)), gain * 2**-30, 2**-7)
@@ -208,7 +208,7 @@ def decrease_epsilon(prober: Prober) -> None:
 
 
 def poisson_epsilon(prober: Prober) -> None:
-    def with_sum(total: float) -> Draft:
+    def with_sum(total: float) -> CaseData:
         return table([0, 1], [total, 1024 * total], criterion="poisson")
 
     if epsilon := boundary(lambda total: prober.splits(with_sum(total)), _least(prober), 2**-7):
@@ -220,7 +220,7 @@ def surrogate_floor(prober: Prober) -> None:
     if (settings := prober.with_surrogates) is None:
         return
 
-    def barely_useful(adjusted: float) -> Draft:
+    def barely_useful(adjusted: float) -> CaseData:
         weights = [1, 1, 1, 1 + 2 * adjusted / (1 - adjusted), 1]
         return table([[0, 0, 0, 1, 1], [0, 0, 1, 1, 0]], [0, 0, 0, 1, 1], weights, **settings)
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 from refcart.auditing.bounds.precision import rounded
 from refcart.conformance.discovery.choices import GROWTH
 from refcart.conformance.discovery.prober import CLASSES, REGRESSION, CannotTell, Prober, table
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 
 _WHOLE = 2**24
 """From here on, float32 lacks the odd numbers."""
@@ -133,7 +133,7 @@ def _compares_in_float32(prober: Prober) -> bool:
         return False
 
 
-def _near_tie(prober: Prober, gap: float, scale: int, sign: int) -> Draft:
+def _near_tie(prober: Prober, gap: float, scale: int, sign: int) -> CaseData:
     """Two cuts whose gains differ by about `gap` of their size. Each number is a float32."""
     limit = {"max_depth": 1} if prober.has("max_depth") else {}
     if REGRESSION in prober.criteria:

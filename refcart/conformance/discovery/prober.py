@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from refcart.auditing.bounds.precision import as_cast
 from refcart.auditing.results.findings import Finding, reaches
 from refcart.cart.settings import task_of
-from refcart.conformance.generators.draft import Draft, Feature
+from refcart.conformance.generators.case_data import CaseData, Feature
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import NoAnswer
 from refcart.conformance.running.judging import Judgement, ask, rejudged
@@ -34,7 +34,7 @@ class CannotTell(Exception):
     """The implementation gave no answer that a probe can read."""
 
 
-def table(x: Sequence[Any], y: Sequence[Any], weights: Any = None, **settings: Any) -> Draft:
+def table(x: Sequence[Any], y: Sequence[Any], weights: Any = None, **settings: Any) -> CaseData:
     """`x` is a column, a list of them, or a string with a letter for each row's level."""
     columns = x if isinstance(x[0], list) else [x]
     features = [
@@ -43,7 +43,7 @@ def table(x: Sequence[Any], y: Sequence[Any], weights: Any = None, **settings: A
         else Feature([None if cell is None else float(cell) for cell in column])
         for column in columns
     ]
-    return Draft(features, [list(y)], settings, weights and [float(w) for w in weights])
+    return CaseData(features, [list(y)], settings, weights and [float(w) for w in weights])
 
 
 class Prober:
@@ -90,14 +90,14 @@ class Prober:
         del self.found[key], self.evidence[key]
         self.connection.use(Dialect(**self.found))
 
-    def problem(self, draft: Draft, task: Task | None = None) -> Problem:
+    def problem(self, data: CaseData, task: Task | None = None) -> Problem:
         """For regression if that is offered, unless a `task` is named."""
         task = task or (REGRESSION if REGRESSION in self.criteria else CLASSES)
         if task not in self.criteria:
             raise CannotTell
-        draft = draft.with_settings(criterion=draft.settings.get("criterion", self.criteria[task]))
+        data = data.with_settings(criterion=data.settings.get("criterion", self.criteria[task]))
         try:
-            return self.connection.capabilities.fitted(draft.problem())
+            return self.connection.capabilities.fitted(data.problem())
         except (NoAnswer, InputError):
             raise CannotTell from None
 
@@ -114,9 +114,9 @@ class Prober:
             raise CannotTell
         return answer
 
-    def ends(self, draft: Draft, queries: list[Query] | None = None) -> list[Any]:
+    def ends(self, data: CaseData, queries: list[Query] | None = None) -> list[Any]:
         """For each query, or each row, its leaf; or if the tree is not shown, what it is given."""
-        problem = self.problem(draft)
+        problem = self.problem(data)
         answer = self._answer(problem, queries := queries or problem.X)
         if not self.shows_tree:
             shares: list[Any] = answer.probabilities or [None] * len(queries)
@@ -126,15 +126,15 @@ class Prober:
         except InputError:
             raise CannotTell from None
 
-    def splits(self, draft: Draft) -> bool:
+    def splits(self, data: CaseData) -> bool:
         """Whether it makes any split at all."""
         if self.shows_tree:
-            return len(self._answer(self.problem(draft), []).tree.nodes) > 1
-        return len(set(self.ends(draft))) > 1
+            return len(self._answer(self.problem(data), []).tree.nodes) > 1
+        return len(set(self.ends(data))) > 1
 
-    def first_value(self, draft: Draft) -> Fraction:
+    def first_value(self, data: CaseData) -> Fraction:
         """What it predicts for the first row, in a regression."""
-        problem = self.problem(draft, REGRESSION)
+        problem = self.problem(data, REGRESSION)
         answer = self._answer(problem, query := problem.X[:1])
         with suppress(InputError):
             values: Sequence[Any] = answer.predictions or ()
@@ -169,7 +169,7 @@ class Prober:
             is_queried = "predict." in rules or not self.shows_tree
             sent = problem if is_queried else replace(problem, queries=[])
             self._asked[name] = ask(self.connection, sent)
-        if self._asked[name].mishap:
+        if self._asked[name].no_answer:
             raise CannotTell
         trial = replace(self.dialect, **keys)
         if (key := (name, repr(trial))) not in self._judged:
@@ -177,8 +177,8 @@ class Prober:
             self._judged[key] = rejudged(self._asked[name], capabilities)
         if (
             judged := self._judged[key]
-        ).mishap:  # A tree with surrogates is malformed where there should be none.
-            return [Finding("protocol.reply", "wrong", "malformed", str(judged.mishap))]
+        ).no_answer:  # A tree with surrogates is malformed where there should be none.
+            return [Finding("protocol.reply", "wrong", "malformed", str(judged.no_answer))]
         return [
             finding
             for finding in judged.report.noted
@@ -186,8 +186,8 @@ class Prober:
             if finding.rule.startswith((*rules, "predict.lawful"))
         ]
 
-    def is_wrong(self, draft: Draft, rules: tuple[str, ...], keys: Keys) -> bool:
-        found = self.departures(self.problem(draft), rules, keys)
+    def is_wrong(self, data: CaseData, rules: tuple[str, ...], keys: Keys) -> bool:
+        found = self.departures(self.problem(data), rules, keys)
         return any(finding.verdict == "wrong" for finding in found)
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from refcart.cart.engines import PLAIN
 from refcart.cart.fitting import Fit
 from refcart.conformance.generators import shapes, tables
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.extras import fittable, with_extras
 from refcart.conformance.generators.random_source import RandomSource
 from refcart.conformance.generators.settings import PRUNING_LIMITS, with_limits
@@ -14,47 +14,47 @@ from refcart.exact import nearest_double
 REAL_LIMITS = ("min_risk", "min_impurity_decrease", *PRUNING_LIMITS)
 
 
-def bracketed(source: RandomSource) -> Draft:
+def bracketed(source: RandomSource) -> CaseData:
     offered = [name for name in REAL_LIMITS if source.capabilities.has(name)]
     pruning = [name for name in offered if name in PRUNING_LIMITS]
-    if pruning and source.turn % 4 == 0:
+    if pruning and source.number % 4 == 0:
         return _under_a_large_branch(source, source.pick(pruning))
-    if pruning and source.turn % 4 == 1:
+    if pruning and source.number % 4 == 1:
         return _between_near_links(source, source.pick(pruning))
     outputs = 2 if source.may("outputs", 30) else 1
-    draft = tables.plain_table(source, source.between(3, 8), source.between(1, 2), outputs)
-    draft = with_extras(source, draft, missing=0, levels=0, costs=40)
+    data = tables.plain_table(source, source.between(3, 8), source.between(1, 2), outputs)
+    data = with_extras(source, data, missing=0, levels=0, costs=40)
     if source.criterion_class.uses_log_base and source.may("log_base", 80):
-        draft = draft.with_settings(log_base=source.pick(("e", 10)))
-    return with_limits(source, draft, [source.pick(offered)], on_point=0)
+        data = data.with_settings(log_base=source.pick(("e", 10)))
+    return with_limits(source, data, [source.pick(offered)], on_point=0)
 
 
-def _steps(source: RandomSource, draft: Draft, name: str) -> list[tuple[float, int]]:
+def _steps(source: RandomSource, data: CaseData, name: str) -> list[tuple[float, int]]:
     """Each breakpoint of the exact path, with the leaves that it leaves."""
-    path = Fit(source.capabilities.sample(draft.problem()), PLAIN).path
+    path = Fit(source.capabilities.sample(data.problem()), PLAIN).path
     return [(nearest_double(s.cp if name == "cp" else s.alpha), s.leaves) for s in path]
 
 
-def _under_a_large_branch(source: RandomSource, name: str) -> Draft:
+def _under_a_large_branch(source: RandomSource, name: str) -> CaseData:
     """Beside the step that removes the most leaves at once. Alternating targets go in one."""
     n = source.between(10, 20)
-    draft = fittable(shapes.one_column(source, n))
+    data = fittable(shapes.one_column(source, n))
     if source.chance(50):
-        draft = draft.with_cells(0, [float(x) for x in range(n)])
+        data = data.with_cells(0, [float(x) for x in range(n)])
         y = [k % 2 if source.classes else k % 2 + 1.0 for k in range(n)]
-        draft = Draft(draft.features, [y], draft.settings)
-    steps = pairwise(_steps(source, draft, name))
+        data = CaseData(data.features, [y], data.settings)
+    steps = pairwise(_steps(source, data, name))
     _, point = max(((more - fewer, at) for (_, more), (at, fewer) in steps), default=(0, 0.0))
-    return draft.with_settings(**{name: point * (1 + source.tiny_change())})
+    return data.with_settings(**{name: point * (1 + source.tiny_change())})
 
 
-def _between_near_links(source: RandomSource, name: str) -> Draft:
+def _between_near_links(source: RandomSource, name: str) -> CaseData:
     """Or just past links that tie, which must all go at once."""
     if source.chance(40):
-        draft = fittable(shapes.twins(source))
-        point = source.pick(_steps(source, draft, name))[0]
-        return draft.with_settings(**{name: point * (1 + abs(source.tiny_change()))})
-    draft = fittable(shapes.nudged(source, shapes.twins(source)))
-    pairs = pairwise(at for at, _ in _steps(source, draft, name))
+        data = fittable(shapes.twins(source))
+        point = source.pick(_steps(source, data, name))[0]
+        return data.with_settings(**{name: point * (1 + abs(source.tiny_change()))})
+    data = fittable(shapes.nudged(source, shapes.twins(source)))
+    pairs = pairwise(at for at, _ in _steps(source, data, name))
     low, high = min(pairs, key=lambda pair: pair[1] - pair[0], default=(0.0, 0.0))
-    return draft.with_settings(**{name: (low + high) / 2})
+    return data.with_settings(**{name: (low + high) / 2})

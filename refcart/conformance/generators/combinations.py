@@ -9,7 +9,7 @@ from typing import Any
 from refcart.cart.engines import PLAIN
 from refcart.cart.fitting import Fit
 from refcart.conformance.generators import tables
-from refcart.conformance.generators.draft import PER_CLASS, Draft, Feature, ranks
+from refcart.conformance.generators.case_data import PER_CLASS, CaseData, Feature, ranks
 from refcart.conformance.generators.extras import fittable
 from refcart.conformance.generators.joint_limits import joint_limits
 from refcart.conformance.generators.random_source import RandomSource
@@ -77,30 +77,30 @@ def covering(words: Words) -> list[Words]:
     return sets if words else []
 
 
-def combined(source: RandomSource) -> Draft:
+def combined(source: RandomSource) -> CaseData:
     """The case for one set of words. If no attempt has them all binding, the one with the most."""
     sets = covering(offered_words(source.capabilities))
-    words = sets[source.turn % len(sets)]
+    words = sets[source.number % len(sets)]
     if not source.classes and set(words) & set(PER_CLASS):
         source = source.under(source.capabilities.criteria_for("classification")[0])
     among_limits, among_others = (pair <= set(words) for pair in RIVALS)
     stops = [word for word in words if word in LIMITS and word not in _LEAF_LIMITS]
     attempts = []
     for _ in range(_ATTEMPTS):
-        draft = _attempt(source, words)
-        fit = Fit(source.capabilities.sample(draft.problem()), PLAIN)
+        data = _attempt(source, words)
+        fit = Fit(source.capabilities.sample(data.problem()), PLAIN)
         limits, idle = joint_limits(source, fit, stops)
-        draft, missed = draft.with_settings(**limits), len(words)
+        data, missed = data.with_settings(**limits), len(words)
         if len(idle) <= among_limits:
             others = [word for word in words if word not in stops]
-            missed = len(idle_words(draft, others, source.capabilities))
-        attempts.append((missed, draft))
+            missed = len(idle_words(data, others, source.capabilities))
+        attempts.append((missed, data))
         if missed <= among_others:
             break
     return min(attempts, key=lambda pair: pair[0])[1]
 
 
-def _attempt(source: RandomSource, words: Words) -> Draft:
+def _attempt(source: RandomSource, words: Words) -> CaseData:
     n = source.between(18, 22)
     kinds: list[Any] = [kind for kind in ("categorical", "ordered") if kind in words]
     features = [Feature(ranks(source.integers(n, 0, 3)), kind, 4) for kind in kinds]
@@ -117,39 +117,39 @@ def _attempt(source: RandomSource, words: Words) -> Draft:
     weighted = "weights" in words or source.may("weights", 100 * (_LEAF_LIMITS.keys() <= {*words}))
     weights = [source.pick((0.25, 0.5, 1.0, 4.0)) for _ in range(n)] if weighted else None
     folds = [row % 3 for row in range(n)] if "selection" in words else None
-    draft = fittable(Draft(features, targets, {"criterion": source.criterion}, weights, folds))
-    if not draft.can_be_fitted:
+    data = fittable(CaseData(features, targets, {"criterion": source.criterion}, weights, folds))
+    if not data.can_be_fitted:
         return _attempt(source, words)
-    draft = with_costs(source, draft, 100, [name for name in ("priors", "loss") if name in words])
+    data = with_costs(source, data, 100, [name for name in ("priors", "loss") if name in words])
     if "class_weight" in words:
         # Far from 1, so that a total that leaves them out is far off too.
         factors = source.shuffled(source.pick(((2.0, 3.0, 7.0), (0.125, 0.25, 0.5))))
-        draft = draft.with_settings(class_weight=factors[: max(draft.targets[0]) + 1])
-    return draft.with_settings(**{name: v for name, v in _LEAF_LIMITS.items() if name in words})
+        data = data.with_settings(class_weight=factors[: max(data.targets[0]) + 1])
+    return data.with_settings(**{name: v for name, v in _LEAF_LIMITS.items() if name in words})
 
 
-def idle_words(draft: Draft, words: Sequence[str], capabilities: Capabilities) -> list[str]:
+def idle_words(data: CaseData, words: Sequence[str], capabilities: Capabilities) -> list[str]:
     """Those of `words` without which the exact tree would be the same."""
-    fit = Fit(capabilities.sample(draft.problem()), PLAIN)
-    used = [draft.features[node.split.column] for node in fit.tree.nodes if node.split]
+    fit = Fit(capabilities.sample(data.problem()), PLAIN)
+    used = [data.features[node.split.column] for node in fit.tree.nodes if node.split]
     shown = {feature.kind for feature in used} | {"missing" for f in used if None in f.cells}
     shown |= {"selection"} if used else set()
 
     def is_idle(word: str) -> bool:
         if word in ("categorical", "ordered", "missing", "selection"):
             return word not in shown
-        other = Fit(capabilities.sample(_without(draft, word).problem()), PLAIN)
+        other = Fit(capabilities.sample(_without(data, word).problem()), PLAIN)
         return list(_splits(other)) == list(_splits(fit))
 
     return list(filter(is_idle, words))
 
 
-def _without(draft: Draft, word: str) -> Draft:
+def _without(data: CaseData, word: str) -> CaseData:
     if word == "weights":
-        return replace(draft, weights=None)
+        return replace(data, weights=None)
     if word == "outputs":
-        return replace(draft, targets=draft.targets[:1])
-    return draft.with_settings(**{word: None})
+        return replace(data, targets=data.targets[:1])
+    return data.with_settings(**{word: None})
 
 
 def _splits(fit: Fit) -> Iterator[tuple[int, int | None]]:

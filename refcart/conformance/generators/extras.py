@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from refcart.conformance.generators import tables
-from refcart.conformance.generators.draft import Draft, swapped
+from refcart.conformance.generators.case_data import CaseData, swapped
 from refcart.conformance.generators.random_source import RandomSource
 from refcart.conformance.generators.settings import (
     LIMITS,
@@ -15,52 +15,52 @@ from refcart.conformance.generators.settings import (
 )
 
 
-def with_extras(source: RandomSource, draft: Draft, **percent: int) -> Draft:
+def with_extras(source: RandomSource, data: CaseData, **percent: int) -> CaseData:
     """The table with some of whatever else is offered. `percent` changes the chance of each."""
-    if draft.weights is None and source.may("weights", percent.get("weights", 35)):
-        draft = tables.with_weights(source, draft)
+    if data.weights is None and source.may("weights", percent.get("weights", 35)):
+        data = tables.with_weights(source, data)
     if levels := percent.get("levels", 50 * source.chance(15)):
-        draft = tables.with_levels(source, draft, levels)
+        data = tables.with_levels(source, data, levels)
     if source.may("missing", percent.get("missing", 10)):
-        draft = tables.with_missing(source, draft)
-    draft = fittable(draft)
+        data = tables.with_missing(source, data)
+    data = fittable(data)
     if source.may("selection", percent.get("folds", 0)):
-        draft = _with_usable_folds(source, draft)
-    return with_choices(source, with_costs(source, draft, percent.get("costs", 10)))
+        data = _with_usable_folds(source, data)
+    return with_choices(source, with_costs(source, data, percent.get("costs", 10)))
 
 
-def fittable(draft: Draft) -> Draft:
+def fittable(data: CaseData) -> CaseData:
     """Targets that the criterion allows, some weight, and a positive target if it needs one."""
-    if domain := draft.criterion_class.domain:
-        allowed = [[next(filter(domain.holds, (v, -v, 1.0))) for v in y] for y in draft.targets]
-        draft = replace(draft, targets=allowed)
-    weights = draft.weights or [1.0] * draft.n_rows
+    if domain := data.criterion_class.domain:
+        allowed = [[next(filter(domain.holds, (v, -v, 1.0))) for v in y] for y in data.targets]
+        data = replace(data, targets=allowed)
+    weights = data.weights or [1.0] * data.n_rows
     if not any(weights):
         weights = swapped(weights, 0, 1.0)
-        draft = replace(draft, weights=weights)
-    if not draft.criterion_class.needs_positive_target:
-        return draft
+        data = replace(data, weights=weights)
+    if not data.criterion_class.needs_positive_target:
+        return data
     rows = [row for row, weight in enumerate(weights) if weight]
-    targets = [y if any(y[r] for r in rows) else swapped(y, rows[0], 1.0) for y in draft.targets]
-    return replace(draft, targets=targets)
+    targets = [y if any(y[r] for r in rows) else swapped(y, rows[0], 1.0) for y in data.targets]
+    return replace(data, targets=targets)
 
 
-def _with_usable_folds(source: RandomSource, draft: Draft) -> Draft:
-    folded = tables.with_folds(source, draft)
-    return folded if folded.can_be_fitted else draft
+def _with_usable_folds(source: RandomSource, data: CaseData) -> CaseData:
+    folded = tables.with_folds(source, data)
+    return folded if folded.can_be_fitted else data
 
 
 def maybe_limited(
     source: RandomSource,
-    draft: Draft,
+    data: CaseData,
     percent: int,
     among: Sequence[str] = LIMITS,
     on_point: int = 20,
-) -> Draft:
+) -> CaseData:
     """In `percent` of the cases, the table with one or two limits from `among`."""
     offered = [name for name in among if source.capabilities.has(name)]
     if not offered or not source.chance(percent):
-        return draft
+        return data
     count = 1 if on_point > 50 else source.weighted({1: 7, 2: 3})
-    draft = with_limits(source, draft, source.shuffled(offered)[:count], on_point)
-    return with_idle_limits(source, draft) if source.chance(30) else draft
+    data = with_limits(source, data, source.shuffled(offered)[:count], on_point)
+    return with_idle_limits(source, data) if source.chance(30) else data

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from refcart.conformance.generators import brackets, combinations, numbers, shapes, tables
-from refcart.conformance.generators.draft import PER_CLASS, Draft, ranks
+from refcart.conformance.generators.case_data import PER_CLASS, CaseData, ranks
 from refcart.conformance.generators.extras import fittable, maybe_limited, with_extras
-from refcart.conformance.generators.random_source import Chance, RandomSource
+from refcart.conformance.generators.random_source import RandomIntegers, RandomSource
 from refcart.conformance.generators.relations import RELATIONS
 from refcart.conformance.generators.settings import (
     GROWTH_LIMITS,
@@ -32,7 +32,7 @@ class Family:
     name: str
     share: int
     """Its cases among each hundred or so small ones."""
-    draw: Callable[[RandomSource], Draft]
+    draw: Callable[[RandomSource], CaseData]
     needs: Sequence[str] = ()
     """It needs one of these to be offered, if there are any."""
     task: str | None = None
@@ -49,12 +49,14 @@ class Family:
             return []
         return capabilities.criteria_for(self.task)
 
-    def problem(self, random: Chance, capabilities: Capabilities, turn: int = 0) -> Problem:
+    def problem(
+        self, random: RandomIntegers, capabilities: Capabilities, number: int = 0
+    ) -> Problem:
         criteria = [
             name for name in self.criteria(capabilities) for _ in range(self.odds.get(name, 1))
         ]
         chosen = criteria[random.randint(0, len(criteria) - 1)]
-        source = RandomSource(random, capabilities, chosen, turn)
+        source = RandomSource(random, capabilities, chosen, number)
         # Queries take a second fit, so most cases go without.
         return replace(
             self.draw(source), queries=None if source.chance(self.queried) else []
@@ -65,43 +67,43 @@ def _rows(source: RandomSource) -> int:
     return source.between(*source.weighted({(4, 8): 4, (7, 12): 5, (13, 24): 2}))
 
 
-def _small(source: RandomSource) -> Draft:
+def _small(source: RandomSource) -> CaseData:
     n = source.between(1, 3) if source.chance(10) else source.between(4, 12)
     return with_extras(source, tables.plain_table(source, n))
 
 
-def _wide(source: RandomSource) -> Draft:
+def _wide(source: RandomSource) -> CaseData:
     width = source.weighted({4: 4, 5: 4, 6: 3, 8: 2, 11: 2, 17: 1, 35: 1})
-    draft = tables.plain_table(source, source.between(3, 12 if width < 17 else 6), width)
-    return maybe_limited(source, with_extras(source, draft), 20)
+    data = tables.plain_table(source, source.between(3, 12 if width < 17 else 6), width)
+    return maybe_limited(source, with_extras(source, data), 20)
 
 
-def _large(source: RandomSource) -> Draft:
+def _large(source: RandomSource) -> CaseData:
     n = source.between(*source.weighted({(20, 40): 6, (41, 70): 3, (71, 130): 1}))
-    draft = tables.plain_table(source, n, source.between(1, 2) if n > 70 else 0)
-    return maybe_limited(source, with_extras(source, draft), 40)
+    data = tables.plain_table(source, n, source.between(1, 2) if n > 70 else 0)
+    return maybe_limited(source, with_extras(source, data), 40)
 
 
-def _long(source: RandomSource) -> Draft:
+def _long(source: RandomSource) -> CaseData:
     n = source.between(*source.weighted({(33, 70): 5, (71, 140): 3, (257, 320): 2}))
-    draft = shapes.crowded(source) if source.chance(45) else shapes.long_table(source, n)
-    return with_extras(source, draft, weights=20, missing=0, levels=0)
+    data = shapes.crowded(source) if source.chance(45) else shapes.long_table(source, n)
+    return with_extras(source, data, weights=20, missing=0, levels=0)
 
 
-def _deep(source: RandomSource) -> Draft:
+def _deep(source: RandomSource) -> CaseData:
     links = source.between(*source.weighted({(5, 8): 14, (9, 12): 3, (13, 26): 2, (27, 40): 1}))
-    draft = shapes.chain(source, links, source.between(3, max(4, 12 - links)))
-    return maybe_limited(source, with_extras(source, draft, weights=0, missing=5, levels=0), 30)
+    data = shapes.chain(source, links, source.between(3, max(4, 12 - links)))
+    return maybe_limited(source, with_extras(source, data, weights=0, missing=5, levels=0), 30)
 
 
-def _ties(source: RandomSource) -> Draft:
-    draft = source.pick((shapes.twins, shapes.symmetric, shapes.crossed, shapes.crossed))(source)
-    return maybe_limited(source, with_extras(source, draft, weights=0, missing=5), 50)
+def _ties(source: RandomSource) -> CaseData:
+    data = source.pick((shapes.twins, shapes.symmetric, shapes.crossed, shapes.crossed))(source)
+    return maybe_limited(source, with_extras(source, data, weights=0, missing=5), 50)
 
 
-def _near_ties(source: RandomSource) -> Draft:
+def _near_ties(source: RandomSource) -> CaseData:
     shape = source.weighted({shapes.symmetric: 6, shapes.twins: 3, shapes.crossed: 1})
-    draft = with_extras(
+    data = with_extras(
         source,
         shapes.nudged(source, shape(source)),
         weights=0,
@@ -109,54 +111,54 @@ def _near_ties(source: RandomSource) -> Draft:
         costs=0,
     )
     percent = 70 if shape is shapes.twins else 0
-    return maybe_limited(source, draft, percent, ("max_leaf_nodes", *PRUNING_LIMITS))
+    return maybe_limited(source, data, percent, ("max_leaf_nodes", *PRUNING_LIMITS))
 
 
-def _tight_ties(source: RandomSource) -> Draft:
+def _tight_ties(source: RandomSource) -> CaseData:
     """Near ties on both sides of the rounding bound, which is least on the smallest tables."""
-    change = source.pick((1, -1)) * 2.0 ** -(38 + source.turn % 10)
+    change = source.pick((1, -1)) * 2.0 ** -(38 + source.number % 10)
     return fittable(shapes.nudged(source, shapes.symmetric(source, 1), change))
 
 
-def _boundaries(source: RandomSource) -> Draft:
-    draft = fittable(shapes.halving(source))
+def _boundaries(source: RandomSource) -> CaseData:
+    data = fittable(shapes.halving(source))
     if source.may("zero_gain", 30):
-        draft = draft.with_settings(zero_gain=source.pick(("split", "stop")))
+        data = data.with_settings(zero_gain=source.pick(("split", "stop")))
     real = ("min_risk", "min_impurity_decrease", "min_weight_fraction_leaf", *PRUNING_LIMITS)
-    return maybe_limited(source, draft, 70, real, on_point=95)
+    return maybe_limited(source, data, 70, real, on_point=95)
 
 
-def _limits(source: RandomSource) -> Draft:
-    draft = with_extras(source, tables.plain_table(source, _rows(source)), weights=45)
-    return maybe_limited(source, draft, 100, LIMITS if source.chance(30) else GROWTH_LIMITS)
+def _limits(source: RandomSource) -> CaseData:
+    data = with_extras(source, tables.plain_table(source, _rows(source)), weights=45)
+    return maybe_limited(source, data, 100, LIMITS if source.chance(30) else GROWTH_LIMITS)
 
 
-def _combined(source: RandomSource) -> Draft:
-    draft = with_extras(
+def _combined(source: RandomSource) -> CaseData:
+    data = with_extras(
         source,
         tables.plain_table(source, source.between(8, 16), source.between(2, 3)),
     )
     offered = [name for name in LIMITS if source.capabilities.has(name)]
-    return with_limits(source, draft, source.shuffled(offered)[: source.between(2, 4)])
+    return with_limits(source, data, source.shuffled(offered)[: source.between(2, 4)])
 
 
-def _best_first(source: RandomSource) -> Draft:
-    draft = shapes.one_column(source, source.between(8, 16))
+def _best_first(source: RandomSource) -> CaseData:
+    data = shapes.one_column(source, source.between(8, 16))
     if source.chance(50):
-        draft = shapes.two_branches(source)
-    draft = with_extras(source, draft, weights=40, missing=5, levels=0)
+        data = shapes.two_branches(source)
+    data = with_extras(source, data, weights=40, missing=5, levels=0)
     others = [name for name in GROWTH_LIMITS[:-1] if source.may(name, 6)]
-    return with_limits(source, draft, source.shuffled([*others, "max_leaf_nodes"]))
+    return with_limits(source, data, source.shuffled([*others, "max_leaf_nodes"]))
 
 
-def _pruning(source: RandomSource) -> Draft:
+def _pruning(source: RandomSource) -> CaseData:
     n = _rows(source)
-    draft = shapes.one_column(source, n) if source.chance(60) else tables.plain_table(source, n)
-    draft = maybe_limited(source, with_extras(source, draft, weights=25), 25, GROWTH_LIMITS)
-    return maybe_limited(source, draft, 70, PRUNING_LIMITS)
+    data = shapes.one_column(source, n) if source.chance(60) else tables.plain_table(source, n)
+    data = maybe_limited(source, with_extras(source, data, weights=25), 25, GROWTH_LIMITS)
+    return maybe_limited(source, data, 70, PRUNING_LIMITS)
 
 
-def _noise(source: RandomSource) -> Draft:
+def _noise(source: RandomSource) -> CaseData:
     return with_extras(
         source,
         shapes.one_column(source, source.between(12, 28)),
@@ -165,92 +167,92 @@ def _noise(source: RandomSource) -> Draft:
     )
 
 
-def _hard_numbers(source: RandomSource) -> Draft:
-    draft = tables.plain_table(source, source.between(2, 9), source.between(1, 2))
-    draft = with_choices(source, fittable(numbers.with_hard_numbers(source, draft)))
-    return maybe_limited(source, draft, 25)
+def _hard_numbers(source: RandomSource) -> CaseData:
+    data = tables.plain_table(source, source.between(2, 9), source.between(1, 2))
+    data = with_choices(source, fittable(numbers.with_hard_numbers(source, data)))
+    return maybe_limited(source, data, 25)
 
 
-def _levels(source: RandomSource) -> Draft:
+def _levels(source: RandomSource) -> CaseData:
     if source.capabilities.has("categorical") and source.may("min_samples_leaf", 20):
         return with_extras(source, shapes.flanked(source), levels=0, weights=15, missing=0)
-    draft = (
+    data = (
         shapes.grouped(source)
         if source.chance(60)
         else tables.plain_table(source, _rows(source), 2)
     )
-    return _with_leaf_limit(source, with_extras(source, draft, levels=90))
+    return _with_leaf_limit(source, with_extras(source, data, levels=90))
 
 
-def _subsets(source: RandomSource) -> Draft:
+def _subsets(source: RandomSource) -> CaseData:
     return fittable(shapes.unsortable(source))
 
 
-def _with_leaf_limit(source: RandomSource, draft: Draft) -> Draft:
+def _with_leaf_limit(source: RandomSource, data: CaseData) -> CaseData:
     """Of all limits, those on a child's size have most to do with how candidates are listed."""
     sizes = ("min_samples_leaf", "min_weight_fraction_leaf")
     return (
-        maybe_limited(source, draft, 100, sizes)
+        maybe_limited(source, data, 100, sizes)
         if source.chance(40)
-        else maybe_limited(source, draft, 25)
+        else maybe_limited(source, data, 25)
     )
 
 
-def _missing(source: RandomSource) -> Draft:
+def _missing(source: RandomSource) -> CaseData:
     if source.chance(6):
-        draft = fittable(shapes.copies(source))
+        data = fittable(shapes.copies(source))
         is_setting = "missing" in source.capabilities.settings
-        return draft.with_settings(missing="surrogate") if is_setting else draft
+        return data.with_settings(missing="surrogate") if is_setting else data
     n = _rows(source)
-    draft = shapes.correlated(source, n) if source.chance(50) else tables.plain_table(source, n)
+    data = shapes.correlated(source, n) if source.chance(50) else tables.plain_table(source, n)
     return _with_leaf_limit(
         source,
-        with_extras(source, draft, missing=100, levels=55 * source.chance(50)),
+        with_extras(source, data, missing=100, levels=55 * source.chance(50)),
     )
 
 
-def _costs(source: RandomSource) -> Draft:
-    draft = tables.plain_table(source, _rows(source))
-    return maybe_limited(source, with_extras(source, draft, costs=65, folds=30), 35)
+def _costs(source: RandomSource) -> CaseData:
+    data = tables.plain_table(source, _rows(source))
+    return maybe_limited(source, with_extras(source, data, costs=65, folds=30), 35)
 
 
-def _outputs(source: RandomSource) -> Draft:
-    draft = tables.plain_table(source, source.between(3, 12), outputs=source.between(2, 3))
-    return maybe_limited(source, with_extras(source, draft), 35)
+def _outputs(source: RandomSource) -> CaseData:
+    data = tables.plain_table(source, source.between(3, 12), outputs=source.between(2, 3))
+    return maybe_limited(source, with_extras(source, data), 35)
 
 
-def _selection(source: RandomSource) -> Draft:
+def _selection(source: RandomSource) -> CaseData:
     n = source.between(4, 16)
-    draft = shapes.noisy_steps(source, n) if source.chance(65) else tables.plain_table(source, n)
-    draft = with_extras(source, draft, weights=50, folds=100, costs=35, missing=5)
+    data = shapes.noisy_steps(source, n) if source.chance(65) else tables.plain_table(source, n)
+    data = with_extras(source, data, weights=50, folds=100, costs=35, missing=5)
     return maybe_limited(
-        source, draft, 60, GROWTH_LIMITS[:3] if source.chance(50) else GROWTH_LIMITS
+        source, data, 60, GROWTH_LIMITS[:3] if source.chance(50) else GROWTH_LIMITS
     )
 
 
-def _fold_trees(source: RandomSource) -> Draft:
+def _fold_trees(source: RandomSource) -> CaseData:
     """What a fold tree must take over from the whole one, and what it must not."""
     n = source.between(6, 12)
     if source.may("missing", 35):
-        draft = shapes.correlated(source, n)
-        draft = replace(draft, features=draft.features[:2])
-        return with_extras(source, draft, weights=0, folds=100, costs=0, missing=100, levels=0)
+        data = shapes.correlated(source, n)
+        data = replace(data, features=data.features[:2])
+        return with_extras(source, data, weights=0, folds=100, costs=0, missing=100, levels=0)
     outputs = 2 if source.may("outputs", 25) else 1
-    draft = (
+    data = (
         tables.plain_table(source, n, 1, outputs) if outputs > 1 else shapes.noisy_steps(source, n)
     )
-    draft = with_extras(source, draft, weights=20, folds=100, costs=0, missing=0, levels=0)
-    return maybe_limited(source, draft, 85, ("max_leaf_nodes", *PRUNING_LIMITS))
+    data = with_extras(source, data, weights=20, folds=100, costs=0, missing=0, levels=0)
+    return maybe_limited(source, data, 85, ("max_leaf_nodes", *PRUNING_LIMITS))
 
 
-def _relations(source: RandomSource) -> Draft:
-    draft = tables.plain_table(source, source.between(4, 10))
-    if not draft.has_classes:
-        draft = replace(draft, targets=[[float(y) for y in ranks(draft.targets[0])]])
+def _relations(source: RandomSource) -> CaseData:
+    data = tables.plain_table(source, source.between(4, 10))
+    if not data.has_classes:
+        data = replace(data, targets=[[float(y) for y in ranks(data.targets[0])]])
     if source.may("weights", 50):
-        draft = replace(draft, weights=[float(w) for w in source.integers(draft.n_rows, 1, 3)])
+        data = replace(data, weights=[float(w) for w in source.integers(data.n_rows, 1, 3)])
     names = [name for name in ("max_depth", "min_samples_leaf") if source.may(name, 15)]
-    return with_limits(source, fittable(draft), names)
+    return with_limits(source, fittable(data), names)
 
 
 FAMILIES = (

@@ -3,41 +3,41 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from refcart.conformance.generators.draft import Draft, Feature
+from refcart.conformance.generators.case_data import CaseData, Feature
 
 HISTORY = "protocol.history"
 
 
-def successors(draft: Draft) -> Iterator[tuple[str, Draft]]:
+def successors(data: CaseData) -> Iterator[tuple[str, CaseData]]:
     """Each differs from the one before in one part, which is named [protocol.history].
 
     Only rows near the middle change, and sums stay, since a cache may go by the ends or by those.
     """
-    n, y = draft.n_rows, draft.targets[0]
-    if draft.weights:
+    n, y = data.n_rows, data.targets[0]
+    if data.weights:
         by_weight = sorted(range(n), key=y.__getitem__)
-        weights = dict(zip(by_weight, sorted(draft.weights), strict=True))
-        yield "weights", (draft := replace(draft, weights=[weights[row] for row in range(n)]))
-        yield "weights", (draft := replace(draft, weights=None))
-    if len(draft.settings) > 1:
-        yield "settings", (draft := replace(draft, settings={"criterion": draft.criterion}))
+        weights = dict(zip(by_weight, sorted(data.weights), strict=True))
+        yield "weights", (data := replace(data, weights=[weights[row] for row in range(n)]))
+        yield "weights", (data := replace(data, weights=None))
+    if len(data.settings) > 1:
+        yield "settings", (data := replace(data, settings={"criterion": data.criterion}))
     # Exchanging two rows of different targets changes the tree, and keeps it small.
     middle, exchange = n // 2, list(range(n))
     other = min(range(n), key=lambda row: (y[row] == y[middle], abs(row - middle)))
     exchange[middle], exchange[other] = other, middle
-    yield "values", (draft := replace(draft, features=draft.take(exchange).features))
-    yield "targets", (draft := replace(draft, targets=draft.take(exchange).targets))
-    yield "order of rows", (draft := draft.take(exchange))
-    queries = draft.queries and [row[::-1] for row in draft.queries]
+    yield "values", (data := replace(data, features=data.take(exchange).features))
+    yield "targets", (data := replace(data, targets=data.take(exchange).targets))
+    yield "order of rows", (data := data.take(exchange))
+    queries = data.queries and [row[::-1] for row in data.queries]
     yield (
         "order of columns",
-        (draft := replace(draft, features=draft.features[::-1], queries=queries)),
+        (data := replace(data, features=data.features[::-1], queries=queries)),
     )
     if n > 1:
-        yield "number of rows", draft.take(range(n - 1 - n // 8))
+        yield "number of rows", data.take(range(n - 1 - n // 8))
 
 
-def unrelated(draft: Draft) -> Draft:
+def unrelated(data: CaseData) -> CaseData:
     """A table of another shape, which takes the place of whatever was kept of the last one."""
-    y = [0, 1, 1] if draft.has_classes else [1.0, 2.0, 2.0]
-    return Draft([Feature([0.0, 1.0, 2.0])], [y], {"criterion": draft.criterion}, queries=[])
+    y = [0, 1, 1] if data.has_classes else [1.0, 2.0, 2.0]
+    return CaseData([Feature([0.0, 1.0, 2.0])], [y], {"criterion": data.criterion}, queries=[])

@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from refcart.conformance.generators.draft import Draft, ranks, swapped
+from refcart.conformance.generators.case_data import CaseData, ranks, swapped
 from refcart.conformance.generators.random_source import RandomSource
 
 
-def with_hard_numbers(source: RandomSource, draft: Draft) -> Draft:
+def with_hard_numbers(source: RandomSource, data: CaseData) -> CaseData:
     odds = {_with_hard_columns: 3}
-    odds[_with_hard_targets] = 0 if draft.has_classes else 5
+    odds[_with_hard_targets] = 0 if data.has_classes else 5
     odds[_with_hard_weights] = 1 if source.capabilities.has("weights") else 0
-    return source.weighted(odds)(source, draft)
+    return source.weighted(odds)(source, data)
 
 
-def _with_hard_columns(source: RandomSource, draft: Draft) -> Draft:
+def _with_hard_columns(source: RandomSource, data: CaseData) -> CaseData:
     """Numeric columns without gaps keep their order, but are hard to tell apart or to hold."""
     style = source.weighted({_tiny_gaps: 4, _offset: 3, _neighbours: 3, _far_scale: 1, _zeros: 1})
-    for j, feature in enumerate(draft.features):
+    for j, feature in enumerate(data.features):
         if feature.kind == "numeric" and None not in feature.cells:
-            draft = draft.with_cells(j, style(source, ranks(feature.cells)))
-    return draft
+            data = data.with_cells(j, style(source, ranks(feature.cells)))
+    return data
 
 
 def _tiny_gaps(source: RandomSource, indices: list[int]) -> list[float]:
@@ -60,9 +60,9 @@ def _zeros(source: RandomSource, indices: list[int]) -> list[float]:
     return [float(index - middle) or source.pick((0.0, -0.0)) for index in indices]
 
 
-def _with_hard_targets(source: RandomSource, draft: Draft) -> Draft:
+def _with_hard_targets(source: RandomSource, data: CaseData) -> CaseData:
     """A tiny or a huge scale, an offset, or one target far from the rest."""
-    y, dialect = draft.targets[0], source.capabilities.dialect
+    y, dialect = data.targets[0], source.capabilities.dialect
     narrow = "float32" in (dialect.target, dialect.arithmetic, dialect.sums, dialect.output)
     style = source.weighted({"tiny": 8, "huge": 2, "offset": 4, "outlier": 1, "close": 2})
     if style in ("tiny", "huge"):
@@ -76,16 +76,16 @@ def _with_hard_targets(source: RandomSource, draft: Draft) -> Draft:
         y = [1 + abs(value) * gap for value in y]
     else:
         y = swapped(y, source.between(0, len(y) - 1), 10.0 ** source.between(3, 9))
-    return replace(draft, targets=[y, *draft.targets[1:]])
+    return replace(data, targets=[y, *data.targets[1:]])
 
 
-def _with_hard_weights(source: RandomSource, draft: Draft) -> Draft:
+def _with_hard_weights(source: RandomSource, data: CaseData) -> CaseData:
     """All tiny, all huge, or a few that are tiny beside the rest."""
-    weights = [float(each) for each in source.integers(draft.n_rows, 1, 3)]
+    weights = [float(each) for each in source.integers(data.n_rows, 1, 3)]
     if source.chance(50):
         unit = 10.0 ** source.pick((-15, -12, -9, -6, -3, 6, 9))
-        return replace(draft, weights=[weight * unit for weight in weights])
+        return replace(data, weights=[weight * unit for weight in weights])
     # A sum must still tell a light row from none, or a side found by subtraction would weigh 0.
     dialect = source.capabilities.dialect
     unit = 10.0 ** -source.between(3, 4 if "float32" in (dialect.arithmetic, dialect.sums) else 11)
-    return replace(draft, weights=[w * unit if source.chance(35) else w for w in weights])
+    return replace(data, weights=[w * unit if source.chance(35) else w for w in weights])

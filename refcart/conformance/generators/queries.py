@@ -10,7 +10,7 @@ import numpy as np
 
 from refcart.auditing.following import Followed
 from refcart.cart.splits import Split
-from refcart.conformance.generators.draft import swapped
+from refcart.conformance.generators.case_data import swapped
 from refcart.conformance.protocol.capabilities import FLOAT32_MAX
 from refcart.data.table import Table
 from refcart.errors import InputError

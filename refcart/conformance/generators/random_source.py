@@ -9,7 +9,7 @@ from refcart.conformance.protocol.capabilities import Capabilities
 _Item = TypeVar("_Item")
 
 
-class Chance(Protocol):
+class RandomIntegers(Protocol):
     """A seeded `random.Random`, or draws from Hypothesis."""
 
     def randint(self, a: int, b: int) -> int: ...
@@ -17,19 +17,19 @@ class Chance(Protocol):
 
 class RandomSource:
     def __init__(
-        self, random: Chance, capabilities: Capabilities, criterion: str, turn: int = 0
+        self, random: RandomIntegers, capabilities: Capabilities, criterion: str, number: int = 0
     ) -> None:
         self.capabilities = capabilities
         self.criterion = criterion
         self.criterion_class = CRITERIA[criterion]
         self.classes = self.criterion_class.task == "classification"
-        self.turn = turn
+        self.number = number
         """The number of the case, for a family that goes through a list."""
         self.between = random.randint
         self._random = random
 
     def under(self, criterion: str) -> "RandomSource":
-        return RandomSource(self._random, self.capabilities, criterion, self.turn)
+        return RandomSource(self._random, self.capabilities, criterion, self.number)
 
     def chance(self, percent: int) -> bool:
         return self.between(0, 99) >= 100 - percent

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from refcart.auditing.following import Followed
 from refcart.auditing.results.findings import Finding, Verdict
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 
 _DECISIONS = ("split.", "stop.", "grow.", "missing.", "prune.")
 _MOST_REPEATS = 5
@@ -15,44 +15,44 @@ _OPEN_RULES = ("abandons_columns", "splits_pure", "sorted_levels", "max_bins", "
 
 
 class Changed(NamedTuple):
-    draft: Draft
+    data: CaseData
     sources: list[int]
     """The original row of each of its rows."""
 
 
-def _rows(draft: Draft) -> Changed:
+def _rows(data: CaseData) -> Changed:
     """[relation.rows]"""
-    order = list(reversed(range(draft.n_rows)))
-    return Changed(draft.take(order), order)
+    order = list(reversed(range(data.n_rows)))
+    return Changed(data.take(order), order)
 
 
-def _columns(draft: Draft) -> Changed | None:
+def _columns(data: CaseData) -> Changed | None:
     """[relation.columns]"""
-    reverse = replace(draft, features=draft.features[::-1])
-    return Changed(reverse, list(range(draft.n_rows))) if len(draft.features) > 1 else None
+    reverse = replace(data, features=data.features[::-1])
+    return Changed(reverse, list(range(data.n_rows))) if len(data.features) > 1 else None
 
 
-def _repeats(draft: Draft) -> Changed | None:
+def _repeats(data: CaseData) -> Changed | None:
     """[relation.repeats]"""
-    if not draft.weights or draft.settings.keys() & {"min_samples_leaf", "min_samples_split"}:
+    if not data.weights or data.settings.keys() & {"min_samples_leaf", "min_samples_split"}:
         return None
-    if any(weight not in range(1, _MOST_REPEATS + 1) for weight in draft.weights):
+    if any(weight not in range(1, _MOST_REPEATS + 1) for weight in data.weights):
         return None
-    order = [row for row, weight in enumerate(draft.weights) for _ in range(int(weight))]
-    return Changed(replace(draft.take(order), weights=None), order)
+    order = [row for row, weight in enumerate(data.weights) for _ in range(int(weight))]
+    return Changed(replace(data.take(order), weights=None), order)
 
 
-def _targets(draft: Draft) -> Changed | None:
+def _targets(data: CaseData) -> Changed | None:
     """[relation.targets] Small whole targets keep 7 - 3y exact."""
-    if not draft.criterion_class.by_distance:
+    if not data.criterion_class.by_distance:
         return None
-    if any(y % 1 or abs(y) > 2**20 for output in draft.targets for y in output):
+    if any(y % 1 or abs(y) > 2**20 for output in data.targets for y in output):
         return None
-    targets = [[7 - 3 * y for y in output] for output in draft.targets]
-    return Changed(replace(draft, targets=targets), list(range(draft.n_rows)))
+    targets = [[7 - 3 * y for y in output] for output in data.targets]
+    return Changed(replace(data, targets=targets), list(range(data.n_rows)))
 
 
-RELATIONS: dict[str, tuple[Callable[[Draft], Changed | None], str]] = {
+RELATIONS: dict[str, tuple[Callable[[CaseData], Changed | None], str]] = {
     "relation.rows": (_rows, "the rows in reverse order"),
     "relation.columns": (_columns, "the columns in reverse order"),
     "relation.repeats": (_repeats, "each row repeated as often as its weight says"),
@@ -60,12 +60,12 @@ RELATIONS: dict[str, tuple[Callable[[Draft], Changed | None], str]] = {
 }
 
 
-def changed_for(rule: str, draft: Draft) -> Changed | None:
+def changed_for(rule: str, data: CaseData) -> Changed | None:
     """None where the relation does not hold, or would change nothing."""
-    plain = draft.settings.keys() <= {"criterion", "max_depth", "min_samples_leaf"}
-    if not plain or draft.folds or any(None in feature.cells for feature in draft.features):
+    plain = data.settings.keys() <= {"criterion", "max_depth", "min_samples_leaf"}
+    if not plain or data.folds or any(None in feature.cells for feature in data.features):
         return None
-    return RELATIONS[rule][0](replace(draft, queries=[]))
+    return RELATIONS[rule][0](replace(data, queries=[]))
 
 
 def compared(rule: str, trees: tuple[Followed, Followed], sources: list[int]) -> Finding:

@@ -10,7 +10,7 @@ from refcart.cart.engines import PLAIN
 from refcart.cart.fitting import Fit
 from refcart.cart.settings import risks_for
 from refcart.cart.tree import Node
-from refcart.conformance.generators.draft import PER_CLASS, Draft
+from refcart.conformance.generators.case_data import PER_CLASS, CaseData
 from refcart.conformance.generators.random_source import RandomSource
 from refcart.exact import Number, nearest_double
 
@@ -28,35 +28,35 @@ _PENALTIES = {
 }
 
 
-def with_choices(source: RandomSource, draft: Draft) -> Draft:
+def with_choices(source: RandomSource, data: CaseData) -> CaseData:
     """Other answers to the choice points that are offered as settings."""
-    has_levels = any(feature.kind == "categorical" for feature in draft.features)
-    has_missing = any(None in feature.cells for feature in draft.features)
+    has_levels = any(feature.kind == "categorical" for feature in data.features)
+    has_missing = any(None in feature.cells for feature in data.features)
     offered = (CRITERIA[name] for name in source.capabilities.criteria)
-    suited = risks_for(draft.criterion_class.task)
+    suited = risks_for(data.criterion_class.task)
     risks = [each.name for each in offered if each.name in suited and not each.domain]
     losses = ["squared", "absolute"]
-    if draft.has_classes:
+    if data.has_classes:
         # Every program can count errors, and that is the commonest way to prune.
         risks = [name for name in risks if name != "misclassification"] + ["misclassification"] * 2
         losses = ["zero_one", "class_probability"]
     choices: dict[str, Sequence[Any]] = {
         "zero_gain": ("split", "stop"),
-        "limits": ("rows", "weight") if draft.weights else (),
-        "log_base": (2, "e", 10) if draft.criterion_class.uses_log_base else (),
+        "limits": ("rows", "weight") if data.weights else (),
+        "log_base": (2, "e", 10) if data.criterion_class.uses_log_base else (),
         "categorical": ("subset", "one_vs_rest") if has_levels else (),
         "missing": ("best_side", "surrogate") if has_missing else (),
         "max_surrogates": (0, 1, 1, 2) if has_missing else (),
         "min_samples_surrogate": (1, 2, 3) if has_missing else (),
         "prune_risk": risks,
-        "cv_loss": losses if draft.folds else (),
-        "se_rule": (0.0, 0.0, 0.25, 0.5, 2.0, 3.0) if draft.folds else (),
+        "cv_loss": losses if data.folds else (),
+        "se_rule": (0.0, 0.0, 0.25, 0.5, 2.0, 3.0) if data.folds else (),
     }
-    if draft.criterion_class.is_penalised and source.capabilities.dialect.missing != "surrogate":
+    if data.criterion_class.is_penalised and source.capabilities.dialect.missing != "surrogate":
         choices |= {**_PENALTIES, "missing": ()}
     odds = {"missing": 90, "categorical": 60, "se_rule": 60, "zero_gain": 35, "prune_risk": 35}
     odds |= {"reg_lambda": 80, "learning_rate": 60}
-    return draft.with_settings(
+    return data.with_settings(
         **{
             name: source.pick(values)
             for name, values in choices.items()
@@ -66,34 +66,34 @@ def with_choices(source: RandomSource, draft: Draft) -> Draft:
 
 
 def with_costs(
-    source: RandomSource, draft: Draft, percent: int, names: Sequence[str] = PER_CLASS
-) -> Draft:
+    source: RandomSource, data: CaseData, percent: int, names: Sequence[str] = PER_CLASS
+) -> CaseData:
     """Class weights, priors and an asymmetric loss."""
-    if not draft.has_classes or len(draft.targets) > 1:
-        return draft
-    draft = Draft.of(draft.problem())
-    classes = range(max(draft.targets[0]) + 1)
-    weights = draft.weights or [1.0] * draft.n_rows
-    weighed = sorted({k for k, weight in zip(draft.targets[0], weights, strict=True) if weight})
+    if not data.has_classes or len(data.targets) > 1:
+        return data
+    data = CaseData.of(data.problem())
+    classes = range(max(data.targets[0]) + 1)
+    weights = data.weights or [1.0] * data.n_rows
+    weighed = sorted({k for k, weight in zip(data.targets[0], weights, strict=True) if weight})
     if "class_weight" in names and source.may("class_weight", percent):
         factors = [source.pick((0.25, 0.3, 1.0, 1.0, 2.0, 3.0, 7.0)) for _ in classes]
-        draft = draft.with_settings(class_weight="balanced" if source.chance(35) else factors)
+        data = data.with_settings(class_weight="balanced" if source.chance(35) else factors)
     if len(weighed) < max(2, len(classes)):
-        return draft
+        return data
     if "priors" in names and source.may("priors", percent):
         # Sixty-fourths are doubles, and so sum to exactly 1.
         cuts = [0, *sorted(source.shuffled(range(1, 64))[: len(classes) - 1]), 64]
-        draft = draft.with_settings(priors=[(cuts[k + 1] - cuts[k]) / 64 for k in classes])
+        data = data.with_settings(priors=[(cuts[k + 1] - cuts[k]) / 64 for k in classes])
     if "loss" in names and source.may("loss", percent):
         costs = (0.5, 1.0, 1.0, 2.0, 3.0, 5.0)
         loss = [[0.0 if j == k else source.pick(costs) for j in classes] for k in classes]
-        draft = draft.with_settings(loss=loss)
-    return draft
+        data = data.with_settings(loss=loss)
+    return data
 
 
 def with_limits(
-    source: RandomSource, draft: Draft, names: Sequence[str], on_point: int = 20
-) -> Draft:
+    source: RandomSource, data: CaseData, names: Sequence[str], on_point: int = 20
+) -> CaseData:
     """Each limit is aimed at the tree that the earlier ones leave, so that all of them matter.
 
     `on_point` is the percentage of the real-valued limits that lie exactly on their point.
@@ -101,25 +101,25 @@ def with_limits(
     pruning = [name for name in names if name in PRUNING_LIMITS]
     order = [name for name in names if name not in pruning] + pruning[:1]
     for name in order:
-        fit = Fit(source.capabilities.sample(draft.problem()), PLAIN)
+        fit = Fit(source.capabilities.sample(data.problem()), PLAIN)
         aim = _Aim(source, fit, on_point, gentle=name != order[-1] and source.chance(80))
-        draft = draft.with_settings(**{name: getattr(aim, name)()})
-    return draft
+        data = data.with_settings(**{name: getattr(aim, name)()})
+    return data
 
 
-def with_idle_limits(source: RandomSource, draft: Draft) -> Draft:
+def with_idle_limits(source: RandomSource, data: CaseData) -> CaseData:
     """Limits that change nothing here. Merely setting one may send a library down another path."""
     idle = {
-        "max_depth": draft.n_rows,
-        "max_leaf_nodes": draft.n_rows + 1,
+        "max_depth": data.n_rows,
+        "max_leaf_nodes": data.n_rows + 1,
         "min_samples_split": 2,
         "min_samples_leaf": 1,
     }
-    if source.capabilities.settings_for(draft.settings).limits == "weight":
+    if source.capabilities.settings_for(data.settings).limits == "weight":
         del idle["min_samples_split"], idle["min_samples_leaf"]
     idle_reals = dict.fromkeys(("min_weight_fraction_leaf", "min_risk"), 0.0)
     chosen = {name: value for name, value in (idle | idle_reals).items() if source.may(name, 60)}
-    return draft.with_settings(**(chosen | draft.settings))
+    return data.with_settings(**(chosen | data.settings))
 
 
 class _Aim:

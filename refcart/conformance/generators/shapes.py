@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from refcart.conformance.generators.draft import Draft, Feature, swapped
+from refcart.conformance.generators.case_data import CaseData, Feature, swapped
 from refcart.conformance.generators.random_source import RandomSource
 from refcart.conformance.generators.tables import (
     as_target,
@@ -16,7 +16,7 @@ from refcart.conformance.generators.tables import (
 )
 
 
-def chain(source: RandomSource, links: int, core_rows: int) -> Draft:
+def chain(source: RandomSource, links: int, core_rows: int) -> CaseData:
     """A small table under `links` rows that are split off one at a time, so that it lies deep."""
     columns: list[list[int]] = []
     for _ in range(source.between(1, 3)):
@@ -39,11 +39,11 @@ def chain(source: RandomSource, links: int, core_rows: int) -> Draft:
         if weights:
             weights.append(sum(weights) if classes else source.pick((1.0, 2.0)))
     indices = [[x - min(column) for x in column] for column in columns]
-    draft = assembled(source, indices, [y if classes else [float(each) for each in y]])
-    return replace(draft, weights=weights).take(source.shuffled(range(len(y))))
+    data = assembled(source, indices, [y if classes else [float(each) for each in y]])
+    return replace(data, weights=weights).take(source.shuffled(range(len(y))))
 
 
-def long_table(source: RandomSource, n: int) -> Draft:
+def long_table(source: RandomSource, n: int) -> CaseData:
     """Many distinct values and few steps, so that the tree is small and each cut must be exact."""
     columns = [source.shuffled(range(n)) for _ in range(source.between(1, 2))]
     cuts = sorted(source.pick((1, n - 2, *source.integers(6, 0, n - 1))) for _ in range(3))
@@ -54,14 +54,14 @@ def long_table(source: RandomSource, n: int) -> Draft:
     return assembled(source, columns, [as_target(source, indices)])
 
 
-def crowded(source: RandomSource) -> Draft:
+def crowded(source: RandomSource) -> CaseData:
     """A small table in which one row comes more times than a byte can count."""
     small = plain_table(source, source.between(4, 9), source.between(1, 2))
     rows = [*range(small.n_rows), *[0] * source.between(255, 262)]
     return small.take(source.shuffled(rows))
 
 
-def halving(source: RandomSource) -> Draft:
+def halving(source: RandomSource) -> CaseData:
     """2, 4, 8 or 16 rows whose cuts halve each node, so that floats make no error at all.
 
     Only here can a limit that is met exactly, or a gain of exactly 0, show a fault.
@@ -86,24 +86,24 @@ def halving(source: RandomSource) -> Draft:
     features = [Feature([float(x) for x in column]) for column in columns]
     features = source.shuffled(features)[: source.pick((bits, bits, max(1, bits - 1)))]
     weights = [source.pick((0.5, 1.0, 2.0))] * len(y) if source.may("weights", 15) else None
-    draft = Draft(features, [y], {"criterion": source.criterion}, weights)
-    return draft.take(source.shuffled(rows))
+    data = CaseData(features, [y], {"criterion": source.criterion}, weights)
+    return data.take(source.shuffled(rows))
 
 
-def crossed(source: RandomSource) -> Draft:
+def crossed(source: RandomSource) -> CaseData:
     """A grid in which a column is useless at the root and useful below it."""
     wide, high = source.between(2, 3), source.between(2, 3)
     cells = [(a, b) for a in range(wide) for b in range(high)] * source.pick((1, 1, 2))
     count, lift = max(wide, high), source.pick((0, 1, 2))
     indices = [(a + b) % high + lift * count * (a > 0) for a, b in cells]
     columns = source.shuffled([[a for a, _ in cells], [b for _, b in cells]])
-    draft = assembled(source, columns, [as_target(source, indices)])
+    data = assembled(source, columns, [as_target(source, indices)])
     if not source.classes and source.chance(70):
-        draft = replace(draft, targets=[[float(index) for index in indices]])
-    return draft.take(source.shuffled(range(len(cells))))
+        data = replace(data, targets=[[float(index) for index in indices]])
+    return data.take(source.shuffled(range(len(cells))))
 
 
-def symmetric(source: RandomSource, more: int = 3) -> Draft:
+def symmetric(source: RandomSource, more: int = 3) -> CaseData:
     """The best cut of the root ties with its mirror image, in the same column or in another."""
     half = [
         *source.shuffled((0, 1)),
@@ -116,35 +116,35 @@ def symmetric(source: RandomSource, more: int = 3) -> Draft:
     return assembled(source, columns, [y if source.classes else [float(each) for each in y]])
 
 
-def twins(source: RandomSource) -> Draft:
+def twins(source: RandomSource) -> CaseData:
     """A small table and its mirror image, which the root parts: branches and links tie in pairs."""
     half = plain_table(source, source.between(2, 5), source.between(1, 2))
     if source.may("weights", 30):
         half = with_weights(source, half)
     n, y = half.n_rows, half.targets[0]
-    draft = half.take([*range(n), *range(n)])
+    data = half.take([*range(n), *range(n)])
     x = half.features[0].cells
-    draft = draft.with_cells(0, x + [2 * max(x) + 1 - each for each in x])
+    data = data.with_cells(0, x + [2 * max(x) + 1 - each for each in x])
     lift = max(y) + 1 if half.has_classes else 2 * float(round(max(y) - min(y) + 1))
-    draft = replace(draft, targets=[y + [each + lift for each in y]])
-    return draft.take(source.shuffled(range(2 * n)))
+    data = replace(data, targets=[y + [each + lift for each in y]])
+    return data.take(source.shuffled(range(2 * n)))
 
 
-def nudged(source: RandomSource, draft: Draft, change: float = 0.0) -> Draft:
+def nudged(source: RandomSource, data: CaseData, change: float = 0.0) -> CaseData:
     """One target or weight changed very slightly, which turns ties into near ties."""
-    row, y = source.between(0, draft.n_rows - 1), draft.targets[0]
-    if not draft.has_classes and not source.may("weights", 25):
+    row, y = source.between(0, data.n_rows - 1), data.targets[0]
+    if not data.has_classes and not source.may("weights", 25):
         moved = y[row] + (change or source.tiny_change()) * max(1, *map(abs, y))
-        return replace(draft, targets=[swapped(y, row, moved)])
+        return replace(data, targets=[swapped(y, row, moved)])
     if not source.capabilities.has("weights"):
-        return draft
-    weights = draft.weights or [1.0] * draft.n_rows
+        return data
+    weights = data.weights or [1.0] * data.n_rows
     return replace(
-        draft, weights=swapped(weights, row, weights[row] * (1 + (change or source.tiny_change())))
+        data, weights=swapped(weights, row, weights[row] * (1 + (change or source.tiny_change())))
     )
 
 
-def correlated(source: RandomSource, n: int) -> Draft:
+def correlated(source: RandomSource, n: int) -> CaseData:
     """Columns that can stand in for one another."""
     step = source.pick((1, 1, 2, 3))
     columns = [[index // step for index in source.shuffled(range(n))]]
@@ -152,30 +152,30 @@ def correlated(source: RandomSource, n: int) -> Draft:
     return assembled(source, source.shuffled(columns), [target(source, columns)])
 
 
-def copies(source: RandomSource) -> Draft:
+def copies(source: RandomSource) -> CaseData:
     """More columns that stand in for one another than any usual limit on surrogates."""
     first = source.shuffled(range(source.between(4, 7)))
     width = source.pick((7, 8, 12))
     columns = [
         first if source.chance(60) else [max(first) - x for x in first] for _ in range(width)
     ]
-    draft = assembled(source, columns, [target(source, [first])])
+    data = assembled(source, columns, [target(source, [first])])
     j = source.between(0, width - 1)
-    return draft.with_cells(j, swapped(draft.features[j].cells, 0, None))
+    return data.with_cells(j, swapped(data.features[j].cells, 0, None))
 
 
-def grouped(source: RandomSource) -> Draft:
+def grouped(source: RandomSource) -> CaseData:
     """A few values with unequal numbers of rows, and a target that leans on the value."""
     sizes = [source.pick((1, 1, 1, 2, 2, 4)) for _ in range(source.between(3, 7))]
     column = [value for value, size in enumerate(sizes) for _ in range(size)]
     top = source.pick((1, 2, 3)) if source.classes else 9
     usual = source.integers(len(sizes), 0, top)
     indices = [source.between(0, top) if source.chance(30) else usual[value] for value in column]
-    draft = assembled(source, [column], [as_target(source, indices)])
-    return draft.take(source.shuffled(range(len(column))))
+    data = assembled(source, [column], [as_target(source, indices)])
+    return data.take(source.shuffled(range(len(column))))
 
 
-def unsortable(source: RandomSource) -> Draft:
+def unsortable(source: RandomSource) -> CaseData:
     """Levels whose best subset is often no cut of their order, though no limit is set.
 
     That takes three classes, a spread within each level, Poisson's zeros, or a second output.
@@ -199,36 +199,38 @@ def unsortable(source: RandomSource) -> Draft:
         [source.between(0, 2) if source.classes else float(source.pick(values)) for _ in cells]
         for _ in range(outputs)
     ]
-    draft = Draft([Feature(cells, "categorical", count)], targets, {"criterion": source.criterion})
-    return draft.take(source.shuffled(range(len(cells))))
+    data = CaseData(
+        [Feature(cells, "categorical", count)], targets, {"criterion": source.criterion}
+    )
+    return data.take(source.shuffled(range(len(cells))))
 
 
-def _three_levels(source: RandomSource, sizes: tuple[int, int, int], y: list[Any]) -> Draft:
+def _three_levels(source: RandomSource, sizes: tuple[int, int, int], y: list[Any]) -> CaseData:
     """A factor whose levels, in some order, have so many of the rows of `y` each."""
     levels = zip(source.shuffled(range(3)), sizes, strict=True)
     cells = [level for level, size in levels for _ in range(size)]
-    draft = Draft([Feature(cells, "categorical", 3)], [y], {"criterion": source.criterion})
-    return draft.take(source.shuffled(range(len(y))))
+    data = CaseData([Feature(cells, "categorical", 3)], [y], {"criterion": source.criterion})
+    return data.take(source.shuffled(range(len(y))))
 
 
-def _beside_zeros(source: RandomSource) -> Draft:
+def _beside_zeros(source: RandomSource) -> CaseData:
     """A level of zeros may not stand alone, and stands out most beside the rare, highest level."""
     zeros, middle = source.between(1, 2), source.integers(source.between(3, 5), 4, 5)
     y = [float(each) for each in (*[0] * zeros, 6, *middle)]
     return _three_levels(source, (zeros, 1, len(middle)), y)
 
 
-def _skewed_levels(source: RandomSource) -> Draft:
+def _skewed_levels(source: RandomSource) -> CaseData:
     """Of two middling levels, the one with the lower median has a row at the very top."""
     top = source.between(10, 14)
     low, high = top // 2 - source.between(0, 1), top // 2 + 1
     y = [0, 0, 0, low, low, top, 0, high, high, top, top, top]
     cells = [level for level in source.shuffled(range(4)) for _ in range(3)]
     targets: list[list[Any]] = [[float(each) for each in y]]
-    return Draft([Feature(cells, "categorical", 4)], targets, {"criterion": source.criterion})
+    return CaseData([Feature(cells, "categorical", 4)], targets, {"criterion": source.criterion})
 
 
-def flanked(source: RandomSource) -> Draft:
+def flanked(source: RandomSource) -> CaseData:
     """A common level with a middling target, and two rare ones with a low and a high target.
 
     Under the leaf limit that comes with it, the best subset is no cut of the levels' order.
@@ -236,17 +238,17 @@ def flanked(source: RandomSource) -> Draft:
     top, rare = (1 if source.classes else 8), source.pick((1, 1, 2))
     middle = [top // 2, top // 2 + 1, *source.integers(rare, top // 2, top // 2 + 1)]
     y = as_target(source, [0] * rare + [top] * rare + middle)
-    draft = _three_levels(source, (rare, rare, len(middle)), y)
-    return draft.with_settings(min_samples_leaf=rare + 1)
+    data = _three_levels(source, (rare, rare, len(middle)), y)
+    return data.with_settings(min_samples_leaf=rare + 1)
 
 
-def one_column(source: RandomSource, n: int) -> Draft:
+def one_column(source: RandomSource, n: int) -> CaseData:
     """Noise along one column. Its gains rise and fall with depth, so links overtake each other."""
     top = source.pick((1, 1, 2)) if source.classes else source.pick((3, 5, 9, 30))
     return _along_one_column(source, source.integers(n, 0, top))
 
 
-def noisy_steps(source: RandomSource, n: int) -> Draft:
+def noisy_steps(source: RandomSource, n: int) -> CaseData:
     """Held-out rows favour neither the root nor the whole tree."""
     steps = source.between(2, 4)
     if source.classes:
@@ -260,7 +262,7 @@ def noisy_steps(source: RandomSource, n: int) -> Draft:
     )
 
 
-def on_the_se_boundary(source: RandomSource) -> Draft:
+def on_the_se_boundary(source: RandomSource) -> CaseData:
     """A smaller tree's held-out errors are exactly one SE above the least, with no rounding.
 
     With zero-one loss, the SE is a float where half of 4, 16 or 64 rows are mispredicted.
@@ -268,13 +270,13 @@ def on_the_se_boundary(source: RandomSource) -> Draft:
     rare = source.between(0, 1)
     y, folds = [rare, *[1 - rare] * 3], [0, 1, *source.shuffled((0, 1))]
     # The split mispredicts two rows, and the root three.
-    draft = Draft(
+    data = CaseData(
         [Feature([0.0, 1.0, 2.0, 3.0])], [y], {"criterion": source.criterion}, folds=folds
     )
-    return draft.take(source.shuffled(range(4)))
+    return data.take(source.shuffled(range(4)))
 
 
-def two_branches(source: RandomSource) -> Draft:
+def two_branches(source: RandomSource) -> CaseData:
     """The root parts a small branch from a large one, and both have more to gain."""
     top = source.pick((1, 2)) if source.classes else source.pick((4, 9))
     small, large = (source.integers(source.between(*rows), 0, top) for rows in ((2, 4), (5, 9)))
@@ -283,8 +285,8 @@ def two_branches(source: RandomSource) -> Draft:
     return _along_one_column(source, first + [y + lift for y in second])
 
 
-def _along_one_column(source: RandomSource, y: list[int]) -> Draft:
+def _along_one_column(source: RandomSource, y: list[int]) -> CaseData:
     features = [Feature([float(x) for x in range(len(y))])]
     targets: list[list[Any]] = [y if source.classes else [float(each) for each in y]]
-    draft = Draft(features, targets, {"criterion": source.criterion})
-    return draft.take(source.shuffled(range(len(y))))
+    data = CaseData(features, targets, {"criterion": source.criterion})
+    return data.take(source.shuffled(range(len(y))))

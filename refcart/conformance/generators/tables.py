@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from refcart.conformance.generators.draft import Draft, Feature, ranks
+from refcart.conformance.generators.case_data import CaseData, Feature, ranks
 from refcart.conformance.generators.random_source import RandomSource
 
 _Numbering = Callable[[RandomSource, list[int]], list[float]]
@@ -94,21 +94,21 @@ def target(source: RandomSource, columns: list[list[int]]) -> list[Any]:
     return as_target(source, target_ranks(source, columns, count))
 
 
-def assembled(source: RandomSource, columns: list[list[int]], targets: list[list[Any]]) -> Draft:
+def assembled(source: RandomSource, columns: list[list[int]], targets: list[list[Any]]) -> CaseData:
     features = [Feature(numbered(source, indices)) for indices in columns]
-    return Draft(features, targets, {"criterion": source.criterion})
+    return CaseData(features, targets, {"criterion": source.criterion})
 
 
-def plain_table(source: RandomSource, n: int, width: int = 0, outputs: int = 1) -> Draft:
+def plain_table(source: RandomSource, n: int, width: int = 0, outputs: int = 1) -> CaseData:
     columns: list[list[int]] = []
     for _ in range(width or source.weighted({1: 7, 2: 7, 3: 4, 4: 1, 5: 1})):
         columns.append(column_ranks(source, n, columns))
     return assembled(source, columns, [target(source, columns) for _ in range(outputs)])
 
 
-def with_weights(source: RandomSource, draft: Draft) -> Draft:
+def with_weights(source: RandomSource, data: CaseData) -> CaseData:
     """Whole, fractional, uneven, zero; with a total below 1 or far above the number of rows."""
-    n = draft.n_rows
+    n = data.n_rows
     styles: list[Callable[[], float]] = [
         lambda: source.between(1, 3),
         lambda: source.between(1, 9),
@@ -123,15 +123,15 @@ def with_weights(source: RandomSource, draft: Draft) -> Draft:
     weights = [float(draw())] * n if source.chance(6) else [float(draw()) for _ in range(n)]
     if source.chance(30):
         weights = [0.0 if source.chance(25) else weight for weight in weights]
-    return replace(draft, weights=weights)
+    return replace(data, weights=weights)
 
 
-def with_levels(source: RandomSource, draft: Draft, percent: int) -> Draft:
+def with_levels(source: RandomSource, data: CaseData, percent: int) -> CaseData:
     """Some columns as categorical or ordered ones, now and then with a level that has no rows."""
     kinds: list[Any] = [
         k for k in ("categorical", "categorical", "ordered") if source.capabilities.has(k)
     ]
-    for j, feature in enumerate(draft.features):
+    for j, feature in enumerate(data.features):
         if kinds and source.chance(percent):
             kind, indices = source.pick(kinds), ranks(feature.cells)
             count = min(max(indices) + 1, source.weighted({2: 2, 3: 3, 4: 4, 5: 4, 7: 4, 10: 1}))
@@ -140,30 +140,30 @@ def with_levels(source: RandomSource, draft: Draft, percent: int) -> Draft:
             if kind == "ordered":
                 order.sort()
             cells = [order[index * count // (max(indices) + 1)] for index in indices]
-            draft = draft.with_feature(j, Feature(cells, kind, max(2, max(order) + 1)))
-    return draft
+            data = data.with_feature(j, Feature(cells, kind, max(2, max(order) + 1)))
+    return data
 
 
-def with_missing(source: RandomSource, draft: Draft) -> Draft:
+def with_missing(source: RandomSource, data: CaseData) -> CaseData:
     """Missing values: at random, by the target, or in a column that is otherwise constant."""
-    y, first = draft.targets[0], source.between(0, len(draft.features) - 1)
-    for j, feature in enumerate(draft.features):
+    y, first = data.targets[0], source.between(0, len(data.features) - 1)
+    for j, feature in enumerate(data.features):
         if j != first and source.chance(50):
             continue
         cells, telling = feature.cells, source.pick(y)
         if source.chance(15):
-            cells = [cells[0]] * draft.n_rows
+            cells = [cells[0]] * data.n_rows
         rates = source.weighted({(15, 15): 6, (35, 35): 6, (5, 80): 5, (70, 70): 2, (100, 100): 1})
         gone = [source.chance(rates[value == telling]) for value in y]
-        draft = draft.with_cells(j, [None if g else x for g, x in zip(gone, cells, strict=True)])
-    return draft
+        data = data.with_cells(j, [None if g else x for g, x in zip(gone, cells, strict=True)])
+    return data
 
 
-def with_folds(source: RandomSource, draft: Draft) -> Draft:
+def with_folds(source: RandomSource, data: CaseData) -> CaseData:
     """Even folds, uneven ones, or one for each row."""
-    n = draft.n_rows
+    n = data.n_rows
     count = min(n, source.pick((2, 2, 3, 3, 4, 5, 10)))
     folds = (
         [row % count for row in range(n)] if source.chance(70) else source.integers(n, 0, count - 1)
     )
-    return replace(draft, folds=source.shuffled(folds))
+    return replace(data, folds=source.shuffled(folds))

@@ -19,7 +19,7 @@ _WIDTH = 100
 _CASES, _SCHEMAS = "golden/cases", "spec/schemas"
 
 
-class Difference(Document, kw_only=True):
+class FileDifference(Document, kw_only=True):
     file: str
     state: Literal["changed", "missing", "unexpected"]
 
@@ -30,7 +30,7 @@ class GoldenDocument(Document, kw_only=True):
     format: int
     cases: int
     schemas: int
-    differences: list[Difference]
+    differences: list[FileDifference]
 
 
 def refresh(root: Path, documents: Mapping[str, type], *, write: bool) -> GoldenDocument:
@@ -43,13 +43,15 @@ def refresh(root: Path, documents: Mapping[str, type], *, write: bool) -> Golden
         # Git may have changed the line ends.
         if path.exists() and read_bytes(path).replace(b"\r\n", b"\n") == text.encode():
             continue
-        differences.append(Difference(file=name, state="changed" if path.exists() else "missing"))
+        differences.append(
+            FileDifference(file=name, state="changed" if path.exists() else "missing")
+        )
         if write:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_whole(path, text)
     found = [f"{at}/{path.name}" for at in (_CASES, _SCHEMAS) for path in root.glob(f"{at}/*.json")]
     differences += [
-        Difference(file=name, state="unexpected") for name in sorted({*found} - {*texts})
+        FileDifference(file=name, state="unexpected") for name in sorted({*found} - {*texts})
     ]
     return GoldenDocument(
         format=FORMAT, cases=len(cases), schemas=len(documents), differences=differences

@@ -80,8 +80,8 @@ class Connection(ABC):
         """The implementation's answer. Raises NoAnswer if it gives none."""
         try:
             return self._ask_once(problem)
-        except NoAnswer as mishap:
-            if mishap.kind != "timeout":
+        except NoAnswer as no_answer:
+            if no_answer.kind != "timeout":
                 raise
         # The machine may have been busy [protocol.retry].
         self.restarts -= TIMEOUT_COST
@@ -95,9 +95,9 @@ class Connection(ABC):
         try:
             reply = self._fit(fit_request(problem, self._last_id, hexadecimal=hexadecimal))
             return read_reply(reply, self._last_id, self.capabilities.shows_tree)
-        except NoAnswer as mishap:
-            self.restarts += mishap.cost
-            if mishap.restart:
+        except NoAnswer as no_answer:
+            self.restarts += no_answer.cost
+            if no_answer.restart:
                 self.close(gently=False)
             raise
 
@@ -139,10 +139,10 @@ class CommandConnection(Connection):
     def _hello(self) -> Any:
         try:
             return self._start()
-        except NoAnswer as mishap:
+        except NoAnswer as no_answer:
             self.close(gently=False)
             raise AdapterError(
-                f"The adapter is broken: it did not answer hello. {mishap}"
+                f"The adapter is broken: it did not answer hello. {no_answer}"
             ) from None
 
     def _start(self) -> Any:

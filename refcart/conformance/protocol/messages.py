@@ -90,7 +90,7 @@ class Refusal(Document, kw_only=True):
     error: str | None = None
 
 
-Mishap = Literal["unsupported", "error", "crash", "timeout", "malformed"]
+NoAnswerKind = Literal["unsupported", "error", "crash", "timeout", "malformed"]
 
 TIMEOUT_COST = 6
 """A time-out counts as this many restarts, because each is slow."""
@@ -104,7 +104,7 @@ class AdapterError(RefcartError):
 class NoAnswer(Exception):
     """The reply to a request held no tree, or never came [protocol.trouble]."""
 
-    def __init__(self, kind: Mishap, message: str, *, restart: bool = False) -> None:
+    def __init__(self, kind: NoAnswerKind, message: str, *, restart: bool = False) -> None:
         super().__init__(_writable(message))
         self.kind = kind
         self.restart = restart

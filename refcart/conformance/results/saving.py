@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from refcart.conformance.results.verification import Verification
-from refcart.conformance.running.plan import Fixed
+from refcart.conformance.running.plan import StoredCase
 from refcart.errors import InputError
 from refcart.formats.documents import Case
 from refcart.formats.files import read_document, to_json, write_whole
@@ -31,10 +31,10 @@ def save_cases(result: Verification, folder: str | Path) -> None:
         group.file = str(path)
 
 
-def read_cases(paths: Iterable[str | Path]) -> Iterator[Fixed]:
+def read_cases(paths: Iterable[str | Path]) -> Iterator[StoredCase]:
     """Each file, and each JSON file in each folder."""
     for path in map(Path, paths):
         files = sorted(path.rglob("*.json")) if path.is_dir() else [path]
         if not files:
             raise InputError(f"The folder {path} holds no case files.")
-        yield from (Fixed("file", read_document(file, Case)) for file in files)
+        yield from (StoredCase("file", read_document(file, Case)) for file in files)

@@ -33,7 +33,7 @@ class TableDocument(Document, kw_only=True):
     verifications: list[Verification]
 
 
-class Account(NamedTuple):
+class LibraryRuns(NamedTuple):
     """The runs of one library. The first stands for it; the others are other releases, say."""
 
     library: Library | None
@@ -69,13 +69,13 @@ class Account(NamedTuple):
         return sorted(groups.values(), key=lambda group: group.status == "harmful")
 
 
-def accounts(results: Sequence[Verification]) -> list[Account]:
-    found: dict[str, Account] = {}
+def runs_by_library(results: Sequence[Verification]) -> list[LibraryRuns]:
+    found: dict[str, LibraryRuns] = {}
     for result in results:
         library = library_titled(result.implementation.name)
         title = library.title if library else result.implementation.name
         if title not in found:
-            found[title] = Account(library, [], settled_findings(library) if library else [])
+            found[title] = LibraryRuns(library, [], settled_findings(library) if library else [])
         found[title].runs.append(result)
     return list(found.values())
 

@@ -4,12 +4,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from refcart.auditing.results.documents import FindingDocument
 from refcart.auditing.results.findings import RANKED, Verdict
-from refcart.conformance.protocol.messages import Handshake, Mishap
+from refcart.conformance.protocol.messages import Handshake, NoAnswerKind
 from refcart.display import Displayed
 from refcart.errors import VerdictError
 from refcart.formats.documents import Case, Document, Numeral
 
-Status: TypeAlias = Verdict | Mishap | Literal["not_run"]
+Status: TypeAlias = Verdict | NoAnswerKind | Literal["not_run"]
 """What became of a case."""
 
 TROUBLES: tuple[Status, ...] = ("error", "crash", "timeout", "malformed")

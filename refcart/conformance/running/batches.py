@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 from refcart.conformance.generators.schedule import PlannedCase
 from refcart.conformance.protocol.connection import CommandConnection, Connection
-from refcart.conformance.running.outcomes import Outcome, run_turns, why_to_stop
+from refcart.conformance.running.outcomes import Outcome, run_generated, why_to_stop
 from refcart.conformance.running.plan import Plan
 from refcart.parallel import Workers
 
@@ -33,17 +33,17 @@ def generated_outcomes(
     connection: Connection, plan: Plan, workers: Workers
 ) -> Iterator[Iterator[Outcome]]:
     """The time budget starts here, and helpers start work at once."""
-    deadline, plan = time.time() + (plan.seconds or math.inf), replace(plan, fixed=())
+    deadline, plan = time.time() + (plan.seconds or math.inf), replace(plan, stored=())
     every = _batches(plan.generated(connection.capabilities))
     batches = takewhile(lambda _: time.time() < deadline, every)
     if workers.scheduler is not None:
         with closing(_on_a_cluster(connection, plan, deadline, workers, batches)) as outcomes:
             yield outcomes
     elif count := _processes(connection, plan, workers.jobs) - 1:
-        from refcart.conformance.running.helpers import Helpers
+        from refcart.conformance.running.process_pool import ProcessPool
 
         there, here = (partial(_listed, c, plan, deadline) for c in (copy(connection), connection))
-        with Helpers(count, there, ([batch] for batch in batches)) as helpers:
+        with ProcessPool(count, there, ([batch] for batch in batches)) as helpers:
             yield chain.from_iterable(helpers.results(here))
     else:
         yield _in_turn(connection, plan, deadline, batches)
@@ -60,9 +60,9 @@ def _processes(connection: Connection, plan: Plan, jobs: int) -> int:
     return int({1: min(2, cpu_count()), -1: cpu_count()}.get(jobs, jobs))
 
 
-def _batches(turns: Iterable[PlannedCase]) -> Iterator[_Batch]:
+def _batches(planned_cases: Iterable[PlannedCase]) -> Iterator[_Batch]:
     """One climb of a ladder stays together, since each of its cases decides about the next."""
-    for climb, together in groupby(turns, key=lambda turn: turn.climb):
+    for climb, together in groupby(planned_cases, key=lambda planned: planned.climb):
         while batch := list(islice(together, None if climb else _BATCH)):
             yield batch
 
@@ -70,7 +70,9 @@ def _batches(turns: Iterable[PlannedCase]) -> Iterator[_Batch]:
 def _in_turn(
     connection: Connection, plan: Plan, deadline: float, batches: Iterable[_Batch]
 ) -> Iterator[Outcome]:
-    return chain.from_iterable(run_turns(connection, plan, deadline, batch) for batch in batches)
+    return chain.from_iterable(
+        run_generated(connection, plan, deadline, batch) for batch in batches
+    )
 
 
 def _listed(

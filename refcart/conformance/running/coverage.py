@@ -78,15 +78,17 @@ def withheld_of_all(connection: Connection, plan: Plan) -> list[str]:
 def _sampled(connection: Connection, plan: Plan, words: list[str]) -> list[str]:
     """Ask for each of `words` on the cases of a default run, until it is settled."""
     capabilities, answers, unsettled = connection.capabilities, Answers(), set(words)
-    for turn in replace(plan, examples=None, seconds=None, properties=()).generated(capabilities):
+    for planned in replace(plan, examples=None, seconds=None, properties=()).generated(
+        capabilities
+    ):
         if not unsettled:
             break
-        if turn.climb or not (problem := turn.problem(capabilities, plan.seed)):
+        if planned.climb or not (problem := planned.problem(capabilities, plan.seed)):
             continue
         wanted = [*_asks_for(connection, Judgement(problem)), *capabilities.parts_due(problem)]
         if unsettled.isdisjoint(wanted):
             continue
-        if (judgement := ask(connection, problem)).mishap and judgement.mishap.cost:
+        if (judgement := ask(connection, problem)).no_answer and judgement.no_answer.cost:
             break  # Restarts are slow, and the cases of the run itself report them.
         answers.add({k: v for k, v in uses_of(connection, judgement).items() if k in unsettled})
         unsettled = {

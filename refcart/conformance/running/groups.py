@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from refcart.auditing.results.documents import finding_document
 from refcart.conformance.discovery.hints import Hints
 from refcart.conformance.protocol.connection import Connection
-from refcart.conformance.results.answers import with_answers
-from refcart.conformance.results.evidence import example_of
+from refcart.conformance.results.examples import example_of
 from refcart.conformance.results.verification import FindingGroup, FindingKind
-from refcart.conformance.running.ledger import STARTS, Ledger, Sighting, Sightings
+from refcart.conformance.results.wrong_predictions import with_answers
 from refcart.conformance.running.predicting import NO_LAWFUL_TREE
 from refcart.conformance.running.recheck import recheck
-from refcart.conformance.shrinking.minimiser import Minimiser, Smallest
-from refcart.conformance.shrinking.needs import Needs
+from refcart.conformance.running.totals import STARTS, Occurrence, Occurrences, Totals
+from refcart.conformance.shrinking.shrinker import Shrinker, Smallest
+from refcart.conformance.shrinking.traits import Traits
 from refcart.parallel import Progress
 
 _SHRINKING_SHARE = 0.25
@@ -25,51 +25,53 @@ _FIRST_CAUSES = ("node.", "impurity.", "split.")
 
 
 def finding_groups(
-    connection: Connection, ledger: Ledger, progress: Progress
+    connection: Connection, totals: Totals, progress: Progress
 ) -> list[FindingGroup]:
-    plan = ledger.plan
+    plan = totals.plan
     deadline = time.time() + (plan.seconds or math.inf) * _SHRINKING_SHARE
-    minimiser = Minimiser(connection, plan, deadline)
-    bad = sum(map(plan.is_bad, ledger.kinds))
+    shrinker = Shrinker(connection, plan, deadline)
+    bad = sum(map(plan.is_bad, totals.kinds))
     groups: list[FindingGroup] = []
     hints = Hints(connection)
-    for done, kind in enumerate(_worst_first(ledger)):
-        progress("shrinking", done, len(ledger.kinds))
-        for smallest, members in _causes(minimiser, kind, ledger.kinds[kind], max(1, bad - done)):
-            groups.append(group := _group(connection, ledger, kind, smallest, members))
+    for done, kind in enumerate(_worst_first(totals)):
+        progress("shrinking", done, len(totals.kinds))
+        for smallest, members in _causes(shrinker, kind, totals.kinds[kind], max(1, bad - done)):
+            groups.append(group := _group(connection, totals, kind, smallest, members))
             if group.fails and not plan.discovers:
                 group.explained_by, group.hint = hints.about(kind, smallest.judgement)
     return groups
 
 
-def _worst_first(ledger: Ledger) -> list[FindingKind]:
+def _worst_first(totals: Totals) -> list[FindingKind]:
     def order(kind: FindingKind) -> tuple[object, ...]:
-        seen = ledger.kinds[kind]
+        seen = totals.kinds[kind]
         lesser = not seen.fails, not seen.in_baseline, kind.status != "wrong", bool(kind.known)
         return *lesser, -len(seen.each), not kind.rule.startswith(_FIRST_CAUSES), kind.name
 
-    return sorted(ledger.kinds, key=order)
+    return sorted(totals.kinds, key=order)
 
 
 def _causes(
-    minimiser: Minimiser, kind: FindingKind, seen: Sightings, kinds_to_go: int
-) -> Iterator[tuple[Smallest, list[Sighting]]]:
+    shrinker: Shrinker, kind: FindingKind, seen: Occurrences, kinds_to_go: int
+) -> Iterator[tuple[Smallest, list[Occurrence]]]:
     """Shrink the plainest case. Those that lack something that it needs have another cause."""
-    capabilities, left = minimiser.connection.capabilities, seen.each
+    capabilities, left = shrinker.connection.capabilities, seen.each
     # A known defect has its cause, and a baseline tells old failures from new ones by kind.
     whole = kind.known or not seen.fails or seen.in_baseline or kind.status == "timeout"
-    groups: dict[object, tuple[Smallest, list[Sighting]]] = {}
+    groups: dict[object, tuple[Smallest, list[Occurrence]]] = {}
     for number in range(1, _MOST_GROUPS_OF_A_KIND + 1):
-        kinds = {each.needs.kind for each in left}
+        kinds = {each.traits.kind for each in left}
         starts = [start for key in seen.smallest if key in kinds for start in seen.smallest[key]]
         starts.sort(key=lambda start: start.size if whole else start.plainness)
         outcomes = [start.outcome for start in starts[:STARTS]]
-        smallest = minimiser.smallest(kind, outcomes, seen.may_shrink, kinds_to_go)
-        needs, members = Needs.of(smallest.judgement.problem, capabilities), left
+        smallest = shrinker.smallest(kind, outcomes, seen.may_shrink, kinds_to_go)
+        traits, members = Traits.of(smallest.judgement.problem, capabilities), left
         if not whole and number < _MOST_GROUPS_OF_A_KIND:
-            own = starts[0].needs.kind
-            members = [each for each in left if needs.met_by(each.needs) or each.needs.kind == own]
-        groups.setdefault(needs.kind, (smallest, []))[1].extend(members)
+            own = starts[0].traits.kind
+            members = [
+                each for each in left if traits.met_by(each.traits) or each.traits.kind == own
+            ]
+        groups.setdefault(traits.kind, (smallest, []))[1].extend(members)
         taken = set(map(id, members))
         if not (left := [each for each in left if id(each) not in taken]):
             break
@@ -78,12 +80,12 @@ def _causes(
 
 def _group(
     connection: Connection,
-    ledger: Ledger,
+    totals: Totals,
     kind: FindingKind,
     smallest: Smallest,
-    members: list[Sighting],
+    members: list[Occurrence],
 ) -> FindingGroup:
-    seen, judgement, capabilities = ledger.kinds[kind], smallest.judgement, connection.capabilities
+    seen, judgement, capabilities = totals.kinds[kind], smallest.judgement, connection.capabilities
     finding = judgement.findings(not kind.is_grave)[kind]
     if judgement.answer:
         recheck(finding, judgement, capabilities)
@@ -91,7 +93,7 @@ def _group(
     example = example_of(judgement, capabilities, name, finding)
     if kind.cause == NO_LAWFUL_TREE and judgement.unseen:
         finding = with_answers(example, judgement, finding)
-    own = Sightings(each=members)
+    own = Occurrences(each=members)
     return FindingGroup(
         name=kind.name,
         **kind._asdict(),
@@ -100,8 +102,8 @@ def _group(
         count=len(members),
         cases=own.cases,
         properties=list(own.properties),
-        generated=own.properties if ledger.plan.is_bad(kind) else {},
-        needs=Needs.of(judgement.problem, capabilities).words(),
+        generated=own.properties if totals.plan.is_bad(kind) else {},
+        needs=Traits.of(judgement.problem, capabilities).words(),
         boundary=smallest.boundary,
         finding=finding_document(finding),
         example=example,

@@ -17,7 +17,7 @@ from refcart.auditing.results.findings import Finding, Verdict
 from refcart.auditing.results.report import Report
 from refcart.auditing.rules.sorted_levels import engine_under
 from refcart.cart.engines import engine_named
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.histories import HISTORY, successors, unrelated
 from refcart.conformance.generators.queries import queries_for
 from refcart.conformance.generators.relations import RELATIONS, changed_for, compared
@@ -46,26 +46,30 @@ _MOST_NODES_WITH_PATH = 5_000
 @dataclass
 class Judgement:
     problem: Problem
-    """As it was last sent, with its queries; but without `probes`."""
+    """As it was last sent, with its queries; but without `all_queries`."""
     answer: Answer | None = None
     """If the tree is not shown, it has one that gives these predictions, or one with no nodes."""
     report: Report = field(default_factory=Report)
-    mishap: NoAnswer | None = None
-    probes: list[list[Any]] | None = None
+    no_answer: NoAnswer | None = None
+    all_queries: list[list[Any]] | None = None
     """All the queries that were sent, if the tree is not shown."""
     unseen: UnseenTree | None = None
 
     @property
     def sent(self) -> Problem:
-        return self.problem if self.probes is None else replace(self.problem, queries=self.probes)
+        return (
+            self.problem
+            if self.all_queries is None
+            else replace(self.problem, queries=self.all_queries)
+        )
 
     @property
     def status(self) -> Status:
-        return self.mishap.kind if self.mishap else self.report.verdict
+        return self.no_answer.kind if self.no_answer else self.report.verdict
 
     @property
     def checks(self) -> Counter[tuple[str, Verdict]]:
-        return Counter() if self.mishap else +self.report.checks
+        return Counter() if self.no_answer else +self.report.checks
 
     @property
     def search(self) -> str:
@@ -78,9 +82,9 @@ class Judgement:
 
         Without `lesser`, the ties and roundings that were counted in bulk are not worded.
         """
-        if self.mishap:
-            kind = self.mishap.kind
-            finding = Finding(TROUBLE, "unchecked", kind, str(self.mishap))
+        if self.no_answer:
+            kind = self.no_answer.kind
+            finding = Finding(TROUBLE, "unchecked", kind, str(self.no_answer))
             return {FindingKind(TROUBLE, kind, kind, None): finding}
         bulk = (f for group in self.report.groups if lesser for f in islice(group.findings(), 1))
         noted = [*self.report.noted, *bulk]
@@ -120,7 +124,7 @@ class Judgement:
 
 def judge(connection: Connection, problem: Problem, relations: Sequence[str] = ()) -> Judgement:
     judgement = _judge_as_given(connection, problem, relations)
-    is_unseen = judgement.probes is not None and HISTORY not in relations
+    is_unseen = judgement.all_queries is not None and HISTORY not in relations
     return _with_tighter_limits(connection, judgement) if is_unseen else judgement
 
 
@@ -140,7 +144,7 @@ def _judge_as_given(
     connection: Connection, problem: Problem, relations: Sequence[str] = ()
 ) -> Judgement:
     judgement, capabilities = ask(connection, problem), connection.capabilities
-    if judgement.mishap or judgement.report.noted:
+    if judgement.no_answer or judgement.report.noted:
         return judgement
     with _noting_errors(judgement):
         _judge_answer(judgement, capabilities)
@@ -154,11 +158,11 @@ def _judge_as_given(
 
 def rejudged(judgement: Judgement, capabilities: Capabilities) -> Judgement:
     """The same reply under another dialect. No request is sent."""
-    if judgement.mishap or (answer := judgement.answer) is None:
+    if judgement.no_answer or (answer := judgement.answer) is None:
         return judgement
     if not capabilities.shows_tree:
         answer = replace(answer, tree=TreeDocument(nodes=[]), unpruned=None)
-    again = Judgement(judgement.problem, answer, probes=judgement.probes)
+    again = Judgement(judgement.problem, answer, all_queries=judgement.all_queries)
     with _noting_errors(again):
         _judge_answer(again, capabilities)
     return again
@@ -167,12 +171,12 @@ def rejudged(judgement: Judgement, capabilities: Capabilities) -> Judgement:
 def _judge_answer(judgement: Judgement, capabilities: Capabilities) -> None:
     problem, answer = judgement.problem, judgement.answer
     assert answer is not None
-    if judgement.probes is None:
+    if judgement.all_queries is None:
         queries = read_rows(problem.queries, len(problem.columns)) if problem.queries else None
         judgement.report = _audited(judgement, capabilities, answer, queries)
     else:
         unseen = _unseen(judgement, capabilities)
-        judgement.answer, judgement.report = unseen.judged(judgement.probes, answer)
+        judgement.answer, judgement.report = unseen.judged(judgement.all_queries, answer)
     if judgement.well_scaled:
         _withdraw_excuses(judgement, capabilities)
     for finding in _left_out(judgement, capabilities):
@@ -205,12 +209,12 @@ def ask(connection: Connection, problem: Problem) -> Judgement:
 def _noting_errors(judgement: Judgement) -> Iterator[None]:
     try:
         yield
-    except NoAnswer as mishap:
-        judgement.mishap = mishap
+    except NoAnswer as no_answer:
+        judgement.no_answer = no_answer
     except (LimitError, UndecidedError) as error:
         judgement.note(Finding("protocol.reply", "unchecked", "beyond-limits", str(error)))
     except InputError as error:
-        judgement.mishap = NoAnswer("malformed", f"The answer is malformed. {error}")
+        judgement.no_answer = NoAnswer("malformed", f"The answer is malformed. {error}")
 
 
 def _ask_with_queries(connection: Connection, judgement: Judgement) -> None:
@@ -224,8 +228,8 @@ def _ask_with_queries(connection: Connection, judgement: Judgement) -> None:
         try:
             judgement.answer = connection.ask(judgement.problem)
             return
-        except NoAnswer as mishap:
-            if mishap.kind != "unsupported":
+        except NoAnswer as no_answer:
+            if no_answer.kind != "unsupported":
                 raise
     judgement.problem = problem
 
@@ -234,14 +238,16 @@ def _ask_with_probes(connection: Connection, judgement: Judgement) -> None:
     """One request has the table and all the queries [protocol.predictions]."""
     capabilities = connection.capabilities
     judgement.problem = replace(judgement.problem, queries=judgement.problem.queries or [])
-    judgement.probes = _unseen(judgement, capabilities).queries(judgement.problem, capabilities)
+    judgement.all_queries = _unseen(judgement, capabilities).queries(
+        judgement.problem, capabilities
+    )
     try:
         judgement.answer = connection.ask(judgement.sent)
-    except NoAnswer as mishap:
-        whole = [row for row in judgement.probes if None not in row]
-        if mishap.kind != "unsupported" or len(whole) in (0, len(judgement.probes)):
+    except NoAnswer as no_answer:
+        whole = [row for row in judgement.all_queries if None not in row]
+        if no_answer.kind != "unsupported" or len(whole) in (0, len(judgement.all_queries)):
             raise
-        judgement.probes = whole
+        judgement.all_queries = whole
         judgement.answer = connection.ask(judgement.sent)
 
 
@@ -298,15 +304,15 @@ def _left_out(judgement: Judgement, capabilities: Capabilities) -> Iterator[Find
 
 def _relate(connection: Connection, judgement: Judgement, rule: str) -> None:
     """Fit the changed table too, and note whether its rows are divided alike."""
-    changed = changed_for(rule, Draft.of(judgement.problem))
+    changed = changed_for(rule, CaseData.of(judgement.problem))
     if changed is None or judgement.answer is None:
         return
-    if connection.capabilities.excess(problem := changed.draft.problem()):
+    if connection.capabilities.excess(problem := changed.data.problem()):
         return
     other = judge(connection, problem)
-    if other.mishap and other.mishap.kind != "unsupported":
+    if other.no_answer and other.no_answer.kind != "unsupported":
         judgement.problem = other.problem
-        raise other.mishap
+        raise other.no_answer
     if other.answer:
         trees = judgement.followed(connection.capabilities), other.followed(connection.capabilities)
         judgement.note(compared(rule, trees, changed.sources))
@@ -317,16 +323,16 @@ def _with_history(connection: Connection, judgement: Judgement) -> Judgement:
 
     One that fails whatever came before it has an ordinary finding, and is returned instead.
     """
-    draft = Draft.of(judgement.problem)
+    data = CaseData.of(judgement.problem)
     if judgement.failures():
         return judgement
-    for part, successor in successors(draft):
+    for part, successor in successors(data):
         if not successor.can_be_fitted or connection.capabilities.excess(successor.problem()):
             continue
         other = _judge_as_given(connection, successor.problem())
         if not (failures := other.failures()):
             continue
-        ask(connection, unrelated(draft).problem())
+        ask(connection, unrelated(data).problem())
         if (again := _judge_as_given(connection, other.problem)).failures():
             return again
         message = (

@@ -18,8 +18,8 @@ from refcart.conformance.protocol.messages import TIMEOUT_COST, NoAnswer
 from refcart.conformance.results.verification import FindingKind, Status
 from refcart.conformance.running.coverage import uses_of
 from refcart.conformance.running.judging import FOLLOW_UPS, TROUBLE, Judgement, judge
-from refcart.conformance.running.pace import Pace
-from refcart.conformance.running.plan import Fixed, Plan
+from refcart.conformance.running.ladder_limits import Pace
+from refcart.conformance.running.plan import Plan, StoredCase
 from refcart.errors import InputError
 from refcart.formats.documents import Problem
 
@@ -40,7 +40,7 @@ class Outcome:
     """What of the handshake it asked for, and whether each came."""
     digest: str | None = None
     """The name of a generated case in a baseline."""
-    rung: PlannedCase | None = None
+    ladder_case: PlannedCase | None = None
     """For a ladder's case."""
     ends_ladder: str | None = None
     """Why no larger case of its ladder was sent."""
@@ -60,19 +60,19 @@ def outcome_of(judgement: Judgement, plan: Plan, name: str, source: str) -> Outc
     findings = judgement.findings(lesser=plan.fail_on in ("tie", "rounding"))
     kinds = {kind: finding.message for kind, finding in findings.items()}
     problem, status = judgement.problem, judgement.status
-    restarts = judgement.mishap.cost if judgement.mishap else 0
+    restarts = judgement.no_answer.cost if judgement.no_answer else 0
     costs = by_rule(judgement.report.rule_costs)
     return Outcome(
         name, source, problem, status, judgement.checks, kinds, restarts, rule_costs=costs
     )
 
 
-def run_fixed(connection: Connection, plan: Plan, fixed: Fixed) -> Outcome:
+def run_stored(connection: Connection, plan: Plan, fixed: StoredCase) -> Outcome:
     case, before = fixed.case, connection.restarts
     try:
         problem = connection.capabilities.fitted(case.input)
-    except NoAnswer as mishap:
-        return outcome_of(Judgement(case.input, mishap=mishap), plan, case.name, fixed.source)
+    except NoAnswer as no_answer:
+        return outcome_of(Judgement(case.input, no_answer=no_answer), plan, case.name, fixed.source)
     except InputError as error:
         raise InputError(f"The case {case.name} is not valid. {error}") from None
     judgement = judge(connection, problem, [rule for rule in case.rules if rule in FOLLOW_UPS])
@@ -81,27 +81,29 @@ def run_fixed(connection: Connection, plan: Plan, fixed: Fixed) -> Outcome:
     return replace(outcome, uses=uses_of(connection, judgement), restarts=restarts)
 
 
-def run_turns(
-    connection: Connection, plan: Plan, deadline: float, turns: Sequence[PlannedCase]
+def run_generated(
+    connection: Connection, plan: Plan, deadline: float, planned_cases: Sequence[PlannedCase]
 ) -> Iterator[Outcome]:
     """Some small cases, or one climb of a ladder."""
-    if turns[0].climb:
-        yield from _climb(connection, plan, deadline, turns)
+    if planned_cases[0].climb:
+        yield from _climb(connection, plan, deadline, planned_cases)
         return
-    for turn in turns:
-        if time.time() < deadline and (problem := turn.problem(connection.capabilities, plan.seed)):
-            yield _run(connection, plan, turn, problem)[1]
+    for planned in planned_cases:
+        if time.time() < deadline and (
+            problem := planned.problem(connection.capabilities, plan.seed)
+        ):
+            yield _run(connection, plan, planned, problem)[1]
 
 
 def _run(
-    connection: Connection, plan: Plan, turn: PlannedCase, problem: Problem
+    connection: Connection, plan: Plan, planned: PlannedCase, problem: Problem
 ) -> tuple[Judgement, Outcome]:
     before = connection.restarts
-    judgement = judge(connection, problem, PROPERTIES[turn.name].relations)
+    judgement = judge(connection, problem, PROPERTIES[planned.name].relations)
     return judgement, replace(
-        outcome_of(judgement, plan, turn.name, "property"),
+        outcome_of(judgement, plan, planned.name, "property"),
         uses=uses_of(connection, judgement),
-        digest=digest_of(_condensed(problem) if turn.climb else problem),
+        digest=digest_of(_condensed(problem) if planned.climb else problem),
         restarts=connection.restarts - before,
     )
 
@@ -112,31 +114,31 @@ def _condensed(problem: Problem) -> str:
 
 
 def _climb(
-    connection: Connection, plan: Plan, deadline: float, turns: Sequence[PlannedCase]
+    connection: Connection, plan: Plan, deadline: float, planned_cases: Sequence[PlannedCase]
 ) -> Iterator[Outcome]:
-    pace = Pace(connection, turns[0].ladder)
-    for turn, following in zip(turns, [*turns[1:], None], strict=True):
+    pace = Pace(connection, planned_cases[0].ladder)
+    for planned, following in zip(planned_cases, [*planned_cases[1:], None], strict=True):
         if time.time() >= deadline:
             return
         with collector_paused():
-            if not (problem := turn.problem(connection.capabilities, plan.seed)):
+            if not (problem := planned.problem(connection.capabilities, plan.seed)):
                 continue
-            judgement, outcome = _run(connection, plan, turn, problem)
-        if why := pace.out_of_reach(judgement, turn.size):
+            judgement, outcome = _run(connection, plan, planned, problem)
+        if why := pace.out_of_reach(judgement, planned.size):
             connection.restarts -= outcome.restarts
-            yield _out_of_reach(turn, why)
+            yield _out_of_reach(planned, why)
             return
-        why = following and pace.why_to_stop(judgement, turn.size, following.size)
+        why = following and pace.why_to_stop(judgement, planned.size, following.size)
         kept = outcome.problem if any(map(plan.is_reported, outcome.kinds)) else None
-        yield replace(outcome, problem=kept, rung=turn, ends_ladder=why)
+        yield replace(outcome, problem=kept, ladder_case=planned, ends_ladder=why)
         if why:
             return
 
 
-def _out_of_reach(turn: PlannedCase, why: str) -> Outcome:
+def _out_of_reach(planned: PlannedCase, why: str) -> Outcome:
     kinds = {FindingKind(TROUBLE, why, "unsupported", None): f"Too large for the adapter: {why}."}
-    outcome = Outcome(turn.name, "property", None, "unsupported", Counter(), kinds, 0)
-    return replace(outcome, rung=turn, ends_ladder=why)
+    outcome = Outcome(planned.name, "property", None, "unsupported", Counter(), kinds, 0)
+    return replace(outcome, ladder_case=planned, ends_ladder=why)
 
 
 def why_to_stop(plan: Plan, last: Outcome, restarts: int) -> str | None:

@@ -18,7 +18,7 @@ EXAMPLES = 1_500
 RESTARTS = 30
 
 
-class Fixed(NamedTuple):
+class StoredCase(NamedTuple):
     """A case that is stored, not generated."""
 
     source: Literal["vetting", "golden", "file"]
@@ -27,7 +27,7 @@ class Fixed(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    fixed: Sequence[Fixed] = ()
+    stored: Sequence[StoredCase] = ()
     examples: int | None = None
     """None for as many as `seconds` allow, or without those, for one round of the schedule."""
     properties: Sequence[str] = ()
@@ -68,8 +68,8 @@ class Plan:
     def generated(self, capabilities: Capabilities) -> Iterator[PlannedCase]:
         wanted = {each.name for each in properties_named(self.properties)}
         every = rounds(capabilities)
-        first = [turn for turn in next(every) if turn.name in wanted]
+        first = [planned for planned in next(every) if planned.name in wanted]
         if not first or (self.examples is None and self.seconds is None):
             return iter(first)
-        later = (turn for turn in chain.from_iterable(every) if turn.name in wanted)
+        later = (planned for planned in chain.from_iterable(every) if planned.name in wanted)
         return islice(chain(first, later), self.examples)

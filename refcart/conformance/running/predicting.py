@@ -15,7 +15,11 @@ from refcart.auditing.results.report import Report, note
 from refcart.auditing.witness.judge import RULE, SearchOutcome, Witness, Witnesses
 from refcart.auditing.witness.leaves import Predicted
 from refcart.auditing.witness.refutation import Refutation
-from refcart.conformance.generators.probes import Query, in_input_format, probes
+from refcart.conformance.generators.prediction_queries import (
+    Query,
+    in_input_format,
+    prediction_queries,
+)
 from refcart.conformance.generators.settings import PRUNING_LIMITS
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.data.table import Cells, Rows
@@ -49,7 +53,7 @@ class UnseenTree:
         given = in_input_format(problem.queries or [], problem, self._case.dialect)
         if len(given) > _ENOUGH_QUERIES:
             return given
-        made = probes(self._witnesses.exact, problem, capabilities.has("missing"))
+        made = prediction_queries(self._witnesses.exact, problem, capabilities.has("missing"))
         most = capabilities.most("queries")
         if len(made) + len(given) > most:
             room = np.linspace(0, len(made) - 1, max(most - len(given), 0))

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from refcart.conformance.results.baseline import is_far_more_often
 from refcart.conformance.results.verification import FindingKind
-from refcart.conformance.running.ledger import Ledger
+from refcart.conformance.running.totals import Totals
 
 
-def fail_frequent_kinds(ledger: Ledger) -> list[str]:
+def fail_frequent_kinds(totals: Totals) -> list[str]:
     """Fail each kind that is far more common on new cases than it was [protocol.baseline-unseen].
 
     Returns a notice for each.
     """
-    baseline, notices = ledger.plan.baseline, []
-    tests = {t.name: t for t in ledger.tests.values() if t.digests and t.name in baseline.seen}
+    baseline, notices = totals.plan.baseline, []
+    tests = {t.name: t for t in totals.tests.values() if t.digests and t.name in baseline.seen}
     new_cases = sum(d not in baseline.digests for test in tests.values() for d in test.digests)
-    for kind, seen in ledger.kinds.items():
+    for kind, seen in totals.kinds.items():
         failing = [name for name in seen.unseen if name in tests]
         now = sum(seen.unseen[name] for name in failing), new_cases
         if is_far_more_often(now, before := baseline.share(kind, tests)):
@@ -30,15 +30,15 @@ def fail_frequent_kinds(ledger: Ledger) -> list[str]:
     return notices
 
 
-def baseline_notices(ledger: Ledger) -> Iterator[str]:
-    baseline = ledger.plan.baseline
-    for kind, seen in ledger.kinds.items():
+def baseline_notices(totals: Totals) -> Iterator[str]:
+    baseline = totals.plan.baseline
+    for kind, seen in totals.kinds.items():
         if seen.new and baseline.entries(kind):
             yield (
                 f"{_name(kind)} is in the baseline, but not for {seen.new:,} of the cases that "
                 "fail in that way now, so they are new failures."
             )
-    if unseen := sum(seen.unseen.total() for seen in ledger.kinds.values()):
+    if unseen := sum(seen.unseen.total() for seen in totals.kinds.values()):
         yield (
             f"The baseline never saw the cases of {unseen:,} of the failures, so they may be old "
             "or new. They are of kinds that it lists, and do not fail the run. To pin them, write "
@@ -51,14 +51,14 @@ def baseline_notices(ledger: Ledger) -> Iterator[str]:
         )
 
 
-def now_passing(ledger: Ledger) -> Iterator[str]:
+def now_passing(totals: Totals) -> Iterator[str]:
     """Entries that nothing matched, and listed cases that no longer fail in that way."""
-    plan, checked = ledger.plan, [test for test in ledger.tests.values() if test.checked]
+    plan, checked = totals.plan, [test for test in totals.tests.values() if test.checked]
     ran = {test.name for test in checked if test.source != "property"}
     generated = {digest for test in checked for digest in test.digests}
     for entry in plan.baseline.failures:
-        met = [s for kind, s in ledger.kinds.items() if entry.matches(kind) and plan.is_bad(kind)]
-        if not met and ledger.generated and not plan.properties:
+        met = [s for kind, s in totals.kinds.items() if entry.matches(kind) and plan.is_bad(kind)]
+        if not met and totals.generated and not plan.properties:
             yield entry.name
             continue
         passing = ran.difference(*(seen.cases for seen in met))

@@ -12,7 +12,7 @@ import numpy as np
 from refcart.auditing.following import Followed
 from refcart.auditing.results.findings import Finding
 from refcart.cart.settings import task_of
-from refcart.conformance.generators.draft import PER_CLASS, Draft
+from refcart.conformance.generators.case_data import PER_CLASS, CaseData
 from refcart.formats.documents import Dialect, Problem
 
 LARGEST = 1_000
@@ -30,12 +30,12 @@ def is_well_scaled(problem: Problem) -> bool:
     """It depends on the problem alone, whose numbers must be doubles."""
     if len(problem.y) - (problem.weights or []).count(0) > MOST_SPREAD:
         return False  # The spread is at least the number of rows, and large tables are slow below.
-    draft = Draft.of(problem)
-    columns = [*map(_distinct, {frozenset(f.cells) for f in draft.features if f.kind == "numeric"})]
-    classes = task_of(draft.criterion) == "classification"
-    targets = [[0, 1]] if classes else [_distinct([0, *y]) for y in draft.targets]
-    weights = [Fraction(weight) for weight in draft.weights or [1] * draft.n_rows if weight]
-    costs = list(_class_costs(draft))
+    data = CaseData.of(problem)
+    columns = [*map(_distinct, {frozenset(f.cells) for f in data.features if f.kind == "numeric"})]
+    classes = task_of(data.criterion) == "classification"
+    targets = [[0, 1]] if classes else [_distinct([0, *y]) for y in data.targets]
+    weights = [Fraction(weight) for weight in data.weights or [1] * data.n_rows if weight]
+    costs = list(_class_costs(data))
     spread = sum(weights) / min(weights) * max(_steps(y) ** 2 for y in targets)
     for entries in costs:
         spread *= entries[-1] / entries[0]
@@ -61,10 +61,10 @@ def _steps(rising: list[Any]) -> Fraction:
     return Fraction(max(-rising[0], rising[-1])) / _least_gap(rising)
 
 
-def _class_costs(draft: Draft) -> Iterator[list[Fraction]]:
+def _class_costs(data: CaseData) -> Iterator[list[Fraction]]:
     """The positive entries of the class weights, of the priors and of the losses, each in order."""
     for name in PER_CLASS:
-        if isinstance(entries := draft.settings.get(name), list):
+        if isinstance(entries := data.settings.get(name), list):
             yield [each for each in _distinct(np.ravel(entries).tolist()) if each] or [Fraction(1)]
 
 

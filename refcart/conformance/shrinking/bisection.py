@@ -13,12 +13,12 @@ def bisect(start: PlannedCase, least: int, fails: Callable[[PlannedCase], bool])
 
     It ends at a size that fails, where the one below passes or is less than `least`.
     """
-    turn = _smallest_of_style(start, least, fails)
+    planned = _smallest_of_style(start, least, fails)
     # A fault may show at a smaller size under another style, or another criterion.
     for number in range(_OTHER_STYLES):
-        other = turn._replace(number=number, size=turn.size - 1)
-        if other.size >= least and number != turn.number and fails(other):
-            turn = _smallest_of_style(other, least, fails)
+        other = planned._replace(number=number, size=planned.size - 1)
+        if other.size >= least and number != planned.number and fails(other):
+            planned = _smallest_of_style(other, least, fails)
 
 
 def _smallest_of_style(

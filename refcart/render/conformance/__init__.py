@@ -11,10 +11,10 @@ from markdown_it import MarkdownIt
 
 from refcart.conformance.results.table import (
     RULE_GROUPS,
-    Account,
-    accounts,
+    LibraryRuns,
     group_verdicts,
     reproduction,
+    runs_by_library,
 )
 from refcart.conformance.results.verification import TROUBLES, Verification
 from refcart.render.text import aligned, counted, safe
@@ -28,7 +28,7 @@ _HERE = Path(__file__).parent
 def terminal_table(results: Sequence[Verification]) -> str:
     """The worst verdict in each group of rules, beside the bugs that are behind them."""
     rows = [["Implementation", "Cases", "Bugs", *RULE_GROUPS, "No answer"]]
-    for account in accounts(results):
+    for account in runs_by_library(results):
         for run in account.runs:
             verdicts = [verdict or _NOT_OFFERED for verdict in group_verdicts(run)]
             troubles = sum(run.counts[status] for status in TROUBLES)
@@ -52,8 +52,8 @@ def html_page(results: Sequence[Verification]) -> str:
 
 
 def _pages(results: Sequence[Verification], link: Callable[[str], str]) -> dict[str, str]:
-    named: dict[str, Account] = {}
-    for number, account in enumerate(accounts(results), 1):
+    named: dict[str, LibraryRuns] = {}
+    for number, account in enumerate(runs_by_library(results), 1):
         named[account.library.name if account.library else f"implementation-{number}"] = account
     first, library = map(_environment().get_template, ("first.md", "library.md"))
     return {

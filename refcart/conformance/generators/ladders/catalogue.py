@@ -7,10 +7,10 @@ import numpy as np
 
 from refcart.cart.criteria import CRITERIA
 from refcart.cart.criteria.base import Criterion
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.histories import HISTORY
-from refcart.conformance.generators.ladders import broad, grown, orders, tall
-from refcart.conformance.generators.ladders.rung import Rung
+from refcart.conformance.generators.ladders import large_trees, orders, tall, wide
+from refcart.conformance.generators.ladders.source import LadderSource
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.conformance.protocol.messages import QUERIED
 from refcart.formats.documents import Problem
@@ -40,7 +40,7 @@ class Ladder:
     """What its sizes count: one of `DIMENSIONS`."""
     sizes: Sequence[int]
     """Rising. A size may come several times, for cases of different styles."""
-    build: Callable[[Rung], Draft]
+    build: Callable[[LadderSource], CaseData]
     suits: _Test = lambda criterion: True
     """The criteria under which its tables grow the trees that they are built for."""
     needs: Sequence[str] = ()
@@ -72,20 +72,20 @@ class Ladder:
         within = [size for size in self.sizes if size < most]
         return within + [most] * min(3, len(self.sizes) - len(within)) * (most >= self.least)
 
-    def problem(self, capabilities: Capabilities, seed: int, turn: int, size: int) -> Problem:
+    def problem(self, capabilities: Capabilities, seed: int, number: int, size: int) -> Problem:
         """`turn` chooses the criterion and the style."""
-        rung = Rung(size, f"{seed}/{self.name}", turn, capabilities, self.criteria(capabilities))
-        draft = self.build(rung)
-        if not capabilities.takes_queries(draft.criterion):
-            draft = replace(draft, queries=[])
-        elif draft.queries is None:
+        source = LadderSource(
+            size, f"{seed}/{self.name}", number, capabilities, self.criteria(capabilities)
+        )
+        data = self.build(source)
+        if not capabilities.takes_queries(data.criterion):
+            data = replace(data, queries=[])
+        elif data.queries is None:
             # Rows of the table itself, which spares the second fit.
-            rows = rung.spots(8 if len(draft.features) < 100 else 3, draft.n_rows)
-            queries = [[each.cells[row] for each in draft.features] for row in rows]
-            draft = replace(draft, queries=queries)
-        return replace(
-            draft, queries=(draft.queries or [])[: capabilities.most("queries")]
-        ).problem()
+            rows = source.likely_indices(8 if len(data.features) < 100 else 3, data.n_rows)
+            queries = [[each.cells[row] for each in data.features] for row in rows]
+            data = replace(data, queries=queries)
+        return replace(data, queries=(data.queries or [])[: capabilities.most("queries")]).problem()
 
 
 def _climb(around: Sequence[int], at: Sequence[int] = (), past: Sequence[int] = ()) -> list[int]:
@@ -123,7 +123,7 @@ LADDERS = (
         "depth",
         "depth",
         _climb([32, 64], past=[16, 17, 30, 51, 101, 128, 129, 257, 513, 1_025]),
-        grown.depth,
+        large_trees.depth,
         _is_usual,
         exponent=3,
     ),
@@ -138,7 +138,7 @@ LADDERS = (
         "nodes",
         "nodes",
         [63, 65, 127, 129, 255, 257, 301, 513, 601, 1_025, 2_051, 8_195],
-        grown.nodes,
+        large_trees.nodes,
         _is_usual,
         numbers_first=True,
         least=3,
@@ -148,13 +148,13 @@ LADDERS = (
         "columns",
         "columns",
         _climb(_powers(3, 6), [128, 256], [12, 50, 75, 100, 101, 301, 513, 1_025, 1_101, 4_097]),
-        broad.columns,
+        wide.columns,
     ),
     Ladder(
         "waiting-leaves",
         "waiting_leaves",
         _climb([], [8, 16, 32, 64], [31, 40, 101, 129, 150, 257, 300, 1_025]),
-        grown.waiting_leaves,
+        large_trees.waiting_leaves,
         lambda criterion: _is_usual(criterion) and not _is_for_classes(criterion),
         ("max_leaf_nodes",),
     ),
@@ -181,12 +181,12 @@ LADDERS = (
         needs=("missing",),
         least=8,
     ),
-    Ladder("cells", "cells", _powers(11, 17), broad.cells, least=16),
+    Ladder("cells", "cells", _powers(11, 17), wide.cells, least=16),
     Ladder(
         "classes",
         "classes",
         _climb(_powers(3, 6), [128, 256], [12, 21, 50, 101, 300, 513, 1_025]),
-        broad.classes,
+        wide.classes,
         _is_for_classes,
         least=3,
     ),
@@ -194,7 +194,7 @@ LADDERS = (
         "many-levels",
         "levels",
         _climb([64, 256], past=_LEVELS),
-        broad.levels,
+        wide.levels,
         _is_usual,
         ("categorical", "ordered"),
     ),
@@ -202,7 +202,7 @@ LADDERS = (
         "sparse-levels",
         "levels",
         _climb([32, 64, 256], past=[17, 129, 1_025, 65_537]),
-        broad.sparse_levels,
+        wide.sparse_levels,
         needs=("categorical",),
         exponent=1,
     ),
@@ -210,7 +210,7 @@ LADDERS = (
         "many-subsets",
         "levels",
         [8, 9, 10, 11, 11, 12, 12, 13, 13, 14, 14, 15, 16, 17],
-        broad.unsortable_levels,
+        wide.unsortable_levels,
         _is_for_classes,
         ("categorical",),
     ),
@@ -218,26 +218,30 @@ LADDERS = (
         "many-outputs",
         "outputs",
         _climb([4, 8, 16], [32], [11, 35, 65, 129, 257]),
-        broad.outputs,
+        wide.outputs,
         needs=("outputs",),
     ),
     Ladder(
         "surrogates",
         "columns",
         [6, 9, 17, 33, 65, 66, 129, 257],
-        broad.surrogates,
+        wide.surrogates,
         needs=("missing",),
     ),
     Ladder(
         "queries",
         "queries",
         _climb([64, 256], [32, 128, 1_024], [101, 513, 1_001, 2_049, 4_096, 4_097, 10_001]),
-        grown.queries,
+        large_trees.queries,
         needs=tuple(QUERIED),
         least=1,
     ),
     Ladder(
-        "folds", "folds", [5, 10, 11, 16, 17, 33, 65, 129, 257], grown.folds, needs=("selection",)
+        "folds",
+        "folds",
+        [5, 10, 11, 16, 17, 33, 65, 129, 257],
+        large_trees.folds,
+        needs=("selection",),
     ),
     Ladder(
         "total-weight",

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refcart.conformance.generators.ladders.rung import Array, Rung
+from refcart.conformance.generators.ladders.source import Array, LadderSource
 
 FEW_STEPS = 9
 
@@ -16,49 +16,52 @@ class Target(NamedTuple):
     settings: dict[str, Any]
 
 
-def stairs(rung: Rung, n: int, cuts: Any) -> Array:
+def stairs(source: LadderSource, n: int, cuts: Any) -> Array:
     """A target that changes before each of the ranks in `cuts`, and nowhere else."""
     cuts = sorted({cut for cut in cuts if 0 < cut < n})
-    rises = rung.random.randint(1, 3, len(cuts) + 1)
-    levels = np.cumsum(rises) % (3 if rung.classes else 7)
-    if rung.classes and rung.capabilities.most("classes") < 3:
+    rises = source.random.randint(1, 3, len(cuts) + 1)
+    levels = np.cumsum(rises) % (3 if source.classes else 7)
+    if source.classes and source.capabilities.most("classes") < 3:
         levels = np.arange(len(levels)) % 2
     return np.repeat(levels, np.diff([0, *cuts, n]))
 
 
-def steps(rung: Rung, n: int) -> Target:
+def steps(source: LadderSource, n: int) -> Target:
     """A search that samples or bins the values misses most of these cuts."""
-    cuts = [*rung.spots(4, n), *(rung.random.random_sample(FEW_STEPS - 5) * n).astype(int)]
+    cuts = [
+        *source.likely_indices(4, n),
+        *(source.random.random_sample(FEW_STEPS - 5) * n).astype(int),
+    ]
     # The largest step is near the middle, where the product of the two sizes is greatest.
-    middle, y = n // 2 + n // 97, stairs(rung, n, cuts)
-    y[middle:] += 3 if rung.classes else 7
-    return Target(rung.labels(y), {})
+    middle, y = n // 2 + n // 97, stairs(source, n, cuts)
+    y[middle:] += 3 if source.classes else 7
+    return Target(source.labels(y), {})
 
 
-def block_edges(rung: Rung, n: int) -> Target:
+def block_edges(source: LadderSource, n: int) -> Target:
     """Every cut is on the edge of a block, or next to one, for all block sizes up to n/8."""
     most = max(2, n // 4)
-    block = rung.deal("block", (2, 2, 10))
+    block = source.pick_evenly("block", (2, 2, 10))
     block **= int(math.log(most, block))
-    cuts = np.arange(block, n + 1, block)[-FEW_STEPS:] + rung.deal("offset", (0, 0, 1, -1))
-    return Target(stairs(rung, n, cuts.tolist()), {})
+    cuts = np.arange(block, n + 1, block)[-FEW_STEPS:] + source.pick_evenly("offset", (0, 0, 1, -1))
+    return Target(stairs(source, n, cuts.tolist()), {})
 
 
-def ends(rung: Rung, n: int) -> Target:
+def ends(source: LadderSource, n: int) -> Target:
     """The very last cut is the best while the node is still large, and so is the very first."""
-    if rung.classes:
+    if source.classes:
         y = np.zeros(n, dtype=int)
         y[0], y[-1] = 2, 1
-        return Target(y.clip(0, rung.capabilities.most("classes") - 1), {})
+        return Target(y.clip(0, source.capabilities.most("classes") - 1), {})
     # Outliers that are split off one by one, so that nodes of n, n - 1, ... rows all end in one.
-    y = steps(rung, n).y
-    least = 8 * (n if rung.criterion_class.centre == "median" else math.isqrt(n))
+    y = steps(source, n).y
+    least = 8 * (n if source.criterion_class.centre == "median" else math.isqrt(n))
     for power, rank in enumerate((0, n - 3, n - 2, n - 1)):
         y[rank % n] = least * 3**power
     return Target(y, {})
 
 
-def _cutting_limit(rung: Rung, n: int) -> dict[str, Any]:
+def _cutting_limit(source: LadderSource, n: int) -> dict[str, Any]:
     """A limit that keeps the tree of a noisy table small, if one is offered."""
     limits = {
         "max_depth": 3,
@@ -66,33 +69,33 @@ def _cutting_limit(rung: Rung, n: int) -> dict[str, Any]:
         "min_samples_leaf": n // 6 + 1,
         "min_weight_fraction_leaf": 0.15,
     }
-    name = rung.deal("limit", rung.offered(*limits) or [""])
+    name = source.pick_evenly("limit", source.offered(*limits) or [""])
     return {name: limits[name]} if name else {}
 
 
-def noise(rung: Rung, n: int) -> Target:
+def noise(source: LadderSource, n: int) -> Target:
     """Every row counts, and many cuts come close to the best: no shortcut finds it."""
-    trend, limit = steps(rung, n), _cutting_limit(rung, n)
+    trend, limit = steps(source, n), _cutting_limit(source, n)
     if not limit:
         return trend
-    if not rung.classes:
-        return Target(rung.random.randint(0, 4_000, n) / 8 + trend.y, limit)
-    drawn = rung.labels(rung.random.randint(0, rung.deal("classes", (2, 3, 5)), n))
-    return Target(np.where(rung.random.random_sample(n) < 0.9, drawn, trend.y), limit)
+    if not source.classes:
+        return Target(source.random.randint(0, 4_000, n) / 8 + trend.y, limit)
+    drawn = source.labels(source.random.randint(0, source.pick_evenly("classes", (2, 3, 5)), n))
+    return Target(np.where(source.random.random_sample(n) < 0.9, drawn, trend.y), limit)
 
 
-def ramp(rung: Rung, n: int) -> Target:
+def ramp(source: LadderSource, n: int) -> Target:
     """A slow trend. The neighbours of the best cut are worse by about 1/n², as in a near tie."""
-    limit = _cutting_limit(rung, n)
+    limit = _cutting_limit(source, n)
     if not limit:
-        return block_edges(rung, n)
-    if not rung.classes:
+        return block_edges(source, n)
+    if not source.classes:
         return Target(np.arange(n), limit)
     return Target(np.diff(np.arange(n + 1) ** 2 // (2 * n)), limit)
 
 
-def limited_ends(rung: Rung, n: int) -> Target:
+def limited_ends(source: LadderSource, n: int) -> Target:
     """A large limit on size, which the best cut that is left meets exactly."""
     limits = {"min_samples_leaf": n // 2 - n // 16, "min_samples_split": max(2, n - 1)}
-    name = rung.deal("size limit", rung.offered(*limits) or [""])
-    return ends(rung, n)._replace(settings={name: limits[name]} if name else {})
+    name = source.pick_evenly("size limit", source.offered(*limits) or [""])
+    return ends(source, n)._replace(settings={name: limits[name]} if name else {})

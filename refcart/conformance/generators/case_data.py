@@ -23,7 +23,7 @@ class Feature:
 
 
 @dataclass(frozen=True)
-class Draft:
+class CaseData:
     features: list[Feature]
     targets: list[list[Any]]
     """One list for each output: floats, or classes in any numbering."""
@@ -33,7 +33,7 @@ class Draft:
     queries: list[list[Any]] | None = field(default=None, kw_only=True)
 
     @classmethod
-    def of(cls, problem: Problem) -> "Draft":
+    def of(cls, problem: Problem) -> "CaseData":
         features = [
             Feature([row[j] for row in problem.X], column.kind, len(column.levels or ()))
             for j, column in enumerate(problem.columns)
@@ -70,7 +70,7 @@ class Draft:
             return all(any(y[row] for row in part) for part in parts for y in self.targets)
         return all(parts)
 
-    def take(self, rows: Sequence[int]) -> "Draft":
+    def take(self, rows: Sequence[int]) -> "CaseData":
         def of(cells: list[Any]) -> list[Any]:
             return [cells[row] for row in rows]
 
@@ -82,13 +82,13 @@ class Draft:
             folds=self.folds and of(self.folds),
         )
 
-    def with_cells(self, column: int, cells: list[Any]) -> "Draft":
+    def with_cells(self, column: int, cells: list[Any]) -> "CaseData":
         return self.with_feature(column, replace(self.features[column], cells=cells))
 
-    def with_feature(self, column: int, feature: Feature) -> "Draft":
+    def with_feature(self, column: int, feature: Feature) -> "CaseData":
         return replace(self, features=swapped(self.features, column, feature))
 
-    def with_settings(self, **settings: Any) -> "Draft":
+    def with_settings(self, **settings: Any) -> "CaseData":
         """None removes a setting."""
         merged = {**self.settings, **settings}
         return replace(self, settings={k: v for k, v in merged.items() if v is not None})

@@ -19,9 +19,9 @@ _MOST_CELLS = 10
 
 def with_answers(example: Example, judgement: Judgement, finding: Finding) -> Finding:
     """Add the queries that show the finding to its example. Returns it worded by them."""
-    assert judgement.unseen is not None and judgement.probes is not None
+    assert judgement.unseen is not None and judgement.all_queries is not None
     refutation, case = judgement.unseen.refutation, example.case
-    example.answers = [_answer(refutation, k, judgement.probes[k]) for k in refutation.queries]
+    example.answers = [_answer(refutation, k, judgement.all_queries[k]) for k in refutation.queries]
     given = case.input.queries or []
     added = [answer.query for answer in example.answers if answer.query not in given]
     case.input = structs.replace(case.input, queries=given + added)

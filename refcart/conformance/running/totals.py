@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from refcart.auditing.results.findings import RANKED, Verdict
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.ladders.catalogue import LADDERS
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.conformance.protocol.dimensions import DIMENSIONS
@@ -20,36 +20,36 @@ from refcart.conformance.results.verification import (
 from refcart.conformance.running.coverage import Answers
 from refcart.conformance.running.outcomes import Outcome, why_to_stop
 from refcart.conformance.running.plan import Plan
-from refcart.conformance.shrinking.needs import Needs
-from refcart.conformance.shrinking.steps import complexity
+from refcart.conformance.shrinking.edits import complexity
+from refcart.conformance.shrinking.traits import Traits
 
 STARTS = 3
 _MOST_REASONS = 20
 
 
-class Sighting(NamedTuple):
+class Occurrence(NamedTuple):
     name: str
     digest: str | None
-    needs: Needs
+    traits: Traits
 
 
 class Start(NamedTuple):
     """A case to shrink."""
 
     outcome: Outcome
-    needs: Needs
+    traits: Traits
     size: tuple[float, ...]
 
     @property
     def plainness(self) -> tuple[object, ...]:
-        return len(self.needs.sizes), len(self.needs.features), self.size
+        return len(self.traits.sizes), len(self.traits.features), self.size
 
 
 @dataclass
-class Sightings:
+class Occurrences:
     """Where one kind of finding was seen."""
 
-    each: list[Sighting] = field(default_factory=list)
+    each: list[Occurrence] = field(default_factory=list)
     unseen: Counter[str] = field(default_factory=Counter)
     """How many of those the baseline never saw, though it lists this kind."""
     new: int = 0
@@ -75,13 +75,13 @@ class Sightings:
         return digests
 
 
-class Ledger:
+class Totals:
     def __init__(self, plan: Plan, capabilities: Capabilities) -> None:
         self.plan = plan
         self.capabilities = capabilities
         self.tests: dict[tuple[str, str], Tested] = {}
         self.checks: Counter[tuple[str, Verdict]] = Counter()
-        self.kinds: dict[FindingKind, Sightings] = defaultdict(Sightings)
+        self.kinds: dict[FindingKind, Occurrences] = defaultdict(Occurrences)
         self.unchecked: Counter[str] = Counter()
         self.answers = Answers()
         """Of the golden and generated cases. Replayed and large ones are no fair sample."""
@@ -109,7 +109,7 @@ class Ledger:
         for cost in outcome.rule_costs:
             use = self.rule_costs.setdefault(cost.key, RuleUse(rule=cost.rule, cases=0, share=0.0))
             use.cases, use.share = use.cases + 1, max(use.share, cost.share)
-        if outcome.rung:
+        if outcome.ladder_case:
             self._climbed(outcome)
         elif outcome.source != "file":
             self.answers.add(outcome.uses)
@@ -131,11 +131,11 @@ class Ledger:
         self.stopped = why_to_stop(self.plan, outcome, self.restarts)
 
     def _climbed(self, outcome: Outcome) -> None:
-        assert outcome.rung is not None
+        assert outcome.ladder_case is not None
         reach = self._reached.setdefault(outcome.name, Reach(largest=0))
-        if outcome.status in RANKED and outcome.rung.size >= reach.largest:
-            reach.largest, reach.stopped = outcome.rung.size, None
-        elif outcome.rung.size > reach.largest:
+        if outcome.status in RANKED and outcome.ladder_case.size >= reach.largest:
+            reach.largest, reach.stopped = outcome.ladder_case.size, None
+        elif outcome.ladder_case.size > reach.largest:
             reach.stopped = "declined" if outcome.status == "unsupported" else outcome.status
         reach.stopped = outcome.ends_ladder or reach.stopped
 
@@ -152,8 +152,8 @@ class Ledger:
     def _sighted(self, kind: FindingKind, outcome: Outcome, test: Tested) -> None:
         assert outcome.problem is not None
         seen, plan = self.kinds[kind], self.plan
-        needs = Needs.of(outcome.problem, self.capabilities)
-        seen.each.append(Sighting(outcome.name, outcome.digest, needs))
+        traits = Traits.of(outcome.problem, self.capabilities)
+        seen.each.append(Occurrence(outcome.name, outcome.digest, traits))
         if outcome.fails(plan, kind):
             seen.smallest = seen.smallest if seen.fails else {}
             seen.fails, seen.new = True, seen.new + 1
@@ -166,7 +166,7 @@ class Ledger:
                 seen.unseen[outcome.name] += 1
             if seen.fails:
                 return
-        _keep_if_small(seen.smallest.setdefault(needs.kind, []), outcome, needs)
+        _keep_if_small(seen.smallest.setdefault(traits.kind, []), outcome, traits)
 
     def counts(self) -> dict[Status, int]:
         tests = self.tests.values()
@@ -184,10 +184,10 @@ def _add_once(names: list[str], name: str) -> None:
         names.append(name)
 
 
-def _keep_if_small(starts: list[Start], outcome: Outcome, needs: Needs) -> None:
+def _keep_if_small(starts: list[Start], outcome: Outcome, traits: Traits) -> None:
     assert outcome.problem is not None
     if len(starts) < STARTS or len(outcome.problem.y) <= starts[-1].size[0]:
-        starts.append(Start(outcome, needs, complexity(Draft.of(outcome.problem))))
+        starts.append(Start(outcome, traits, complexity(CaseData.of(outcome.problem))))
         starts.sort(key=lambda start: start.size)
         del starts[STARTS:]
 

@@ -26,7 +26,7 @@ def example_of(
     rules, catches = ([finding.rule], finding.message) if finding else ([], "")
     case = Case(format=FORMAT, name=name, rules=rules, catches=catches, input=judgement.problem)
     answer, verdicts = judgement.answer, judgement.report.node_verdicts
-    if answer is None or judgement.mishap or not verdicts:
+    if answer is None or judgement.no_answer or not verdicts:
         return Example(case=case, tree=[])
     tree = judgement.followed(capabilities)
     drawn = [

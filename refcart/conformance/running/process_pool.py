@@ -19,7 +19,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
-class Helpers(Generic[_Item, _Result]):
+class ProcessPool(Generic[_Item, _Result]):
     """`work` is sent to each helper once, so whatever it starts there lasts from item to item.
 
     joblib's pools send it with every item, and keep their processes, and so the adapters, alive.

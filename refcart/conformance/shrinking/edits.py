@@ -8,14 +8,14 @@ from random import Random
 from typing import Any
 
 from refcart.cart.settings import default_criterion
-from refcart.conformance.generators.draft import RISK_LIMITS, Draft, Feature, ranks, swapped
+from refcart.conformance.generators.case_data import RISK_LIMITS, CaseData, Feature, ranks, swapped
 from refcart.conformance.generators.random_source import RandomSource
 from refcart.conformance.generators.settings import LIMITS, with_limits
 from refcart.conformance.protocol.capabilities import Capabilities
-from refcart.conformance.shrinking.needs import plainest_criterion
+from refcart.conformance.shrinking.traits import plainest_criterion
 from refcart.errors import InputError
 
-_Edits = Iterator[Draft]
+_Edits = Iterator[CaseData]
 _MOST_ROWS_UNLIMITED = 600
 """Without its limits, a larger table may grow a tree of thousands of nodes."""
 _MANY = 40
@@ -24,36 +24,36 @@ _FEW_ROWS = 5
 """Costly searches for a row to drop are not worth it at this size."""
 
 
-def complexity(draft: Draft) -> tuple[float, ...]:
+def complexity(data: CaseData) -> tuple[float, ...]:
     """Every accepted edit lowers this, so shrinking ends."""
-    cells = [cell for feature in draft.features for cell in feature.cells]
-    limits = [value for value in draft.settings.values() if isinstance(value, int | float)]
-    numbers = [*cells, *(y for output in draft.targets for y in output), *limits]
-    numbers = [n for n in (*numbers, *(w - 1 for w in draft.weights or ())) if n is not None]
-    extras = len(draft.settings) + len(draft.targets) + bool(draft.weights) + bool(draft.folds)
-    extras += draft.criterion != default_criterion(draft.criterion_class.task)
+    cells = [cell for feature in data.features for cell in feature.cells]
+    limits = [value for value in data.settings.values() if isinstance(value, int | float)]
+    numbers = [*cells, *(y for output in data.targets for y in output), *limits]
+    numbers = [n for n in (*numbers, *(w - 1 for w in data.weights or ())) if n is not None]
+    extras = len(data.settings) + len(data.targets) + bool(data.weights) + bool(data.folds)
+    extras += data.criterion != default_criterion(data.criterion_class.task)
     return (
-        draft.n_rows,
-        len(draft.features),
-        extras + sum(feature.kind != "numeric" for feature in draft.features),
-        cells.count(None) + sum(feature.levels for feature in draft.features),
+        data.n_rows,
+        len(data.features),
+        extras + sum(feature.kind != "numeric" for feature in data.features),
+        cells.count(None) + sum(feature.levels for feature in data.features),
         sum(len(repr(float(number)).removesuffix(".0")) for number in numbers),
         sum(math.log1p(abs(number)) for number in numbers),
-        _in_order(draft) != list(range(draft.n_rows)),
-        len(draft.queries or ()),
+        _in_order(data) != list(range(data.n_rows)),
+        len(data.queries or ()),
     )
 
 
 def shrunk(
-    draft: Draft,
+    data: CaseData,
     capabilities: Capabilities,
-    fails: Callable[[Draft], bool],
+    fails: Callable[[CaseData], bool],
     keep_rows: bool = False,
-) -> Draft:
+) -> CaseData:
     """`fails` is told of each smaller draft in turn, so the caller can stop at any time."""
     tried = set[str]()
 
-    def improves(candidate: Draft) -> bool:
+    def improves(candidate: CaseData) -> bool:
         if complexity(candidate) >= least or not _is_valid(candidate, capabilities):
             return False
         if (text := repr(candidate)) in tried:
@@ -61,13 +61,13 @@ def shrunk(
         tried.add(text)
         return fails(candidate)
 
-    def reaimed(each: Draft) -> _Edits:
+    def reaimed(each: CaseData) -> _Edits:
         return _fewer_rows_aimed_anew(each, capabilities)
 
-    def plain_criterion(each: Draft) -> _Edits:
+    def plain_criterion(each: CaseData) -> _Edits:
         yield each.with_settings(criterion=plainest_criterion(each.criterion, capabilities))
 
-    passes: list[Callable[[Draft], _Edits]] = [
+    passes: list[Callable[[CaseData], _Edits]] = [
         _sorted,
         _fewer_settings,
         plain_criterion,
@@ -79,64 +79,64 @@ def shrunk(
     ]
     if keep_rows:
         rounds = [[*passes, _plain_columns]]
-    least, stage = complexity(draft), 0
+    least, stage = complexity(data), 0
     while stage < len(rounds):
-        before = draft
+        before = data
         for edits in rounds[stage]:
             start = 0
             # After an edit works, go on from the same place among the edits of the new draft.
             while found := next(
-                ((k, c) for k, c in islice(enumerate(edits(draft)), start, None) if improves(c)),
+                ((k, c) for k, c in islice(enumerate(edits(data)), start, None) if improves(c)),
                 None,
             ):
-                start, draft = found
-                least = complexity(draft)
-        stage = stage + 1 if draft is before else 0
-    return draft
+                start, data = found
+                least = complexity(data)
+        stage = stage + 1 if data is before else 0
+    return data
 
 
-def _is_valid(draft: Draft, capabilities: Capabilities) -> bool:
+def _is_valid(data: CaseData, capabilities: Capabilities) -> bool:
     try:
-        if not draft.can_be_fitted or not capabilities.sample(problem := draft.problem()):
+        if not data.can_be_fitted or not capabilities.sample(problem := data.problem()):
             return False
         return not capabilities.excess(problem)
     except InputError:
         return False
 
 
-def _in_order(draft: Draft) -> list[int]:
-    columns = [*(feature.cells for feature in draft.features), *draft.targets]
+def _in_order(data: CaseData) -> list[int]:
+    columns = [*(feature.cells for feature in data.features), *data.targets]
     keys = [[math.inf if x is None else x for x in row] for row in zip(*columns, strict=True)]
-    return sorted(range(draft.n_rows), key=keys.__getitem__)
+    return sorted(range(data.n_rows), key=keys.__getitem__)
 
 
-def _sorted(draft: Draft) -> _Edits:
-    yield draft.take(_in_order(draft))
+def _sorted(data: CaseData) -> _Edits:
+    yield data.take(_in_order(data))
 
 
-def _fewer_settings(draft: Draft) -> _Edits:
-    for name in draft.settings:
-        if name != "criterion" and (name not in LIMITS or draft.n_rows <= _MOST_ROWS_UNLIMITED):
-            yield draft.with_settings(**{name: None})
-    yield replace(draft, weights=None)
-    yield replace(draft, folds=None).with_settings(cv_loss=None, se_rule=None)
+def _fewer_settings(data: CaseData) -> _Edits:
+    for name in data.settings:
+        if name != "criterion" and (name not in LIMITS or data.n_rows <= _MOST_ROWS_UNLIMITED):
+            yield data.with_settings(**{name: None})
+    yield replace(data, weights=None)
+    yield replace(data, folds=None).with_settings(cv_loss=None, se_rule=None)
 
 
-def _fewer_parts(draft: Draft) -> _Edits:
-    features = draft.features
+def _fewer_parts(data: CaseData) -> _Edits:
+    features = data.features
     if 2 < len(features) <= _MANY:
-        yield from (replace(draft, features=[feature]) for feature in features)
+        yield from (replace(data, features=[feature]) for feature in features)
     for j in range(len(features) if 1 < len(features) <= _MANY else 0):
-        yield replace(draft, features=features[:j] + features[j + 1 :])
-    if len(draft.targets) > _MANY:
+        yield replace(data, features=features[:j] + features[j + 1 :])
+    if len(data.targets) > _MANY:
         return
-    yield from (replace(draft, targets=[output]) for output in draft.targets)
-    for k in range(len(draft.targets) if len(draft.targets) > 2 else 0):
-        yield replace(draft, targets=draft.targets[:k] + draft.targets[k + 1 :])
+    yield from (replace(data, targets=[output]) for output in data.targets)
+    for k in range(len(data.targets) if len(data.targets) > 2 else 0):
+        yield replace(data, targets=data.targets[:k] + data.targets[k + 1 :])
 
 
-def _without(draft: Draft, gone: Any) -> Draft:
-    return draft.take([row for row in range(draft.n_rows) if row not in gone])
+def _without(data: CaseData, gone: Any) -> CaseData:
+    return data.take([row for row in range(data.n_rows) if row not in gone])
 
 
 def _runs(n: int) -> Iterator[range]:
@@ -147,43 +147,43 @@ def _runs(n: int) -> Iterator[range]:
         size //= 2
 
 
-def _fewer_rows(draft: Draft) -> _Edits:
+def _fewer_rows(data: CaseData) -> _Edits:
     """A limit that suited the whole table is also tried as it would suit the rest."""
-    for gone in _runs(draft.n_rows):
-        yield (rest := _without(draft, gone))
-        before, after = (sum(d.weights) if d.weights else d.n_rows for d in (draft, rest))
+    for gone in _runs(data.n_rows):
+        yield (rest := _without(data, gone))
+        before, after = (sum(d.weights) if d.weights else d.n_rows for d in (data, rest))
         moved = {
-            name: draft.settings[name] * before / after
+            name: data.settings[name] * before / after
             for name in (*RISK_LIMITS, "min_weight_fraction_leaf")
-            if after and name in draft.settings
+            if after and name in data.settings
         }
         if moved:
             yield rest.with_settings(**moved)
         for name in ("max_depth", "max_leaf_nodes", "min_samples_split", "min_samples_leaf"):
-            if draft.settings.get(name, 0) > 2:
-                yield rest.with_settings(**{name: max(2, draft.settings[name] - len(gone))})
+            if data.settings.get(name, 0) > 2:
+                yield rest.with_settings(**{name: max(2, data.settings[name] - len(gone))})
 
 
-def _merged_rows(draft: Draft) -> _Edits:
+def _merged_rows(data: CaseData) -> _Edits:
     """A weighted row's weight added to the next row's."""
-    for row, (own, following) in enumerate(pairwise(draft.weights or ())):
-        heavier = swapped(draft.weights or (), row + 1, own + following)
-        yield _without(replace(draft, weights=heavier), [row])
+    for row, (own, following) in enumerate(pairwise(data.weights or ())):
+        heavier = swapped(data.weights or (), row + 1, own + following)
+        yield _without(replace(data, weights=heavier), [row])
 
 
-def _fewer_pairs(draft: Draft) -> _Edits:
-    if 3 < draft.n_rows <= 20:
-        pairs = sorted(combinations(range(draft.n_rows), 2), key=lambda pair: pair[1] - pair[0])
-        yield from (_without(draft, pair) for pair in pairs)
+def _fewer_pairs(data: CaseData) -> _Edits:
+    if 3 < data.n_rows <= 20:
+        pairs = sorted(combinations(range(data.n_rows), 2), key=lambda pair: pair[1] - pair[0])
+        yield from (_without(data, pair) for pair in pairs)
 
 
-def _fewer_rows_aimed_anew(draft: Draft, capabilities: Capabilities) -> _Edits:
-    names = [name for name in LIMITS if name in draft.settings]
-    if not names or draft.n_rows <= _FEW_ROWS:
+def _fewer_rows_aimed_anew(data: CaseData, capabilities: Capabilities) -> _Edits:
+    names = [name for name in LIMITS if name in data.settings]
+    if not names or data.n_rows <= _FEW_ROWS:
         return
-    source = RandomSource(Random(0), capabilities, draft.criterion)
-    for gone in islice([*_runs(draft.n_rows)] * 3, 100):
-        rest = _without(draft, gone).with_settings(**dict.fromkeys(names))
+    source = RandomSource(Random(0), capabilities, data.criterion)
+    for gone in islice([*_runs(data.n_rows)] * 3, 100):
+        rest = _without(data, gone).with_settings(**dict.fromkeys(names))
         if _is_valid(rest, capabilities):
             yield with_limits(source, rest, names)
 
@@ -210,22 +210,20 @@ def _rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
-def _plain_columns(draft: Draft) -> _Edits:
-    for j, feature in enumerate(draft.features):
+def _plain_columns(data: CaseData) -> _Edits:
+    for j, feature in enumerate(data.features):
         if feature.kind == "numeric":
-            yield from (draft.with_cells(j, cells) for cells in _plainer_together(feature.cells))
+            yield from (data.with_cells(j, cells) for cells in _plainer_together(feature.cells))
             continue
         indices = ranks(feature.cells)
-        yield draft.with_feature(j, Feature(_floats(indices)))
-        yield draft.with_feature(
-            j, Feature(indices, feature.kind, max(2, len({*indices} - {None})))
-        )
-    for k, output in enumerate(draft.targets if not draft.has_classes else ()):
+        yield data.with_feature(j, Feature(_floats(indices)))
+        yield data.with_feature(j, Feature(indices, feature.kind, max(2, len({*indices} - {None}))))
+    for k, output in enumerate(data.targets if not data.has_classes else ()):
         for cells in _plainer_together(output):
-            yield replace(draft, targets=swapped(draft.targets, k, cells))
-    if draft.weights:
-        for cells in _plainer_together([0.0, *draft.weights]):
-            yield replace(draft, weights=cells[1:])
+            yield replace(data, targets=swapped(data.targets, k, cells))
+    if data.weights:
+        for cells in _plainer_together([0.0, *data.weights]):
+            yield replace(data, weights=cells[1:])
 
 
 def _plainer(value: Any, whole: bool, first: int = 0) -> list[Any]:
@@ -237,15 +235,15 @@ def _plainer(value: Any, whole: bool, first: int = 0) -> list[Any]:
     return list(dict.fromkeys((float(first), 1.0, 2.0, *near)))
 
 
-def _plain_cells(draft: Draft) -> _Edits:
-    for k, output in enumerate(draft.targets):
-        for cells in _one_plainer(output, draft.has_classes):
-            yield replace(draft, targets=swapped(draft.targets, k, cells))
-    for cells in _one_plainer(draft.weights or [], whole=False, first=1):
-        yield replace(draft, weights=cells)
-    for j, feature in enumerate(draft.features):
+def _plain_cells(data: CaseData) -> _Edits:
+    for k, output in enumerate(data.targets):
+        for cells in _one_plainer(output, data.has_classes):
+            yield replace(data, targets=swapped(data.targets, k, cells))
+    for cells in _one_plainer(data.weights or [], whole=False, first=1):
+        yield replace(data, weights=cells)
+    for j, feature in enumerate(data.features):
         for cells in _one_plainer(feature.cells, feature.kind != "numeric"):
-            yield draft.with_cells(j, cells)
+            yield data.with_cells(j, cells)
 
 
 def _one_plainer(cells: list[Any], whole: bool, first: int = 0) -> Iterator[list[Any]]:
@@ -257,13 +255,13 @@ def _one_plainer(cells: list[Any], whole: bool, first: int = 0) -> Iterator[list
         yield swapped(cells, row, _plainer(value, whole, first)[0])
 
 
-def _plain_settings(draft: Draft) -> _Edits:
+def _plain_settings(data: CaseData) -> _Edits:
     for name in LIMITS:
-        value = draft.settings.get(name)
+        value = data.settings.get(name)
         if isinstance(value, int):
             least = 2 if name in ("max_leaf_nodes", "min_samples_split") else 1
             for plain in (least, value // 2, value - 1):
-                yield draft.with_settings(**{name: max(least, plain)})
+                yield data.with_settings(**{name: max(least, plain)})
         elif value is not None:
             for digits in (1, 2, 3, 5, 8, 11, 13):
-                yield draft.with_settings(**{name: _rounded(value, digits)})
+                yield data.with_settings(**{name: _rounded(value, digits)})

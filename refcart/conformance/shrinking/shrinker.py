@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from refcart.auditing.results.findings import Finding
-from refcart.conformance.generators.draft import Draft
+from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.families import FAMILIES
 from refcart.conformance.generators.schedule import PlannedCase
 from refcart.conformance.protocol.connection import Connection
@@ -20,8 +20,8 @@ from refcart.conformance.running.judging import FOLLOW_UPS, Judgement, judge
 from refcart.conformance.running.outcomes import Outcome
 from refcart.conformance.running.plan import Plan
 from refcart.conformance.shrinking.bisection import bisect
-from refcart.conformance.shrinking.needs import SMALL
-from refcart.conformance.shrinking.steps import complexity, shrunk
+from refcart.conformance.shrinking.edits import complexity, shrunk
+from refcart.conformance.shrinking.traits import SMALL
 from refcart.formats.documents import Problem
 
 # Effort is counted in rows, not seconds, so that the result is the same on every machine.
@@ -51,7 +51,7 @@ class _Spent(Exception):
     """The effort, the time or the restarts have run out."""
 
 
-class Minimiser:
+class Shrinker:
     """Its effort is shared by all the findings of a run."""
 
     def __init__(self, connection: Connection, plan: Plan, deadline: float) -> None:
@@ -74,7 +74,7 @@ class Minimiser:
         assert first.problem is not None
         with contextlib.suppress(_Spent):
             again = kind.status != "timeout" and search.shows(first.problem, free=True)
-            if again and shrinks and first.source != "file" and (is_bad or not first.rung):
+            if again and shrinks and first.source != "file" and (is_bad or not first.ladder_case):
                 search.run(starts)
         self._effort -= allowed - search.effort
         if search.best is None:
@@ -83,17 +83,17 @@ class Minimiser:
 
     def judged(self, kind: FindingKind, problem: Problem) -> Judgement:
         judgement = judge(self.connection, problem, [kind.rule] * (kind.rule in FOLLOW_UPS))
-        self.restarts -= judgement.mishap.cost if judgement.mishap else 0
+        self.restarts -= judgement.no_answer.cost if judgement.no_answer else 0
         return judgement
 
 
 class _Search:
-    def __init__(self, minimiser: Minimiser, kind: FindingKind, effort: int) -> None:
+    def __init__(self, shrinker: Shrinker, kind: FindingKind, effort: int) -> None:
         self.effort = effort
         self.best: Judgement | None = None
         self._least: tuple[float, ...] = ()
-        self._shared, self._kind = minimiser, kind
-        self._capabilities = minimiser.connection.capabilities
+        self._shared, self._kind = shrinker, kind
+        self._capabilities = shrinker.connection.capabilities
         self._dimension: str | None = None
         """Of the ladder whose case this began with."""
         self._passing: set[int] = set()
@@ -104,10 +104,10 @@ class _Search:
 
     def run(self, starts: Sequence[Outcome]) -> None:
         with contextlib.suppress(_Spent):
-            if rung := starts[0].rung:
-                self._bisect(rung)
+            if ladder_case := starts[0].ladder_case:
+                self._bisect(ladder_case)
             self._shrink(self._problem)
-            if not rung:
+            if not ladder_case:
                 self._try_other_starts(starts)
         self._drop_queries()
 
@@ -134,12 +134,12 @@ class _Search:
         ladder, smallest = start.ladder, start
         self._dimension = ladder.dimension
 
-        def fails(turn: PlannedCase) -> bool:
+        def fails(planned: PlannedCase) -> bool:
             nonlocal smallest
-            if shown := self._kind in self._kinds_at(turn):
-                smallest = turn
+            if shown := self._kind in self._kinds_at(planned):
+                smallest = planned
             elif ladder.dimension != "cells":  # A table has only about as many as were asked for.
-                self._passing.add(turn.size)
+                self._passing.add(planned.size)
             return shown
 
         with contextlib.suppress(_Spent):
@@ -150,25 +150,25 @@ class _Search:
                 self.best, smallest = before, start
         self._bisected = smallest.size, len(self._problem.y)
 
-    def _build(self, turn: PlannedCase) -> Problem | None:
-        return turn.problem(self._capabilities, self._shared.plan.seed)
+    def _build(self, planned: PlannedCase) -> Problem | None:
+        return planned.problem(self._capabilities, self._shared.plan.seed)
 
-    def _kinds_at(self, turn: PlannedCase) -> Collection[FindingKind]:
+    def _kinds_at(self, planned: PlannedCase) -> Collection[FindingKind]:
         shared, follows = self._shared, self._kind.rule in FOLLOW_UPS
-        if follows or turn not in shared.kinds_at:
+        if follows or planned not in shared.kinds_at:
             if min(shared.cells, shared.restarts) < 0 or time.time() >= shared.deadline:
                 raise _Spent
-            if (problem := self._build(turn)) is None:
+            if (problem := self._build(planned)) is None:
                 return ()
             judgement = shared.judged(self._kind, problem)
             nodes = len(judgement.answer.tree.nodes) if judgement.answer else 0
             shared.cells -= len(problem.y) * len(problem.columns) + _CELLS_PER_NODE * nodes
-            shared.kinds_at[turn] = set(judgement.findings(not self._kind.is_grave))
-        return shared.kinds_at[turn]
+            shared.kinds_at[planned] = set(judgement.findings(not self._kind.is_grave))
+        return shared.kinds_at[planned]
 
     def _try_other_starts(self, starts: Sequence[Outcome]) -> None:
         for start in starts[1:]:
-            if len(self._problem.y) > SMALL and start.problem and not start.rung:
+            if len(self._problem.y) > SMALL and start.problem and not start.ladder_case:
                 self._shrink(start.problem)
         # Some faults need a shape, such as depth, that dropping rows destroys. Try new cases.
         names = {*(start.name for start in starts), "deep", "small"}
@@ -187,9 +187,9 @@ class _Search:
             queries = []
         elif self._dimension != "queries" or len(queries) <= _FEW_QUERIES:
             queries = None
-        start = Draft.of(replace(problem, queries=queries))
+        start = CaseData.of(replace(problem, queries=queries))
         keep_rows = self._is_large and self._dimension not in _NOT_BY_ROWS
-        shrunk(start, self._capabilities, lambda draft: self.shows(draft.problem()), keep_rows)
+        shrunk(start, self._capabilities, lambda data: self.shows(data.problem()), keep_rows)
 
     @property
     def _is_large(self) -> bool:
@@ -221,7 +221,7 @@ class _Search:
             if measure := OF_THE_TABLE.get(self._dimension or ""):
                 self._passing.add(round(measure(problem)))
             return False
-        least = complexity(Draft.of(judgement.problem))
+        least = complexity(CaseData.of(judgement.problem))
         if self.best is None or least < self._least:
             self.best, self._least = judgement, least
         return True
@@ -232,7 +232,7 @@ def _as_first_seen(kind: FindingKind, first: Outcome) -> Judgement:
     assert first.problem is not None
     judgement, message = Judgement(first.problem), first.kinds[kind]
     if kind.status in ("error", "crash", "timeout", "malformed"):
-        judgement.mishap = NoAnswer(kind.status, message)
+        judgement.no_answer = NoAnswer(kind.status, message)
     elif kind.status not in ("unsupported", "not_run"):
         message += (
             " It did not happen again, so the implementation is not deterministic, "

@@ -8,46 +8,46 @@ import numpy as np
 from numpy.typing import NDArray
 
 from refcart.cart.criteria import CRITERIA
-from refcart.conformance.generators.draft import Draft, Feature
+from refcart.conformance.generators.case_data import CaseData, Feature
 from refcart.conformance.protocol.capabilities import Capabilities
 
 Array: TypeAlias = NDArray[Any]
 _Item = TypeVar("_Item")
 
 
-class Rung:
+class LadderSource:
     """The size has no part in any seed, so that the same case can be built at another size."""
 
     def __init__(
-        self, size: int, seed: str, turn: int, capabilities: Capabilities, criteria: Sequence[str]
+        self, size: int, seed: str, number: int, capabilities: Capabilities, criteria: Sequence[str]
     ) -> None:
         self.size = size
         self.capabilities = capabilities
-        self.criterion = criteria[turn % len(criteria)]
+        self.criterion = criteria[number % len(criteria)]
         self.criterion_class = CRITERIA[self.criterion]
         self.classes = self.criterion_class.task == "classification"
         # NumPy promises that this generator's stream never changes.
-        self.random = np.random.RandomState(Random(f"{seed}/{turn}").getrandbits(32))
-        self.turn = turn
-        self._seed, self._turn_of_criterion = seed, turn // len(criteria)
+        self.random = np.random.RandomState(Random(f"{seed}/{number}").getrandbits(32))
+        self.number = number
+        self._seed, self._turn_of_criterion = seed, number // len(criteria)
 
-    def style(self, options: Sequence[_Item]) -> _Item:
+    def in_rotation(self, options: Sequence[_Item]) -> _Item:
         """The options in their order, for each criterion in turn."""
         return options[self._turn_of_criterion % len(options)]
 
-    def deal(self, name: str, options: Sequence[_Item]) -> _Item:
+    def pick_evenly(self, name: str, options: Sequence[_Item]) -> _Item:
         """As from a shuffled deck: every option comes up once before any comes again."""
-        deck, card = divmod(self.turn, len(options))
+        deck, card = divmod(self.number, len(options))
         return Random(f"{self._seed}/{name}/{deck}").sample(options, len(options))[card]
 
     def sometimes(self, word: str) -> bool:
         """True in one case of three, if the feature or the setting is offered."""
-        return self.capabilities.has(word) and self.deal(word, (False, False, True))
+        return self.capabilities.has(word) and self.pick_evenly(word, (False, False, True))
 
     def offered(self, *words: str) -> list[str]:
         return [word for word in words if self.capabilities.has(word)]
 
-    def spots(self, count: int, size: int | None = None) -> list[int]:
+    def likely_indices(self, count: int, size: int | None = None) -> list[int]:
         """Up to `count` indices below the size where a fault is likely, the last one first."""
         size = self.size if size is None else size
         last = size - 1
@@ -68,18 +68,18 @@ class Rung:
         *targets: Array,
         weights: Array | None = None,
         **settings: Any,
-    ) -> Draft:
+    ) -> CaseData:
         """NaN is missing. Numeric targets must be 0 or more, and are made positive for Poisson."""
         lift = float(self.criterion_class.needs_positive_target)
-        return Draft(
+        return CaseData(
             [each if isinstance(each, Feature) else Feature(cells(each)) for each in columns],
             [(y if self.classes else y + lift).tolist() for y in targets],
             {"criterion": self.criterion, **settings},
             None if weights is None else cells(weights),
         )
 
-    def shuffled(self, draft: Draft) -> Draft:
-        return draft.take(self.random.permutation(draft.n_rows).tolist())
+    def shuffled(self, data: CaseData) -> CaseData:
+        return data.take(self.random.permutation(data.n_rows).tolist())
 
 
 def cells(values: Array) -> list[Any]:

@@ -16,14 +16,14 @@ _FEW = {"rows": 2 * SMALL, "columns": 4, "classes": 5, "levels": 6, "outputs": 3
 _HARD = 1e-5
 
 
-class Needs(NamedTuple):
+class Traits(NamedTuple):
     features: frozenset[str]
     """Its settings, its kinds of input, hard numbers, and a criterion that is not the plainest."""
     sizes: tuple[tuple[str, int], ...]
     """In each dimension in which it is not small."""
 
     @classmethod
-    def of(cls, problem: Problem, capabilities: Capabilities) -> "Needs":
+    def of(cls, problem: Problem, capabilities: Capabilities) -> "Traits":
         features = {*capabilities.used_by(problem)}
         features -= {plainest_criterion(problem.settings["criterion"], capabilities)}
         features |= {"folds"} if problem.folds else set()
@@ -36,7 +36,7 @@ class Needs(NamedTuple):
         """The same for cases that differ only in how large they are."""
         return self.features, tuple(name for name, _ in self.sizes)
 
-    def met_by(self, other: "Needs") -> bool:
+    def met_by(self, other: "Traits") -> bool:
         """Half the size will do, as shrinking may not have found the very least."""
         sizes = dict(other.sizes)
         large = all(2 * sizes.get(name, _FEW[name]) >= size for name, size in self.sizes)

@@ -16,7 +16,7 @@ import numpy as np
 from refcart.auditing.bounds.precision import as_cast, rounded
 from refcart.auditing.ties.lawful import LawfulTrees, Move
 from refcart.auditing.witness.questions import allowed_thresholds
-from refcart.conformance.generators.draft import swapped
+from refcart.conformance.generators.case_data import swapped
 from refcart.conformance.generators.queries import outside
 from refcart.formats.documents import Dialect, Problem
 
@@ -30,7 +30,7 @@ _MOST_MIXTURES = 40
 _MOST_CELLS = 100_000
 
 
-def probes(trees: LawfulTrees, problem: Problem, with_missing: bool) -> list[Query]:
+def prediction_queries(trees: LawfulTrees, problem: Problem, with_missing: bool) -> list[Query]:
     """The plainest come first, so that a failure is shown on those if it can be."""
     most, X = trees.root.settings.max_leaf_nodes, problem.X
     moves = [move for _, move in trees.turns(lambda _: 0, most and most + 1)]

@@ -36,10 +36,10 @@ class Pace:
 
     def out_of_reach(self, judgement: Judgement, size: int) -> str | None:
         """Why no answer came, if that only shows how far the adapter can go."""
-        mishap = judgement.mishap
-        if mishap and mishap.kind == "timeout":
+        no_answer = judgement.no_answer
+        if no_answer and no_answer.kind == "timeout":
             return "slow"
-        exhausted = mishap and size > _LEAST_TO_EXHAUST and _EXHAUSTED.search(str(mishap))
+        exhausted = no_answer and size > _LEAST_TO_EXHAUST and _EXHAUSTED.search(str(no_answer))
         return "out of stack or memory" if exhausted else None
 
     def why_to_stop(self, judgement: Judgement, size: int, next_size: int) -> str | None:
@@ -68,5 +68,5 @@ class Pace:
         failed = bool(judgement.failures())
         self._failures = self._failures + 1 if failed else 0
         nodes = len(judgement.answer.tree.nodes) if judgement.answer else 0
-        costly = nodes > _LARGE_TREE or bool(judgement.mishap and judgement.mishap.restart)
+        costly = nodes > _LARGE_TREE or bool(judgement.no_answer and judgement.no_answer.restart)
         return self._failures >= _FAILURES_IN_A_ROW or (failed and costly)
