@@ -15,7 +15,7 @@ _HOMES = {
     "Explanation": ".render.working",
     "Finding": ".auditing.results.findings",
     "Report": ".auditing.results.report",
-    "TieSummary": ".cart.tie_summary",
+    "TieSummary": ".cart.ties.summary",
     "Fit": ".cart.fitting",
     "InputError": ".errors",
     "LimitError": ".errors",
@@ -55,7 +55,7 @@ if TYPE_CHECKING:
     from refcart.cart.fitting import Fit as Fit
     from refcart.cart.settings import Settings as Settings
     from refcart.cart.splits import Split as Split
-    from refcart.cart.tie_summary import TieSummary as TieSummary
+    from refcart.cart.ties.summary import TieSummary as TieSummary
     from refcart.cart.tree import Node as Node
     from refcart.cart.tree import Tree as Tree
     from refcart.comparing.api import compare as compare

@@ -359,7 +359,7 @@ class Tree:
             if flat.all():
                 continue
             live = ~flat if flat.any() else slice(None)
-            search_column = self.search_levels if categorical else self.search_numbers
+            search_column = self.search_layers if categorical else self.search_numbers
             search_column(j, nodes[live], rows[live], x[live])
         nodes = nodes[self.gain[nodes] > -np.inf]
         # A gain that is only rounding must be zero, or pruning at 0 would keep its split.
@@ -466,7 +466,7 @@ class Tree:
         self.threshold[nodes[won]] = np.where(np.isnan(high), np.inf, middle)
         self.missing_left[nodes[won]] = missing_left
 
-    def search_levels(self, j, nodes, rows, x):
+    def search_layers(self, j, nodes, rows, x):
         table = self.table
         # Missing rows may go to either side, so they act as one more level.
         x = np.where(np.isnan(x), np.inf, x)

@@ -8,7 +8,7 @@ from refcart.cart.growing.search import Best, ColumnSearch
 from refcart.cart.sample import Sample
 from refcart.cart.tree import Tree
 from refcart.data.table import Cells, Rows
-from refcart.errors import unknown_name
+from refcart.errors import one_of
 
 # Up to these sizes the plain search is the quicker, as it has nothing to set up.
 FEW_CELLS = 120
@@ -79,6 +79,4 @@ _ENGINES = {"fast": FAST, "plain": PLAIN}
 
 
 def engine_named(name: str) -> Engine:
-    if name not in _ENGINES:
-        raise unknown_name("search", name, _ENGINES)
-    return _ENGINES[name]
+    return _ENGINES[one_of("search", name, _ENGINES)]

@@ -16,12 +16,12 @@ from refcart.cart.pruning.selection import Selection, cross_validate, path_of, v
 from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings
 from refcart.cart.splits import Split
-from refcart.cart.tie_effects import TieEffects
-from refcart.cart.tie_summary import TieSummary
+from refcart.cart.ties.effects import TieEffects
+from refcart.cart.ties.summary import TieSummary
 from refcart.cart.tree import Tree
 from refcart.data.table import Rows, Table
 from refcart.display import Displayed
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, one_of
 from refcart.exact import Exact, Number
 from refcart.exact.sums import deferred_total, exactly
 from refcart.parallel import SERIAL, Workers
@@ -122,8 +122,7 @@ class Fit(Displayed):
         self, kind: Literal["share", "decrease", "surrogate"] = "share"
     ) -> list[Number]:
         """For each column: scikit-learn's `share`, the unscaled `decrease`, or rpart's measure."""
-        if kind not in ("share", "decrease", "surrogate"):
-            raise unknown_name("importance", kind, ("share", "decrease", "surrogate"))
+        one_of("importance", kind, ("share", "decrease", "surrogate"))
         return list(map(exactly, deferred_importances(self.tree, kind)))
 
     def __repr__(self) -> str:
@@ -140,7 +139,7 @@ def fit_of(model: Any) -> Any:
 
 
 def tied_at(fit: Fit, node: int) -> Sequence[Candidate]:
-    """The best candidates of a node of T_max. Of very many, only those that are read are made."""
+    """The best candidates of a node of T_max. If very many tie, each is made when it is read."""
     rows = fit.unpruned.nodes[node].measured.rows
     best = best_splits(fit.sample, rows, fit._engine.best_in_column)
     return best.candidates if best else []

@@ -15,7 +15,7 @@ _ZERO = Fraction(0)
 
 
 class Ratios(Sequence[Fraction]):
-    """Each is `unit` times a top over a positive bottom, which are Python integers."""
+    """Ratio i is `unit` · tops[i] / bottoms[i], in Python integers. Each bottom is positive."""
 
     def __init__(self, tops: Integers, bottoms: Integers, unit: Fraction) -> None:
         self.tops = tops
@@ -40,7 +40,7 @@ class Ratios(Sequence[Fraction]):
         return map(Fraction, *self._scaled())
 
     def __sub__(self, other: "Ratios") -> "Ratios":
-        """Of two with the same unit."""
+        """The differences. Both must have the same unit."""
         tops = self.tops * other.bottoms - other.tops * self.bottoms
         return Ratios(tops, self.bottoms * other.bottoms, self.unit)
 

@@ -66,7 +66,6 @@ class Sample:
         else:
             parts = [kind(costs, self.settings.log_base) for costs in self._costs]
         self.criterion_class: type[Criterion] = kind
-        """The facts about the criterion."""
         self.criteria = parts
         """The criterion of each output."""
         self.criterion: Scoring = parts[0] if len(parts) == 1 else MeanOverOutputs(parts)
@@ -80,7 +79,7 @@ class Sample:
         return part
 
     def validation(self, table: Table) -> "Sample":
-        """Other rows, weighted by this sample's class weights; its costs are applied as losses."""
+        """A validation set, with this sample's class weights. Priors enter through the losses."""
         factors = _class_factors(self.table, self.settings)
         criterion = default_criterion(table.task)
         return Sample(table, Settings(criterion=criterion, class_weight=factors))
@@ -116,7 +115,7 @@ class Sample:
 
     @cached_property
     def scale(self) -> Fraction:
-        """Turns a criterion's score into a risk."""
+        """The factor that turns a criterion's score into a risk."""
         return self.criterion.unit / self.total_weight
 
     @cached_property

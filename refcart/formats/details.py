@@ -12,7 +12,7 @@ import msgspec
 from refcart.cart.fitting import Fit, deferred_importances
 from refcart.cart.importance import as_shares
 from refcart.cart.pruning.selection import Selection
-from refcart.cart.tie_summary import TieSummary
+from refcart.cart.ties.summary import TieSummary
 from refcart.exact import Exact, Number, decimal_text, exact_text
 from refcart.exact.sums import total
 from refcart.formats.documents import (

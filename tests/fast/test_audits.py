@@ -15,7 +15,7 @@ from refcart.auditing import audit
 from refcart.auditing.bulk import bounds, screen
 from refcart.auditing.bulk.bounds import Slacks
 from refcart.cart import criteria
-from refcart.cart.fast import levels
+from refcart.cart.fast import layers
 from tests.fast.answers import audits_differ, contents, of_exact_cart, of_float_cart, outcome
 from tests.fast.tables import CRITERIA
 from tests.floatcart import FAULTS, VARIATIONS
@@ -91,9 +91,9 @@ def test_the_slacks_are_about_half_of_the_plain_judges(surveys):
 
 @pytest.mark.parametrize("block", [64, 2**15])
 @pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
-def test_drawn_columns_with_levels_searched_alone_or_together(kind, block, monkeypatch):
+def test_drawn_columns_with_layers_searched_alone_or_together(kind, block, monkeypatch):
     """A tree that drew two columns is right for two, and wrong for six."""
-    monkeypatch.setattr(levels, "_BLOCK", block)
+    monkeypatch.setattr(layers, "_BLOCK", block)
     r = np.random.default_rng(0)
     X, y = r.integers(0, [2, 2, 3, 9, 50, 50, 1], size=(50, 7)), r.integers(0, 2, 50)
     weights = r.integers(1, 4, 50)

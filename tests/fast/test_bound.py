@@ -9,7 +9,7 @@ import pytest
 
 from refcart.cart.fast.cut_positions import CutPositions
 from refcart.cart.fast.filter import estimated_gains, estimates_for
-from refcart.cart.fast.levels import Lines
+from refcart.cart.fast.layers import Lines
 from refcart.cart.fast.rounding import MASS, rounded_targets, rounded_weights
 from refcart.cart.fast.targets import Targets
 from refcart.cart.growing.candidates import group, unlimited_candidates
@@ -35,11 +35,11 @@ def one_node(criterion, kind, *, weighted, n=16):
     return sample, Targets(sample, sample.rows), Lines.of(sample).root()
 
 
-def within_bound(sample, targets, level, share=1):
+def within_bound(sample, targets, layer, share=1):
     """Whether one factor takes each merit to within that share of the bound from its estimate."""
-    estimates = estimates_for(targets, level)
-    everywhere = CutPositions(level.nodes, np.ones(level.nodes.total, dtype=bool))
-    gains = estimated_gains(estimates, level.order, None, everywhere)[0]
+    estimates = estimates_for(targets, layer)
+    everywhere = CutPositions(layer.nodes, np.ones(layer.nodes.total, dtype=bool))
+    gains = estimated_gains(estimates, layer.order, None, everywhere)[0]
     error, least, most = Fraction(estimates[0].error(1)[0]) * share, [0], []
     for each in unlimited_candidates(sample, group(sample, sample.rows, 0)):
         gain = Fraction(gains[each.left.n - 1])
@@ -66,13 +66,13 @@ def test_no_estimate_strays_past_the_bound(criterion, weighted):
 @pytest.mark.parametrize("kind", NUMBERS)
 def test_rounded_weights_and_targets(kind):
     """[fast.weights] [fast.targets]"""
-    sample, targets, level = one_node("squared_error", kind, weighted=True)
-    rounded = rounded_weights(targets, level).tolist()
+    sample, targets, layer = one_node("squared_error", kind, weighted=True)
+    rounded = rounded_weights(targets, layer).tolist()
     # The factor is the code's to choose, but it takes the total to within n + 1 of the rounded one.
     factor = Fraction(sum(rounded), sample.total_weight)
     assert min(rounded) >= 1 and abs(sum(rounded) - MASS) < 2**29
     assert sum(abs(a - w * factor) for a, w in zip(rounded, sample.weights, strict=True)) <= 2 * 17
-    (scaled,), shifted = rounded_targets(targets, level, shift=True), sample.y - sample.y.min()
+    (scaled,), shifted = rounded_targets(targets, layer, shift=True), sample.y - sample.y.min()
     exact = [Fraction(y, shifted.max()) for y in shifted]
     assert max(abs(Fraction(a) - y) for a, y in zip(scaled, exact, strict=True)) <= 4 * 2**-53
 

@@ -7,7 +7,7 @@ import pytest
 
 import refcart
 from refcart.cart import criteria
-from refcart.cart.fast import estimates, levels, subsets
+from refcart.cart.fast import estimates, layers, subsets
 from refcart.cart.fast.search import COUNTS
 from refcart.errors import LimitError
 from tests.fast.fits import differences
@@ -39,7 +39,7 @@ def test_a_bound_of_zero_loses_best_splits(criterion, monkeypatch):
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_work_in_blocks_and_nodes_of_more_than_62_rows(criterion, monkeypatch):
-    for module in (levels, subsets):
+    for module in (layers, subsets):
         monkeypatch.setattr(module, "_BLOCK", 16)
     r = np.random.default_rng(0)
     X = r.integers(0, [2, 4, 70], size=(70, 3))

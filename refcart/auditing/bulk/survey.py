@@ -8,7 +8,7 @@ from refcart.auditing.bulk.splits import Splits
 from refcart.auditing.following import Followed
 from refcart.cart.fast.branches import Branches
 from refcart.cart.fast.filter import Cuts
-from refcart.cart.fast.levels import Level, Lines, joined
+from refcart.cart.fast.layers import Layer, Lines, joined
 from refcart.cart.fast.rivals import Rivals
 from refcart.cart.fast.search import side_tallies
 from refcart.cart.fast.segments import Array, Flags, Indices, Segments
@@ -17,7 +17,7 @@ from refcart.cart.fast.targets import Targets
 from refcart.cart.growing.growth import stops_for_decrease
 from refcart.cart.splits import LEFT, RIGHT
 
-_JOINED_LEVELS = 64
+_JOINED_LAYERS = 64
 
 
 class UnsoundError(Exception):
@@ -53,7 +53,7 @@ class Survey:
         self.optimal, self.tied, self.no_split = np.zeros((3, count), dtype=bool)
         self.has_equal, self.leads_clearly = np.zeros((2, count), dtype=bool)
         self.lower, self.upper = np.zeros((2, count))
-        self._waiting: list[tuple[Level, Indices, Flags]] = []
+        self._waiting: list[tuple[Layer, Indices, Flags]] = []
         self._walk(Lines.of(sample) if decisions else Lines(sample, len(sample.rows), {}))
         self._search_waiting()
         self.branches = Branches(self.targets, self.leaf_rows, self.start, self.n)
@@ -72,26 +72,26 @@ class Survey:
         return results
 
     def _walk(self, lines: Lines) -> None:
-        level, indices = lines.root(), np.zeros(1, dtype=np.intp)
-        goes_on = self._arrive(indices, level.nodes, level.rows)
+        layer, indices = lines.root(), np.zeros(1, dtype=np.intp)
+        goes_on = self._arrive(indices, layer.nodes, layer.rows)
         while len(indices := indices.compress(goes_on)):
-            routed = self.splits.route(indices, level.nodes, self.sample.rows.take(level.rows))
+            routed = self.splits.route(indices, layer.nodes, self.sample.rows.take(layer.rows))
             self.lacking[indices], self.lower[indices], self.upper[indices] = routed[1:]
             left, right = routed.sides == LEFT, routed.sides == RIGHT
-            sizes, rows = level.children(left, right)
+            sizes, rows = layer.children(left, right)
             inner, counts = self.splits.is_inner.take(indices), sizes.reshape(2, -1)
-            stranded = counts.sum(axis=0) != level.nodes.sizes * inner
+            stranded = counts.sum(axis=0) != layer.nodes.sizes * inner
             if stranded.any() or not counts[:, inner].all():
                 raise UnsoundError
             if self.decisions:
-                self._search_or_wait(level, indices, left)
+                self._search_or_wait(layer, indices, left)
             kept, starts = sizes > 0, self.start.take(indices)
             indices = self.splits.children.take(indices, axis=1).ravel().compress(kept)
             if not len(indices):
                 return
             self.start[indices] = np.concatenate([starts, starts + counts[0]]).compress(kept)
             kept[kept] = goes_on = self._arrive(indices, Segments(sizes.compress(kept)), rows)
-            level = level.descend(left, right, kept)
+            layer = layer.descend(left, right, kept)
 
     def _arrive(self, indices: Indices, nodes: Segments, rows: Indices) -> Flags:
         """Note the nodes of one depth, and say which need a closer look."""
@@ -103,40 +103,40 @@ class Survey:
         goes_on: Flags = self.splits.is_inner.take(indices) | (self.stop.take(indices) == 0)
         return goes_on
 
-    def _search_or_wait(self, level: Level, indices: Indices, left: Flags) -> None:
-        """The tree is known, so small levels need not be searched one after another."""
-        if not level.is_small:
-            self._search(self.targets, level, indices, left)
+    def _search_or_wait(self, layer: Layer, indices: Indices, left: Flags) -> None:
+        """The tree is known, so small layers need not be searched one after another."""
+        if not layer.is_small:
+            self._search(self.targets, layer, indices, left)
             return
-        self._waiting.append((level.renumbered(), indices, left))
-        if len(self._waiting) == _JOINED_LEVELS:
+        self._waiting.append((layer.renumbered(), indices, left))
+        if len(self._waiting) == _JOINED_LAYERS:
             self._search_waiting()
 
     def _search_waiting(self) -> None:
         if self._waiting:
-            levels, indices, left = zip(*self._waiting, strict=True)
-            level, rows = joined(levels)
+            layers, indices, left = zip(*self._waiting, strict=True)
+            layer, rows = joined(layers)
             targets = Targets(self.sample, self.sample.rows.take(rows))
-            self._search(targets, level, np.concatenate(indices), np.concatenate(left))
+            self._search(targets, layer, np.concatenate(indices), np.concatenate(left))
             self._waiting.clear()
 
-    def _search(self, targets: Targets, level: Level, indices: Indices, left: Flags) -> None:
-        nodes, count = level.nodes, level.nodes.sums(left.astype(np.intp))
+    def _search(self, targets: Targets, layer: Layer, indices: Indices, left: Flags) -> None:
+        nodes, count = layer.nodes, layer.nodes.sums(left.astype(np.intp))
         fewest = np.minimum(count, nodes.sizes - count)
         is_candidate = self.splits.is_simple.take(indices) | self.splits.is_subset.take(indices)
         given = is_candidate & (fewest >= targets.least_rows)
         if self.sample.settings.missing == "surrogate":
             given &= ~self.lacking.take(indices)
         for amounts, least in targets.needs:
-            own = amounts.take(level.rows)
+            own = amounts.take(layer.rows)
             given &= np.minimum(nodes.sums(own * left), nodes.sums(own * ~left)) >= least
         self.admissible[indices] = given
-        rivals = Rivals(targets, level, left, given)
+        rivals = Rivals(targets, layer, left, given)
         verdicts = self._verdicts(rivals, self.splits.column[indices])
         self.leads_clearly[indices] = rivals.leads_clearly
         for name, flags in verdicts._asdict().items():
             getattr(self, name)[indices] = flags
-        self.passes_limits[indices[given]] = self._gains_pass(targets, level, left, given)
+        self.passes_limits[indices[given]] = self._gains_pass(targets, layer, left, given)
 
     def _verdicts(self, rivals: Rivals, column: Indices) -> _Verdicts:
         drawn, width = self.tree.case.max_features, len(self.sample.table.columns)
@@ -151,13 +151,13 @@ class Survey:
         tied, equals = (leaders[own] > 1) | (poorer < drawn - 1), (leaders * unbeaten).sum(axis=0)
         return _Verdicts(optimal, tied, poorer >= drawn, equals > 1)
 
-    def _gains_pass(self, targets: Targets, level: Level, left: Flags, given: Flags) -> Array:
+    def _gains_pass(self, targets: Targets, layer: Layer, left: Flags, given: Flags) -> Array:
         """[stop.zero-gain] [stop.min-impurity-decrease]"""
-        sample, nodes, node = self.sample, level.nodes, given.nonzero()[0]
+        sample, nodes, node = self.sample, layer.nodes, given.nonzero()[0]
         unlimited = sample.settings.min_impurity_decrease is None
         if not len(node) or (unlimited and sample.settings.zero_gain == "split"):
             return np.ones(len(node), dtype=bool)
-        order = level.rows.take(nodes.flagged_first(left))
+        order = layer.rows.take(nodes.flagged_first(left))
         count = nodes.sums(left.astype(np.intp))
         cuts = Cuts(order, node, node, node, nodes.starts[node], count[node], nodes.sizes[node])
         decreases = (sample.decrease(*sides) for sides in side_tallies(targets, cuts))

@@ -18,7 +18,7 @@ from refcart.auditing.results.findings import (
 )
 from refcart.auditing.results.gate import Gate
 from refcart.auditing.results.rule_costs import RuleCost
-from refcart.cart.tie_summary import TieSummary
+from refcart.cart.ties.summary import TieSummary
 from refcart.display import Displayed
 from refcart.errors import InputError, VerdictError
 from refcart.formats.documents import Dialect

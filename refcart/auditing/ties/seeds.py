@@ -19,7 +19,7 @@ from refcart.auditing.results.departures import is_within
 from refcart.auditing.results.findings import reaches
 from refcart.cart.criteria.base import ClassCriterion
 from refcart.cart.fast.rivals import CLEAR_LEAD
-from refcart.cart.tie_summary import TieSummary, summary_of
+from refcart.cart.ties.summary import TieSummary, summary_of
 from refcart.exact import Exact, nearest_double
 
 _CLOSE = "rounding could decide {} at node {}"

@@ -84,7 +84,7 @@ class Scoring(ABC):
         return tally.weight
 
     def merit(self, left: Tally, right: Tally) -> Exact:
-        """What a split maximises, once `baseline` of the rows that it divides is taken off."""
+        """What a split maximises is this, less the `baseline` of the rows that it divides."""
         return self.score(left) + self.score(right)
 
     def baseline(self, whole: Tally) -> Exact:
@@ -117,7 +117,7 @@ class Criterion(Scoring):
     """If not, it overrides `merit` and `baseline`, and gives a `merit_formula`."""
     merit_formula: ClassVar[str] = "ΔR"
     centre: ClassVar[str] = "value"
-    """What m, the prediction of a numeric target, is called: `mean` or `median`, if it is one."""
+    """The word for m, the prediction of a numeric target: `mean`, `median` or `value`."""
     domain: ClassVar[Domain | None] = None
     needs_positive_target: ClassVar[bool] = False
     """Whether `admits` refuses a child that has no target above 0."""
@@ -252,7 +252,7 @@ class NumberCriterion(Criterion):
         self.unit = target_unit**self.degree
 
     def configure(self, settings: Any, weight_unit: Fraction) -> None:
-        """Take in any settings that the formula has."""
+        """Read the settings that the formula depends on, if there are any."""
 
     def medians(self, tally: Tally, shift: Fraction | int = 0) -> tuple[int, int] | None:
         """The ends of the interval of weighted medians; None if the value is no median."""

@@ -32,7 +32,7 @@ class Costs:
 
     @cached_property
     def integers(self) -> NDArray[Any]:
-        """Integers in proportion to the cost of each label (rows) for each class [prior.loss]."""
+        """The costs scaled to integers, with a row for each label and a column for each class."""
         classes = range(len(self.factors))
         costs = [self.of(k, label) for label in classes for k in classes]
         return over_common_denominator(costs, "losses")[0].reshape(len(classes), -1)

@@ -52,10 +52,10 @@ class Part(NamedTuple):
     weight: Amount
     """The most that it weighs."""
     least_weight: Amount
-    """The least; it is at least 8 times `weight_error`."""
+    """The least that it weighs, which is at least 8 times `weight_error`."""
     weight_error: Amount
     low: Amount
-    """The least value that it may be given, and below, the greatest."""
+    """`low` and `high` bound the value that it may be given."""
     high: Amount
 
     @property

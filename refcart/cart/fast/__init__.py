@@ -3,8 +3,8 @@
 It treats all the nodes of one depth together. spec/fast-search.md proves that its answers are
 those of the plain search. Its words:
 
-- A *level* is the nodes of one depth. (A categorical column's values are called levels too.)
-- A *line* is a level's rows, node after node, each node's sorted by one column.
+- A *layer* is the nodes of one depth.
+- A *line* is a layer's rows, node after node, each node's sorted by one column.
 - A *cut position* is an index in a line, and stands for the cut just after that row.
 - An *estimate* is a candidate's gain in floats. The *filter* keeps the *survivors*: those
   candidates that the bound on the estimates cannot rule out.

@@ -53,14 +53,14 @@ class Branches:
 
     @property
     def is_squared_error(self) -> bool:
-        return self.targets.facts.form == "squares" and not self.targets.has_classes
+        return self.targets.criterion_class.form == "squares" and not self.targets.has_classes
 
     @property
     def has_squares(self) -> bool:
-        """Whether it is squared error, or Gini with no priors: that of the classes' indicators."""
+        """Whether the risk is a squared error. Gini without priors is that of class indicators."""
         settings = self.targets.sample.settings
         return (
-            self.targets.facts.form == "squares"
+            self.targets.criterion_class.form == "squares"
             and settings.priors is None
             and settings.loss is None
         )
@@ -73,7 +73,7 @@ class Branches:
 
     @cached_property
     def means(self) -> list[Ratios]:
-        """Of each output [node.mean]."""
+        """For each output, the mean of each node [node.mean]."""
         pairs = zip(self.sums[1:], self.targets.criteria, strict=True)
         return [Ratios(own, self.sums[0], criterion.target_unit) for own, criterion in pairs]
 
@@ -85,7 +85,7 @@ class Branches:
 
     @cached_property
     def squared_errors(self) -> Ratios:
-        """Each node's R(t) over its integer weight, if it `has_squares`."""
+        """Each node's R(t), with its integer weight as the denominator. It needs `has_squares`."""
         targets, (weight, *sums) = self.targets, self.sums
         if targets.has_classes:
             outputs = len(targets.criteria)

@@ -1,6 +1,6 @@
 """Float estimates of ΔR on each node's own scale, with proved bounds (spec/fast-search.md).
 
-A GainEstimate is for one output at one level. `scan` takes lines of rows, and estimates the cuts at
+A GainEstimate is for one output at one layer. `scan` takes lines of rows, and estimates the cuts at
 the positions `at`. Where `present` is given, only the rows that it flags count.
 For a cut that leaves one side empty, the result is finite but meaningless.
 """
@@ -15,7 +15,7 @@ import numpy as np
 from refcart.cart.criteria.classification import x_ln_x
 from refcart.cart.criteria.regression import SquaredError
 from refcart.cart.fast.cut_positions import CutPositions
-from refcart.cart.fast.levels import Level
+from refcart.cart.fast.layers import Layer
 from refcart.cart.fast.rounding import even_weights
 from refcart.cart.fast.segments import Array, Flags, Indices, Segments
 
@@ -23,11 +23,11 @@ _HALF_INTEGER = 2**31
 
 
 class GainEstimate(ABC):
-    """`y` and `weights` are in the order of the level's rows; `even` says the weights are equal."""
+    """`y` and `weights` are in the order of the layer's rows; `even` says the weights are equal."""
 
-    def __init__(self, level: Level, criterion: Any, y: Array, weights: Array, even: bool) -> None:
-        self.level = level
-        self.nodes = level.nodes
+    def __init__(self, layer: Layer, criterion: Any, y: Array, weights: Array, even: bool) -> None:
+        self.layer = layer
+        self.nodes = layer.nodes
         self.criterion = criterion
         self.y = y
         self.weights = weights
@@ -67,7 +67,7 @@ class SumsEstimate(GainEstimate):
 
     @cached_property
     def _amounts_by_row(self) -> Array:
-        return np.stack([self.level.by_row(amount) for amount in self.amounts()])
+        return np.stack([self.layer.by_row(amount) for amount in self.amounts()])
 
     def amounts_of(self, rows: Indices) -> Array:
         return self._amounts_by_row.take(rows, axis=1)
@@ -82,8 +82,11 @@ class SumsEstimate(GainEstimate):
         return self.gain(left, at.of_lines(whole) - left)
 
     def of_parts(self, flags: Array, counts: Indices) -> Array:
-        """The gain in each node of parting the rows that each line of `flags` marks, so many."""
-        amounts, whole = self._in_level
+        """Each node's gain from sending right the rows that a line of `flags` marks.
+
+        `counts` says how many rows that is.
+        """
+        amounts, whole = self._in_layer
         right = np.empty((len(amounts), *counts.shape))
         for own, into in zip(amounts, right, strict=True):
             if self.even and own is self.weights:
@@ -93,7 +96,7 @@ class SumsEstimate(GainEstimate):
         return self.gain(whole[:, None] - right, right)
 
     @cached_property
-    def _in_level(self) -> tuple[list[Array], Array]:
+    def _in_layer(self) -> tuple[list[Array], Array]:
         amounts = self.amounts()
         return amounts, np.array(list(map(self.nodes.sums, amounts)), dtype=np.float64)
 
@@ -134,7 +137,7 @@ class SquaredErrorEstimate(SumsEstimate):
     @cached_property
     def _weighted_plan(self) -> tuple[list[tuple[Array, Array, Array]], Array]:
         """Each sum's amounts, its total before each node and in it; and each node's own score."""
-        nodes, sums = self.nodes, self.nodes.sums(self.amounts_of(self.level.rows))
+        nodes, sums = self.nodes, self.nodes.sums(self.amounts_of(self.layer.rows))
         before, whole = sums.cumsum(axis=1) - sums, sums.astype(np.float64)
         plan = zip(self._amounts_by_row, nodes.spread(before), nodes.spread(whole), strict=True)
         return list(plan), nodes.spread(whole[1] * whole[1] / whole[0])
@@ -146,7 +149,7 @@ class SquaredErrorEstimate(SumsEstimate):
         mean, rest = np.divmod(nodes.sums(amounts), nodes.sizes)
         amounts -= nodes.spread(mean) + (nodes.position < nodes.spread(rest))
         left, right = self._sides
-        return self.level.by_row(amounts), self.times * (left + right) / (left * right * weights)
+        return self.layer.by_row(amounts), self.times * (left + right) / (left * right * weights)
 
 
 class TwoClassGiniEstimate(SquaredErrorEstimate):
@@ -170,11 +173,11 @@ class _CountingEstimate(SumsEstimate):
 
     @cached_property
     def _groups(self) -> tuple[Array, Segments, Indices]:
-        """Each row's class; the rows by class and then node; and the node of each of those."""
+        """Each row's class; the rows grouped by class and node; and each sorted row's node."""
         y = self.y.astype(np.min_scalar_type(len(self.criterion.classes)))
         by_class = y.argsort(kind="stable")
         owner = self.nodes.owner.take(by_class)
-        return self.level.by_row(y), Segments.of_runs(y.take(by_class), owner), owner
+        return self.layer.by_row(y), Segments.of_runs(y.take(by_class), owner), owner
 
     @cached_property
     def _counts(self) -> tuple[Indices, Indices]:

@@ -14,7 +14,7 @@ from refcart.cart.fast.estimates import (
     SumsEstimate,
     TwoClassGiniEstimate,
 )
-from refcart.cart.fast.levels import MISSING, ColumnKind, Level
+from refcart.cart.fast.layers import MISSING, ColumnKind, Layer
 from refcart.cart.fast.medians import AbsoluteErrorEstimate
 from refcart.cart.fast.rounding import rounded_targets, rounded_weights
 from refcart.cart.fast.segments import Array, Flags, Indices, Segments
@@ -47,26 +47,26 @@ class Cuts(NamedTuple):
 class CutFilter:
     """Each node's best estimate so far, and the candidates that are within the margin of it."""
 
-    def __init__(self, targets: Targets, level: Level, estimates: list[GainEstimate]) -> None:
+    def __init__(self, targets: Targets, layer: Layer, estimates: list[GainEstimate]) -> None:
         self.targets = targets
-        self.level = level
+        self.layer = layer
         self.estimates = estimates
         self.margin: Array = 2 * np.sum([each.error(len(estimates)) for each in estimates], axis=0)
-        self.best = np.zeros(len(level.nodes))
+        self.best = np.zeros(len(layer.nodes))
         """No ΔR is below 0, so neither is the best."""
         self.seen = 0
         """How many admissible candidates have been estimated."""
-        self._pools = [level.order.ravel()]
+        self._pools = [layer.order.ravel()]
         self._hits: list[tuple[Indices, Array, Indices, Indices]] = []
         self._kept: list[tuple[Array, ...]] = []
 
     def scan(self, kind: ColumnKind, lines: range) -> None:
         """Filter the cuts of some numeric or ordered columns [split.numeric]."""
-        nodes, least = self.level.nodes, self.targets.least_rows
+        nodes, least = self.layer.nodes, self.targets.least_rows
         n_left = nodes.position + 1
         enough_rows = (n_left >= least) & (n_left <= nodes.spread(nodes.sizes - least))
-        for block in self.level.blocks(lines):
-            order = self.level.order[block]
+        for block in self.layer.blocks(lines):
+            order = self.layer.order[block]
             allowed, present = self._admissible(kind, block, enough_rows)
             count = int(np.count_nonzero(allowed)) * (order.size // allowed.size)
             self.seen += count
@@ -88,20 +88,20 @@ class CutFilter:
         return at.at_least(self.best - self.margin, gains)
 
     def near_by_node(self, gains: Array, allowed: Flags, block: slice) -> tuple[Indices, Array]:
-        """The same for one candidate in each line and node, which are then its positions."""
+        """As `_near`, where each line has just one candidate in each node."""
         return self._near(CutPositions(self._single_rows, allowed), gains, block)
 
     @cached_property
     def _single_rows(self) -> Segments:
-        return Segments(np.ones(len(self.level.nodes), dtype=np.intp))
+        return Segments(np.ones(len(self.layer.nodes), dtype=np.intp))
 
     def _admissible(
         self, kind: ColumnKind, block: slice, allowed: Flags
     ) -> tuple[Flags, Flags | None]:
-        """The positions that have an admissible cut after them, and the rows that count."""
-        nodes, order, present = self.level.nodes, self.level.order[block], None
+        """The positions that have an admissible cut after them, and the rows that are present."""
+        nodes, order, present = self.layer.nodes, self.layer.order[block], None
         if kind != ColumnKind.DISTINCT:
-            ranks = self.level.ranks(block)
+            ranks = self.layer.ranks(block)
             allowed = allowed & _changes(ranks)
         if kind == ColumnKind.MISSING_FIRST:
             allowed &= (ranks != MISSING) & nodes.spread(ranks[:, nodes.starts] == MISSING)
@@ -115,15 +115,15 @@ class CutFilter:
 
     def _cuts_near(self) -> tuple[Array, ...]:
         """The cuts that the scans kept, as the same fields that `keep` stores."""
-        level, lines = self.level, self.level.lines
+        layer, lines = self.layer, self.layer.lines
         nothing = (np.zeros(0, dtype=np.intp),) * 4
         hits = list(map(np.concatenate, zip(nothing, *self._hits, strict=True)))
         near = self.is_near(hits[2], hits[1]).nonzero()[0]
         indices, gains, node, extent = (each.take(near) for each in hits)
-        line = indices // level.nodes.total
-        position = level.nodes.position.take(indices - line * level.nodes.total)
+        line = indices // layer.nodes.total
+        position = layer.nodes.position.take(indices - line * layer.nodes.total)
         missing_left = lines.missing_first.take(line)
-        ranks = lines.ranks[lines.sources.take(line), level.order.take(indices)]
+        ranks = lines.ranks[lines.sources.take(line), layer.order.take(indices)]
         tie_order = 2 * ranks.astype(np.intp) + missing_left
         columns, start = lines.columns.take(line), indices - position
         return gains, node, columns, tie_order, start, position + 1, extent
@@ -166,14 +166,14 @@ def estimated_gains(
     return gains
 
 
-def estimates_for(targets: Targets, level: Level) -> list[GainEstimate]:
+def estimates_for(targets: Targets, layer: Layer) -> list[GainEstimate]:
     if targets.has_classes:
-        outputs = [y.take(level.rows) for y in targets.y]
+        outputs = [y.take(layer.rows) for y in targets.y]
     else:
-        outputs = rounded_targets(targets, level, shift=targets.facts.by_distance)
-    weights, even = rounded_weights(targets, level), targets.masses is None
+        outputs = rounded_targets(targets, layer, shift=targets.criterion_class.by_distance)
+    weights, even = rounded_weights(targets, layer), targets.masses is None
     return [
-        _quickest(criterion)(level, criterion, y, weights, even)
+        _quickest(criterion)(layer, criterion, y, weights, even)
         for criterion, y in zip(targets.criteria, outputs, strict=True)
     ]
 

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from refcart.cart.fast.filter import Cuts
-from refcart.cart.fast.levels import MISSING, Level, Lines
+from refcart.cart.fast.layers import MISSING, Layer, Lines
 from refcart.cart.fast.nodes import REASONS, GrownNodes, NodeArrays, split_between
-from refcart.cart.fast.search import search_level, side_tallies
+from refcart.cart.fast.search import search_layer, side_tallies
 from refcart.cart.fast.segments import Flags, Indices, Segments
 from refcart.cart.fast.stops import stops_before_search
 from refcart.cart.fast.surrogates import FastImitation
@@ -45,25 +45,25 @@ class _Growth:
         self.leaf_rows = np.empty(len(sample.rows), dtype=np.intp)
 
     def nodes(self) -> GrownNodes:
-        level = self.lines.root()
-        ids, records = self._add(level.nodes, level.rows, np.zeros(1, dtype=np.intp))
+        layer = self.lines.root()
+        ids, records = self._add(layer.nodes, layer.rows, np.zeros(1, dtype=np.intp))
         while len(searched := (records.stop == 0).nonzero()[0]):
-            cuts = self._decide(level, records, searched, ids.take(searched))
+            cuts = self._decide(layer, records, searched, ids.take(searched))
             if not len(cuts.node):
                 break
             parents = searched.take(cuts.node)
-            sides = self._sides(level, cuts)
-            sizes, rows = level.children(*sides)
+            sides = self._sides(layer, cuts)
+            sizes, rows = layer.children(*sides)
             made = sizes > 0
             sizes, starts = sizes.compress(made), records.start.take(parents)
             starts = np.concatenate([starts, starts + sizes[: len(parents)]])
             children = self._add(Segments(sizes), rows, starts)
-            self._note_questions(records, parents, cuts)
+            self._record_splits(records, parents, cuts)
             records.left[parents], records.right[parents] = children[0].reshape(2, -1)
             self.queue.note_children(ids.take(parents), children[0].reshape(2, -1))
             ids, records = children
             made[made] = records.stop == 0
-            level = level.descend(*sides, made)
+            layer = layer.descend(*sides, made)
         imitation = self.imitation if self.sample.settings.missing == "surrogate" else None
         return GrownNodes(self.targets, self._records(), self.leaf_rows, imitation)
 
@@ -79,9 +79,9 @@ class _Growth:
         self.made += len(nodes)
         return np.arange(self.made - len(nodes), self.made), records
 
-    def _decide(self, level: Level, records: NodeArrays, searched: Indices, ids: Indices) -> Cuts:
-        """The splits that are made. Each other node of the level gets its reason to stop."""
-        winners = search_level(self.targets, level)
+    def _decide(self, layer: Layer, records: NodeArrays, searched: Indices, ids: Indices) -> Cuts:
+        """The splits that are made. Each other node of the layer gets its reason to stop."""
+        winners = search_layer(self.targets, layer)
         records.tied[searched] = np.bincount(winners.cuts.node, minlength=len(searched)) > 1
         cuts = winners.first()
         stops = np.full(len(searched), REASONS.index("no_split"))
@@ -98,8 +98,8 @@ class _Growth:
         records.stop[searched] = stops
         return cuts.take((stops.take(cuts.node) == 0).nonzero()[0])
 
-    def _note_questions(self, records: NodeArrays, parents: Indices, cuts: Cuts) -> None:
-        """A threshold's list of rows is sorted, with any missing ones at one end."""
+    def _record_splits(self, records: NodeArrays, parents: Indices, cuts: Cuts) -> None:
+        """Record each split. Its list of rows is sorted, with any missing ones at one end."""
         offsets = [0 * cuts.n_left, cuts.n_left - 1, cuts.n_left, cuts.extent - 1]
         rows = cuts.pool.take(cuts.start + np.stack(offsets))
         first, _, above, last = self.lines.ranks[cuts.column, rows] == MISSING
@@ -107,21 +107,21 @@ class _Growth:
         records.column[parents], records.missing[parents] = cuts.column, first + 2 * last
         records.lower[parents], records.upper[parents] = lower, np.where(above, -1, upper)
 
-    def _sides(self, level: Level, cuts: Cuts) -> tuple[Flags, Flags]:
-        """Which of the level's rows go left, and which right; a leaf's do neither."""
-        left = level.by_row(np.zeros(level.nodes.total, dtype=bool))
+    def _sides(self, layer: Layer, cuts: Cuts) -> tuple[Flags, Flags]:
+        """Which of the layer's rows go left, and which right; a leaf's do neither."""
+        left = layer.by_row(np.zeros(layer.nodes.total, dtype=bool))
         left[cuts.pool.take(Segments(cuts.n_left).placed_at(cuts.start))] = True
-        for index in (cuts.extent < level.nodes.sizes.take(cuts.node)).nonzero()[0].tolist():
+        for index in (cuts.extent < layer.nodes.sizes.take(cuts.node)).nonzero()[0].tolist():
             # Only under surrogates does a candidate leave rows out.
             node = cuts.node[index]
-            rows = level.rows[level.nodes.starts[node] : level.nodes.ends[node]]
+            rows = layer.rows[layer.nodes.starts[node] : layer.nodes.ends[node]]
             split = split_between(self.sample, int(cuts.column[index]), *cuts.sides(index))
             split = self.imitation(rows, split).with_surrogates
             left[rows] = split.sides(self.sample.table.X, self.sample.rows[rows]) == LEFT
-        is_split = np.zeros(len(level.nodes), dtype=bool)
+        is_split = np.zeros(len(layer.nodes), dtype=bool)
         is_split[cuts.node] = True
-        goes_left = left.take(level.rows)
-        return goes_left, level.nodes.spread(is_split) & ~goes_left
+        goes_left = left.take(layer.rows)
+        return goes_left, layer.nodes.spread(is_split) & ~goes_left
 
     def _records(self) -> NodeArrays:
         """The tree, without the splits that `max_leaf_nodes` turned out not to allow."""

@@ -19,7 +19,7 @@ class AbsoluteErrorEstimate(GainEstimate):
     def _by_row(self) -> list[Array]:
         products = (self.weights * self.y).astype(np.int64)
         arrays = ranks_within(self.nodes, self.y), self.y, self.weights, products
-        return [self.level.by_row(array) for array in arrays]
+        return [self.layer.by_row(array) for array in arrays]
 
     def scan(self, order: Indices, present: Flags | None, at: CutPositions) -> Array:
         ranks, y, weights, products = (array.take(order.ravel()) for array in self._by_row)

@@ -40,7 +40,7 @@ class NodeArrays(NamedTuple):
     missing: Indices
     """An index into MISSING_SIDES."""
     tied: Indices
-    """1 where the best split had an equal."""
+    """1 where another split was exactly as good."""
 
     def in_preorder(self, kept: Indices) -> "NodeArrays":
         order = kept.take(np.lexsort((self.depth.take(kept), self.start.take(kept))))
@@ -158,7 +158,7 @@ class GrownNodes(LazyNodes):
         return self._imitation(rows, split).with_surrogates if self._imitation else split
 
     def _splits(self) -> Iterator[Split | None]:
-        """Of all the nodes. Thresholds are quickest to make a column at a time."""
+        """The split of every node. Thresholds are quickest to make a column at a time."""
         columns = np.where(self._records.stop, -1, self._records.column)
         by_column = {
             column: self._at_thresholds(column, (columns == column).nonzero()[0])

@@ -8,7 +8,7 @@ import numpy as np
 
 from refcart.cart.fast.cut_positions import CutPositions, FewCutPositions
 from refcart.cart.fast.filter import CutFilter, estimated_gains, estimates_for
-from refcart.cart.fast.levels import ColumnKind, Level
+from refcart.cart.fast.layers import ColumnKind, Layer
 from refcart.cart.fast.search import COUNTS, filter_thresholds, winners
 from refcart.cart.fast.segments import Array, Flags, Indices, Segments
 from refcart.cart.fast.targets import Targets
@@ -22,7 +22,7 @@ _Filter = TypeVar("_Filter", bound=CutFilter)
 
 
 class _ColumnFilter(CutFilter):
-    """Its `best` stays the given split's. It keeps the candidates that may be above or below."""
+    """A filter that keeps the candidates too close to the given split for floats to rank."""
 
     @cached_property
     def _beaten(self) -> Flags:
@@ -34,7 +34,7 @@ class _ColumnFilter(CutFilter):
         nodes = at.nodes
         line = near // nodes.total
         node = nodes.owner.take(near - line * nodes.total)
-        cells = self.level.lines.columns[block].take(line) * len(nodes) + node
+        cells = self.layer.lines.columns[block].take(line) * len(nodes) + node
         self._beaten.ravel()[cells.compress(gains > (self.best + self.margin).take(node))] = True
         doubtful = ~self._beaten.take(cells)
         return near.compress(doubtful), gains.compress(doubtful)
@@ -43,7 +43,7 @@ class _ColumnFilter(CutFilter):
         """For each column and node: whether the given split is beaten, and how many tie with it."""
         cuts, beaten = self.survivors(), self._beaten
         COUNTS.update(estimated=self.seen, survived=len(cuts.node))
-        indices, contested = contested_merits(self.targets, cuts, self.level)
+        indices, contested = contested_merits(self.targets, cuts, self.layer)
         merits = np.zeros(len(cuts.node), dtype=contested.dtype)
         merits[indices], is_given = contested, cuts.column == _GIVEN
         to_beat = np.full(len(self.best), -1, dtype=merits.dtype)
@@ -55,7 +55,7 @@ class _ColumnFilter(CutFilter):
 
 
 class Standing(NamedTuple):
-    """For each node of a level; or for each column, and then each node."""
+    """How the given splits rank. The arrays are indexed by node, or by column and then node."""
 
     unbeaten: Flags
     """No candidate has a greater merit than the given split."""
@@ -69,12 +69,12 @@ class Standing(NamedTuple):
 class Rivals:
     """The nodes flagged in `given` have an admissible split, which sends `left` rows left."""
 
-    def __init__(self, targets: Targets, level: Level, left: Flags, given: Flags) -> None:
-        self._targets, self._level, self._given = targets, level, given
-        self._estimates = estimates_for(targets, level)
+    def __init__(self, targets: Targets, layer: Layer, left: Flags, given: Flags) -> None:
+        self._targets, self._layer, self._given = targets, layer, given
+        self._estimates = estimates_for(targets, layer)
         self.leads_clearly = np.zeros(len(given), dtype=bool)
-        nodes, node = level.nodes, given.nonzero()[0]
-        order = level.rows.take(nodes.flagged_first(left))
+        nodes, node = layer.nodes, given.nonzero()[0]
+        order = layer.rows.take(nodes.flagged_first(left))
         counts, extent = nodes.sums(left.astype(np.intp)), nodes.sizes.take(node)
         last_left = nodes.position == nodes.spread(np.where(given, counts - 1, -1))
         at = FewCutPositions(nodes, last_left[None])
@@ -83,17 +83,17 @@ class Rivals:
         self._splits = node, np.zeros_like(node), gains, rows, counts.take(node), extent
 
     def _with_splits(self, kind: type[_Filter]) -> _Filter:
-        cut_filter = kind(self._targets, self._level, self._estimates)
+        cut_filter = kind(self._targets, self._layer, self._estimates)
         node, _, gains, *_ = self._splits
         cut_filter.best[node] = np.maximum(gains, 0)
         cut_filter.keep(_GIVEN, *self._splits)
         return cut_filter
 
     def standing(self, column: int | None = None) -> Standing:
-        """Against the candidates of one column, or of all. It also finds `leads_clearly`."""
+        """Rank the given splits among one column's candidates, or all. It sets `leads_clearly`."""
         cut_filter, widens = (
             self._with_splits(CutFilter),
-            ColumnKind.LEVELS not in self._level.lines.kinds,
+            ColumnKind.LEVELS not in self._layer.lines.kinds,
         )
         if widens:  # Among subsets, more survivors could mean trying them all.
             cut_filter.margin += float(CLEAR_LEAD) * (cut_filter.best + cut_filter.margin)
@@ -106,11 +106,11 @@ class Rivals:
         return found
 
     def standing_by_column(self) -> Standing:
-        """Against each column alone. All those with thresholds are searched in one pass."""
+        """Rank them against each column alone. Columns with thresholds take one pass together."""
         cut_filter, categorical = self._with_splits(_ColumnFilter), list[int]()
-        for kind, lines in self._level.lines.by_kind():
+        for kind, lines in self._layer.lines.by_kind():
             if kind == ColumnKind.LEVELS:
-                categorical += self._level.lines.columns[lines].tolist()
+                categorical += self._layer.lines.columns[lines].tolist()
             else:
                 filter_thresholds(cut_filter, kind, lines)
         beaten, tied = cut_filter.settled()

@@ -6,7 +6,7 @@ So nothing overflows, and no node's error depends on another's size.
 
 import numpy as np
 
-from refcart.cart.fast.levels import Level
+from refcart.cart.fast.layers import Layer
 from refcart.cart.fast.segments import Array, Segments
 from refcart.cart.fast.targets import Targets
 
@@ -18,21 +18,21 @@ def even_weights(nodes: Segments) -> Array:
     return MASS // nodes.sizes.astype(np.int64)
 
 
-def rounded_weights(targets: Targets, level: Level) -> Array:
+def rounded_weights(targets: Targets, layer: Layer) -> Array:
     """Positive integers that sum to about MASS in each node [fast.weights]."""
-    nodes = level.nodes
+    nodes = layer.nodes
     if targets.masses is None:
         return nodes.spread(even_weights(nodes))
-    masses = targets.masses.take(level.rows)
+    masses = targets.masses.take(layer.rows)
     shares = _quotients(masses, nodes.spread(nodes.greatest(masses)))
     scaled: Array = shares * nodes.spread(MASS / nodes.sums(shares))
     return scaled.astype(np.int64) + 1
 
 
-def rounded_targets(targets: Targets, level: Level, *, shift: bool) -> list[Array]:
+def rounded_targets(targets: Targets, layer: Layer, *, shift: bool) -> list[Array]:
     """Each output in [0, 1], by one scale for all outputs and a shift for each [fast.targets]."""
-    nodes = level.nodes
-    outputs = [numbers.take(level.rows) for numbers in targets.numbers]
+    nodes = layer.nodes
+    outputs = [numbers.take(layer.rows) for numbers in targets.numbers]
     if shift:
         outputs = [y - nodes.spread(nodes.least(y)) for y in outputs]
     widths = np.maximum.reduce([nodes.greatest(y) for y in outputs])

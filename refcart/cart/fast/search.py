@@ -1,4 +1,4 @@
-"""The best splits of all the nodes of a level, and of one node on one column."""
+"""The best splits of all the nodes of a layer, and of one node on one column."""
 
 import math
 from collections import Counter
@@ -10,7 +10,7 @@ import numpy as np
 from refcart.cart.candidate_set import Yes
 from refcart.cart.criteria.base import Tally
 from refcart.cart.fast.filter import CutFilter, Cuts, estimates_for
-from refcart.cart.fast.levels import ColumnKind, Level, Lines
+from refcart.cart.fast.layers import ColumnKind, Layer, Lines
 from refcart.cart.fast.segments import Indices
 from refcart.cart.fast.subsets import SubsetFilter
 from refcart.cart.fast.targets import Targets, tally_of
@@ -31,12 +31,12 @@ _TIES_KEPT = 2
 
 
 class Winners(NamedTuple):
-    """The exactly best candidates of each node of a level."""
+    """The exactly best candidates of each node of a layer."""
 
     cuts: Cuts
     nodes: int
     listed: dict[tuple[int, int], Best | None]
-    """By node and column, the ties of which `cuts` has only the first two."""
+    """By node and column, the full list of ties where `cuts` holds only the first two."""
     survivors: Indices
     """How many candidates of each node the filter kept."""
 
@@ -50,16 +50,16 @@ class Winners(NamedTuple):
         return cuts.take(indices.take(cuts.node.take(indices).argsort(kind="stable")))
 
 
-def search_level(targets: Targets, level: Level) -> Winners:
+def search_layer(targets: Targets, layer: Layer) -> Winners:
     """[split.optimal] for every node."""
-    return winners(CutFilter(targets, level, estimates_for(targets, level)))
+    return winners(CutFilter(targets, layer, estimates_for(targets, layer)))
 
 
 def winners(cut_filter: CutFilter, column: int | None = None) -> Winners:
     """The best among the candidates that the filter holds and those of one column, or of all."""
-    targets, level = cut_filter.targets, cut_filter.level
+    targets, layer = cut_filter.targets, cut_filter.layer
     listed: dict[tuple[int, int], Best | None] = {}
-    for kind, lines in level.lines.by_kind(column):
+    for kind, lines in layer.lines.by_kind(column):
         if kind != ColumnKind.LEVELS:
             filter_thresholds(cut_filter, kind, lines)
             continue
@@ -70,9 +70,9 @@ def winners(cut_filter: CutFilter, column: int | None = None) -> Winners:
                 _keep_first(cut_filter, node, found.candidates if found else [])
     cuts = cut_filter.survivors()
     COUNTS.update(estimated=cut_filter.seen, survived=len(cuts.node))
-    best = exactly_best(targets, cuts, level)
-    survivors = np.bincount(cuts.node, minlength=len(level.nodes))
-    return Winners(cuts.take(best.nonzero()[0]), len(level.nodes), listed, survivors)
+    best = exactly_best(targets, cuts, layer)
+    survivors = np.bincount(cuts.node, minlength=len(layer.nodes))
+    return Winners(cuts.take(best.nonzero()[0]), len(layer.nodes), listed, survivors)
 
 
 def filter_thresholds(cut_filter: CutFilter, kind: ColumnKind, lines: range) -> None:
@@ -84,8 +84,8 @@ def filter_thresholds(cut_filter: CutFilter, kind: ColumnKind, lines: range) -> 
 
 def _keep_first(cut_filter: CutFilter, node: int, tied: Sequence[Candidate]) -> None:
     """Give the filter the first of the candidates that are exactly the best on one column."""
-    targets, nodes = cut_filter.targets, cut_filter.level.nodes
-    rows = cut_filter.level.rows[nodes.starts[node] : nodes.ends[node]]
+    targets, nodes = cut_filter.targets, cut_filter.layer.nodes
+    rows = cut_filter.layer.rows[nodes.starts[node] : nodes.ends[node]]
     for tie_order, candidate in enumerate(tied[:_TIES_KEPT]):
         column = candidate.column
         cells = targets.sample.candidate_set.X[column][targets.rows[rows]]
@@ -105,7 +105,7 @@ def best_in_column(
     if categorical and cells is not None:
         return plain.best_in_column(sample, rows, column, cells)
     cells = source.X[column][rows] if cells is None else cells
-    cuts, _, listed, _ = search_level(targets, Lines(sample, len(rows), {column: cells}).root())
+    cuts, _, listed, _ = search_layer(targets, Lines(sample, len(rows), {column: cells}).root())
     if listed:
         return listed[0, column]
     if not len(cuts.node):
@@ -121,7 +121,7 @@ def best_in_column(
 def leading_columns(sample: Sample, rows: Rows) -> list[int]:
     """The columns that have a best split of these rows."""
     cells = {column: each[rows] for column, each in enumerate(sample.candidate_set.X_in_order)}
-    cuts = search_level(Targets(sample, rows), Lines(sample, len(rows), cells).root()).cuts
+    cuts = search_layer(Targets(sample, rows), Lines(sample, len(rows), cells).root()).cuts
     return sorted(set(cuts.column.tolist()))
 
 

@@ -1,4 +1,4 @@
-"""The candidates of a categorical column, for all the nodes of a level at once [fast.levels].
+"""The candidates of a categorical column, for all the nodes of a layer at once [fast.levels].
 
 A *group* is a node's rows of one level, or its missing rows. A candidate sends some groups left.
 """
@@ -12,7 +12,7 @@ import numpy as np
 from refcart import limits
 from refcart.cart.fast.estimates import SumsEstimate
 from refcart.cart.fast.filter import CutFilter
-from refcart.cart.fast.levels import MISSING
+from refcart.cart.fast.layers import MISSING
 from refcart.cart.fast.segments import Array, Flags, Indices, Segments
 from refcart.cart.fast.subset_medians import subset_gains
 from refcart.cart.fast.targets import Targets
@@ -33,7 +33,7 @@ _MANY_ROWS = 2**13
 
 
 class SubsetFamily(NamedTuple):
-    """Candidates of one form, a node's together."""
+    """Candidates of one form, such as one level against the rest, listed node by node."""
 
     node: Indices
     tie_order: Indices
@@ -44,23 +44,23 @@ class SubsetFamily(NamedTuple):
 
 
 class LevelGroups:
-    """The groups of the nodes that have at least two, lowest level first and the missing last."""
+    """The groups of each node that has at least two: lowest level first, and missing rows last."""
 
     def __init__(self, cut_filter: CutFilter, line: int) -> None:
-        level = cut_filter.level
-        rows, owner = level.order[line], level.nodes.owner
-        ranks = level.ranks(slice(line, line + 1))[0]
+        layer = cut_filter.layer
+        rows, owner = layer.order[line], layer.nodes.owner
+        ranks = layer.ranks(slice(line, line + 1))[0]
         counted = np.ones(len(rows), dtype=bool)
         if cut_filter.targets.sample.settings.missing == "surrogate":
             counted = ranks != MISSING
         runs = Segments.of_runs(owner[counted], ranks[counted])
-        groups_in = np.bincount(owner[counted].take(runs.starts), minlength=len(level.nodes))
-        counted &= level.nodes.spread(groups_in > 1)
+        groups_in = np.bincount(owner[counted].take(runs.starts), minlength=len(layer.nodes))
+        counted &= layer.nodes.spread(groups_in > 1)
         self.rows, owner, ranks = rows[counted], owner[counted], ranks[counted]
         self.groups = Segments.of_runs(owner, ranks)
-        self.in_level: Indices = (groups_in > 1).nonzero()[0]
-        """The index in the level of each of `nodes`."""
-        self.nodes = Segments(groups_in.take(self.in_level))
+        self.in_layer: Indices = (groups_in > 1).nonzero()[0]
+        """The index in the layer of each of `nodes`."""
+        self.nodes = Segments(groups_in.take(self.in_layer))
         """Each node's slice of the groups."""
         self.is_missing: Flags = ranks.take(self.groups.starts) == MISSING
         self.has_missing: Flags = self.is_missing.take(self.nodes.ends - 1)
@@ -144,7 +144,7 @@ class LevelGroups:
         return SubsetFamily(nodes.owner.take(tie_orders), tie_orders, left, holds)
 
     def _keys(self, targets: Targets) -> tuple[Array, Callable[[Indices], Flags]]:
-        """Each group's key, correctly rounded, and a test of where those sort as the exact do."""
+        """Each group's key as a double, and a test of the nodes where those sort exactly."""
         nodes, sums = self.nodes, targets.sums(self.groups, self.rows).astype(object)
         weights, amounts, sortable = sums[0], sums[1], np.ones(len(nodes), dtype=bool)
         if targets.has_classes:
@@ -189,7 +189,7 @@ def _exact_merits(targets: Targets, masks: Indices, rows: Indices, bits: Indices
 
 
 def _median_gains(masks: Indices, bits: Indices, outputs: Iterable[tuple[Array, ...]]) -> Array:
-    """Summed over the outputs, each of which is numbers to sort by, and then y, w and w·y."""
+    """The gains, summed over the outputs. An output is four arrays: a sort key, y, w and w·y."""
     gains = []
     for numbers, *arrays in outputs:
         order = numbers.argsort()
@@ -202,13 +202,13 @@ class SubsetFilter:
 
     def __init__(self, cut_filter: CutFilter, line: int) -> None:
         self.cut_filter = cut_filter
-        self.column = int(cut_filter.level.lines.columns[line])
+        self.column = int(cut_filter.layer.lines.columns[line])
         self.groups = LevelGroups(cut_filter, line)
         self._sample = cut_filter.targets.sample
         self._found: dict[int, Best | None] = {}
 
     def run(self) -> dict[int, Best | None]:
-        """Give the filter the survivors. Returns the best of the nodes that are settled instead."""
+        """Give the filter the survivors. For nodes that were searched exactly, return the best."""
         groups, targets = self.groups, self.cut_filter.targets
         by_subsets = self._sample.candidate_set.kind(self.column) == "subset"
         if not len(groups.nodes):
@@ -227,7 +227,7 @@ class SubsetFilter:
         else:
             for node in range(len(groups.nodes)):
                 self._search_plainly(node)
-        return {int(groups.in_level[node]): best for node, best in self._found.items()}
+        return {int(groups.in_layer[node]): best for node, best in self._found.items()}
 
     def _filter_subsets(self) -> None:
         levels = self.groups.levels
@@ -264,20 +264,22 @@ class SubsetFilter:
     def _by_sorting(self, chosen: Flags) -> Flags:
         """Settle the nodes where one sorted cut is clearly best and admissible, or all are poor."""
         settled, targets = np.zeros(len(chosen), dtype=bool), self.cut_filter.targets
-        if not (targets.facts.strictly_concave and len(targets.criteria) == 1 and chosen.any()):
+        if not (
+            targets.criterion_class.strictly_concave and len(targets.criteria) == 1 and chosen.any()
+        ):
             return settled
         family = self.groups.sorted_cuts(targets, chosen)
         gains, allowed = self._gains(family)
         best = np.zeros(len(chosen))
         np.maximum.at(best, family.node, gains)
-        near = gains >= (best - self.cut_filter.margin.take(self.groups.in_level)).take(family.node)
+        near = gains >= (best - self.cut_filter.margin.take(self.groups.in_layer)).take(family.node)
         alone = np.bincount(family.node[near], minlength=len(chosen)) == 1
         winners = near & allowed & alone.take(family.node)
         settled[family.node[winners]] = True
         self._keep_near_best(family, gains, winners, self._search_plainly)
         # No subset beats the best of these cuts, admissible or not.
         has_cuts = np.bincount(family.node, minlength=len(chosen)) > 0
-        return settled | (has_cuts & ~self.cut_filter.is_near(self.groups.in_level, best))
+        return settled | (has_cuts & ~self.cut_filter.is_near(self.groups.in_layer, best))
 
     def _gains(self, family: SubsetFamily) -> tuple[Array, Flags]:
         """Each candidate's estimate, and whether it is admissible."""
@@ -308,9 +310,9 @@ class SubsetFilter:
     @cached_property
     def _rounded_outputs(self) -> list[list[Array]]:
         """For each output, the ŷ, ŵ and amount of each row [fast.targets]."""
-        level, estimates = self.cut_filter.level, self.cut_filter.estimates
+        layer, estimates = self.cut_filter.layer, self.cut_filter.estimates
         arrays = ((e.y, e.weights, (e.weights * e.y).astype(np.int64)) for e in estimates)
-        return [list(map(level.by_row, own)) for own in arrays]
+        return [list(map(layer.by_row, own)) for own in arrays]
 
     def _keep_near_best(
         self,
@@ -321,7 +323,7 @@ class SubsetFilter:
     ) -> None:
         """A node with many survivors goes to `settle`, with their indices in the family."""
         cut_filter, groups, nodes = self.cut_filter, self.groups.groups, self.groups.nodes
-        index = self.groups.in_level.take(family.node)
+        index = self.groups.in_layer.take(family.node)
         np.maximum.at(cut_filter.best, index[allowed], gains[allowed])
         near = allowed & cut_filter.is_near(index, gains)
         extents, survivors = nodes.sums(groups.sizes), family.node[near]

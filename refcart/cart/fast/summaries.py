@@ -17,7 +17,7 @@ _MOST_SUMS = 2**22
 
 
 def summaries_of(branches: Branches) -> Callable[[int], Summary]:
-    """What gives the summary of each node."""
+    """The function from a node's index to its summary."""
     targets = branches.targets
     if branches.is_squared_error and len(targets.criteria) == 1:
         return partial(_OfSquaredError, branches)

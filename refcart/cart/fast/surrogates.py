@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from refcart.cart.fast.levels import MISSING
+from refcart.cart.fast.layers import MISSING
 from refcart.cart.fast.segments import Array, Indices
 from refcart.cart.fast.targets import Targets
 from refcart.cart.growing.surrogates import Imitation

@@ -22,7 +22,7 @@ class Targets:
         self.sample = sample
         self.rows = rows
         self.criteria = sample.criteria
-        self.facts = sample.criterion_class
+        self.criterion_class = sample.criterion_class
         self.y = list(sample.y[rows].reshape(len(rows), -1).T.copy())
         weights = sample.weights[rows]
         self.total_weight: int = weights.sum()
@@ -31,12 +31,12 @@ class Targets:
 
     @property
     def has_classes(self) -> bool:
-        return self.facts.task == "classification"
+        return self.criterion_class.task == "classification"
 
     @property
     def has_sums(self) -> bool:
-        """Whether a tally is a list of integers, which it is not around a median."""
-        return self.facts.form != "medians"
+        """Whether a tally is a list of integers. Under absolute error it is not."""
+        return self.criterion_class.form != "medians"
 
     @cached_property
     def threshold_columns(self) -> Indices:
@@ -66,10 +66,10 @@ class Targets:
 
     @cached_property
     def needs(self) -> list[tuple[Array, int]]:
-        """An amount for each row, and the least sum of it in a child [split.admissible]."""
+        """The limits on a child, each as an amount per row and its least sum [split.admissible]."""
         weight = math.ceil(self.sample.least_child[1])
         needs = [(self.weights, min(weight, self.total_weight))] if weight > 1 else []
-        if self.facts.needs_positive_target:
+        if self.criterion_class.needs_positive_target:
             needs += [((y != 0).astype(np.int64), 1) for y in self.y if not y.all()]
         return needs
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from refcart.cart.fast import medians
 from refcart.cart.fast.filter import Cuts
-from refcart.cart.fast.levels import Level
+from refcart.cart.fast.layers import Layer
 from refcart.cart.fast.segments import Array, Flags, Indices, Segments, narrowed
 from refcart.cart.fast.targets import Targets, tally_of
 from refcart.data.table import over_common_denominator
@@ -49,24 +49,24 @@ class Lists(NamedTuple):
         return left, running.take(by_list.ends.take(self.owner) - 1, axis=1) - left
 
 
-def exactly_best(targets: Targets, cuts: Cuts, level: Level) -> Flags:
+def exactly_best(targets: Targets, cuts: Cuts, layer: Layer) -> Flags:
     """Whether each candidate has the greatest merit of its node's."""
     best = np.ones(len(cuts.node), dtype=bool)
-    indices, merits = contested_merits(targets, cuts, level)
+    indices, merits = contested_merits(targets, cuts, layer)
     if len(indices):
-        node, greatest = cuts.node.take(indices), np.zeros(len(level.nodes), dtype=merits.dtype)
+        node, greatest = cuts.node.take(indices), np.zeros(len(layer.nodes), dtype=merits.dtype)
         np.maximum.at(greatest, node, merits)
         best[indices] = merits == greatest.take(node)
     return best
 
 
-def contested_merits(targets: Targets, cuts: Cuts, level: Level) -> tuple[Indices, Array]:
-    """The candidates of the nodes where they may not all tie, and their `_merits`."""
-    nodes = level.nodes
+def contested_merits(targets: Targets, cuts: Cuts, layer: Layer) -> tuple[Indices, Array]:
+    """The indices and `_merits` of the candidates, in nodes where they may not all tie."""
+    nodes = layer.nodes
     contested = np.bincount(cuts.node).take(cuts.node) > 1
     small = (contested & (nodes.sizes.take(cuts.node) <= _BITS)).nonzero()[0]
     if len(small):
-        contested[small] = _divide_differently(cuts.take(small), level.by_row(nodes.position))
+        contested[small] = _divide_differently(cuts.take(small), layer.by_row(nodes.position))
     indices = contested.nonzero()[0]
     return indices, _merits(targets, cuts.take(indices)) if len(indices) else indices
 
@@ -103,8 +103,8 @@ def _merits(targets: Targets, cuts: Cuts) -> Array:
 
 
 def merits_of_sums(targets: Targets, node: Indices, left: Array, right: Array) -> Array:
-    """The same, from the `Targets.sums` of each candidate's sides, which it may reorder."""
-    form, single = targets.facts.form, len(targets.criteria) == 1
+    """As `_merits`, from the `Targets.sums` of each candidate's sides. It may reorder those."""
+    form, single = targets.criterion_class.form, len(targets.criteria) == 1
     if form == "least_loss" and single:
         return _errors_saved(targets, left[1:], right[1:])
     if form == "x_ln_x" and single and len(set(targets.criteria[0].costs.altered)) == 1:

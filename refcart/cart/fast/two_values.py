@@ -11,22 +11,22 @@ from refcart.cart.fast.segments import Array, Flags, Indices, Segments
 
 def filter_two_values(cut_filter: CutFilter, lines: range) -> None:
     """Give the filter those cuts of these columns that may survive [split.numeric]."""
-    level, found = cut_filter.level, []
-    for block in level.blocks(lines):
+    layer, found = cut_filter.layer, []
+    for block in layer.blocks(lines):
         # The rank of each row's value: 0 goes left, and 1 right.
-        high = level.lines.ranks[level.lines.sources[block]].take(level.rows, axis=1)
+        high = layer.lines.ranks[layer.lines.sources[block]].take(layer.rows, axis=1)
         gains, allowed = _gains(cut_filter, high)
         near, gains = cut_filter.near_by_node(gains, allowed, block)
-        found.append((near + block.start * len(level.nodes), gains))
+        found.append((near + block.start * len(layer.nodes), gains))
     near, gains = map(np.concatenate, zip(*found, strict=True))
-    line, node = np.divmod(near, len(level.nodes))
+    line, node = np.divmod(near, len(layer.nodes))
     still = cut_filter.is_near(node, gains)
     _keep(cut_filter, line[still], node[still], gains[still])
 
 
 def _gains(cut_filter: CutFilter, high: Array) -> tuple[Array, Flags]:
     """For each column and node: the estimate of the cut, and whether it is admissible."""
-    nodes, rows, targets = cut_filter.level.nodes, cut_filter.level.rows, cut_filter.targets
+    nodes, rows, targets = cut_filter.layer.nodes, cut_filter.layer.rows, cut_filter.targets
     counts = np.add.reduceat(high, nodes.starts, axis=1, dtype=np.intp)
     allowed = np.minimum(counts, nodes.sizes - counts) >= targets.least_rows
     for amounts, least in targets.needs:
@@ -38,10 +38,10 @@ def _gains(cut_filter: CutFilter, high: Array) -> tuple[Array, Flags]:
 
 
 def _keep(cut_filter: CutFilter, line: Indices, node: Indices, gains: Array) -> None:
-    level, lines = cut_filter.level, cut_filter.level.lines
-    lists = Segments(level.nodes.sizes.take(node))
+    layer, lines = cut_filter.layer, cut_filter.layer.lines
+    lists = Segments(layer.nodes.sizes.take(node))
     if lists.total:
-        rows = level.rows.take(lists.placed_at(level.nodes.starts.take(node)))
+        rows = layer.rows.take(lists.placed_at(layer.nodes.starts.take(node)))
         left = (
             lines.ranks.take(lists.spread(lines.sources.take(line) * lines.ranks.shape[1]) + rows)
             == 0

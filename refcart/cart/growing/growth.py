@@ -69,10 +69,7 @@ def best_first(
 
 
 def decide(node: Summary, depth: int, search: ColumnSearch) -> Stop | tuple[Exact, Split, bool]:
-    """The node's first reason to stop, or else its ΔR and its split [stop.justified].
-
-    With them comes whether another split is just as good.
-    """
+    """The node's first reason to stop, or else (ΔR, split, whether it tied) [stop.justified]."""
     sample = node.sample
     for reason in stops_before_search(node, depth):
         return reason

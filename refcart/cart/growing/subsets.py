@@ -17,7 +17,7 @@ from refcart.exact import Exact
 
 
 class Members:
-    """A node's levels, and its missing rows as one more. A *mask* has a bit for each of a side's.
+    """A node's levels, with its missing rows as one more. A *mask* has a bit for each on a side.
 
     The lowest level is bit 0 and the missing rows are bit 1. So the masks of left sides are odd,
     and rise in the order of [split.ties].
@@ -53,7 +53,7 @@ class Members:
         return self.sample.criterion.merit(side, self.whole - side)
 
     def cuts(self, keys: Sequence[Any]) -> Iterator[tuple[int, Tally]]:
-        """The lower side of each cut between unequal keys, of which each member has one."""
+        """Sort the members by `keys`. Yield the mask and tally below each change of key."""
         order = sorted(range(len(keys)), key=keys.__getitem__)
         mask, side = 0, self.whole - self.whole
         for _, run in groupby(order, keys.__getitem__):
@@ -67,7 +67,7 @@ class Members:
 
 
 def _total(tallies: list[Tally]) -> Tally:
-    """Added in pairs, since a tally around a median grows with its rows."""
+    """The sum, added in pairs, since a tally under absolute error grows with its rows."""
     while len(tallies) > 1:
         odd = tallies[len(tallies) // 2 * 2 :]
         tallies = [*map(Tally.__add__, tallies[::2], tallies[1::2]), *odd]

@@ -59,7 +59,7 @@ class Imitation:
         )
 
     def best_on(self, column: int) -> Surrogate | None:
-        """The column's best imitation, if it beats sending every row with the majority."""
+        """The column's best surrogate, if it beats sending every row with the majority."""
         categorical = self._sample.candidate_set.kind(column) != "threshold"
         options = self._by_level(column) if categorical else self._cuts(column)
         best = max(options, key=lambda option: option[0], default=None)
@@ -104,7 +104,7 @@ class Imitation:
                 yield value.cell, following.cell, agreeing, weight - agreeing
 
     def _cuts(self, column: int) -> Iterator[tuple[int, Split]]:
-        """Each cut that agrees more than those before it."""
+        """Each cut whose agreeing weight is greater than that of every earlier cut."""
         record = 0
         for lower, upper, agreeing, opposite in self.agreements(column):
             if max(agreeing, opposite) > record:

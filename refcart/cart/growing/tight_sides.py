@@ -103,7 +103,7 @@ class TightSearch:
         )
 
     def _state(self, side: Point, total: Point) -> tuple[int | bool, ...]:
-        """How far a side, and the rest of `total`, are from each limit. Nothing else admits it."""
+        """How near a side and the rest of `total` are to each limit. This decides admissibility."""
         (n, w, s), (rows, weight, positive) = side, self._least
         weight = max(weight, 1)  # No side may be empty.
         signs = (s > 0, s < total[_SUM]) if positive else ()
@@ -173,7 +173,7 @@ class TightSearch:
 
 
 def _extremes(masks: set[int]) -> set[int]:
-    """Those that may come first: the least if the side turns out to be left, else the greatest."""
+    """The masks that may be listed first: the least as left sides, the greatest as right sides."""
     most = limits.TIED_SUBSETS + 1
     if len(masks) <= most:
         return masks

@@ -33,7 +33,10 @@ def has_value_pairs(sample: Sample) -> bool:
 
 
 def best_masks(sample: Sample, members: Sequence[Tally], rows: int, weight: int) -> list[int]:
-    """The first best left sides, one more than is ever listed, where a side needs so much."""
+    """The masks of the best left sides, where each side needs `rows` and `weight`.
+
+    It returns at most one more than is ever listed.
+    """
     sides = _Sides(members, max(rows, 1), weight)
     if not sides.can_be_filled:
         return []
@@ -135,7 +138,7 @@ class _Medians:
         self._best = math.inf
 
     def exact_losses(self) -> tuple[Losses, Losses]:
-        """On the left and on the right, for some pairs that include the best."""
+        """The losses on the left and on the right, for some pairs of values that hold the best."""
         count = len(self._targets)
         width = 1 << ((count - 1) // _FIRST_RANGES).bit_length()
         pairs = self._kept(np.indices((_FIRST_RANGES,) * 2).reshape(2, -1) * width, width)

@@ -48,13 +48,13 @@ class Cluster:
 
 
 _Entry: TypeAlias = tuple[float, Cluster]
-"""A cluster after minus the nearest double to its strength."""
+"""A heap entry: the cluster's strength as a double, negated, and then the cluster."""
 
 
 def clusters_by_step(
     shape: _Shape, order: Sequence[int], risks: Sequence[Exact]
 ) -> list[list[Cluster]]:
-    """Those that each step prunes. `order` has every node before its children.
+    """The clusters that each step prunes. `order` has every node before its children.
 
     The first step prunes those that gain nothing, if there are any [prune.first-tree].
     """
@@ -69,7 +69,7 @@ def clusters_by_step(
 
 
 def _alpha(steps: list[list[Cluster]]) -> Exact | int:
-    """That of the last step."""
+    """The α of the last step so far."""
     return steps[-1][0].strength if len(steps) > 1 else 0
 
 

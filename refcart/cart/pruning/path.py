@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias, overload
 
 from refcart.cart.pruning.clusters import Cluster, clusters_by_step
 from refcart.cart.ratios import Ratios
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, one_of
 from refcart.exact import Exact, LogSum, Number, divide, enclose, simplify
 from refcart.exact.sums import Deferred, RunningSum, exactly
 
@@ -141,8 +141,7 @@ class Path(Sequence[Step]):
         """
         import sympy
 
-        if of not in (known := ("cost", "index", "leaves", "risk")):
-            raise unknown_name("function of α", of, known)
+        one_of("function of α", of, ("cost", "index", "leaves", "risk"))
         alpha = sympy.Symbol("alpha") if alpha is None else alpha
         if not isinstance(alpha, sympy.Expr):
             raise InputError(f"alpha must be a SymPy symbol, not {alpha!r}.")
@@ -171,7 +170,7 @@ class Path(Sequence[Step]):
 
 
 def _added_risk(risks: Sequence[Exact], part: int | Cluster) -> Exact:
-    """That of a leaf of T_max, or of pruning a cluster."""
+    """The risk of a leaf of T_max, or the risk that pruning a cluster adds."""
     return part.decrease if isinstance(part, Cluster) else risks[part]
 
 

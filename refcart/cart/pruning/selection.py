@@ -39,7 +39,7 @@ class Estimate:
 
 
 class Estimates(Sequence[Estimate]):
-    """Those of a whole path. Each is worked out when it is read, since it may be very long."""
+    """The estimates of a whole path. Each is computed when read, as its fractions may be long."""
 
     def __init__(self, changes: _Changes, weight: Fraction) -> None:
         self._totals = RunningSum(changes, attrgetter("total"))
@@ -72,7 +72,7 @@ class Estimates(Sequence[Estimate]):
         return f"<Estimates of {len(self)} trees>"
 
     def least(self) -> int:
-        """The last of those with the least risk. Only the ones that bounds leave are compared."""
+        """The index of the smallest tree of least risk. Bounds rule most trees out first."""
         lows, highs, _ = self._totals.scaled_bounds
         ceiling = min(highs)
         best, *others = (j for j, low in enumerate(lows) if low <= ceiling)
@@ -83,7 +83,7 @@ class Estimates(Sequence[Estimate]):
         return best
 
     def deferred(self, j: int) -> tuple[Deferred, Deferred]:
-        """The risk and SE² of tree j."""
+        """The risk and SE² of tree j, as bounds."""
         low, high = (max(total / self._weight, Fraction(0)) for total in self._totals.bounds(j))
         least, most = (
             max((squares / self._weight - risk * risk) / self._weight, Fraction(0))
@@ -137,7 +137,7 @@ class Selection:
         return risk, square.root()
 
     def risk_and_square(self, j: int) -> tuple[Number, Number]:
-        """The same with SE²."""
+        """The risk and SE² of tree j. Long ones are known only by their bounds."""
         if isinstance(self.rows, Estimates):
             return self.rows.deferred(j)
         return self.rows[j].risk, self.rows[j].se_squared

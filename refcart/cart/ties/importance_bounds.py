@@ -1,4 +1,4 @@
-"""The ways of breaking the ties below some nodes, and their importances [importance.ties]."""
+"""How far importances can move, over all the ways of breaking ties [importance.ties]."""
 
 import heapq
 from collections.abc import Callable, Sequence
@@ -26,8 +26,11 @@ class _Way(NamedTuple):
     children: list[_Key]
 
 
-class TieWays:
-    """The riskiest nodes are searched first. Any other may give its whole risk to any column."""
+class ImportanceBounds:
+    """Searches the branches below `tops`, the nodes of greatest risk first.
+
+    A node that is not searched is assumed to give its whole risk to any column.
+    """
 
     def __init__(
         self, tops: Sequence[tuple[int, Summary]], search: Callable[[Summary], Best | None]
@@ -55,7 +58,7 @@ class TieWays:
         return key
 
     def _ways_at(self, key: _Key) -> list[_Way]:
-        """None are given if there are too many."""
+        """Each way to split or stop this node; an empty list if there are too many."""
         node, ways = self._nodes[key], []
         sample, best = node.sample, self._search(node)
         if best is None:
@@ -80,7 +83,7 @@ class TieWays:
         return _sum(sure[first], self._leads[a, b]) < _sum(sure[second], self._open)
 
     def _least_lead(self, first: int, second: int) -> Number:
-        """Of one column's decrease over another's, below the searched tops."""
+        """The least by which `first`'s decrease exceeds `second`'s, below the searched tops."""
         leads: dict[_Key, Exact] = {}
 
         def lead(way: _Way) -> Exact:

@@ -32,11 +32,11 @@ class ColumnKind(IntEnum):
     PRESENT_ONLY = 3
     LEVELS = 4
     TWO_VALUES = 5
-    """These come last, and a level has no `order` for them."""
+    """Columns of two values come last, and need no sorted `order`."""
 
 
 class Lines:
-    """The orders in which rows are scanned: one for each column, and those of a kind together.
+    """The orders in which rows are scanned: one for each column, grouped by `ColumnKind`.
 
     Under [missing.best-side] a column with missing rows has a second, which puts them left.
     """
@@ -81,16 +81,16 @@ class Lines:
             alike = list(run)
             yield kind, range(alike[0], alike[-1] + 1)
 
-    def root(self) -> "Level":
-        """The level of one node that holds every row. It empties `_orders`, to save memory."""
+    def root(self) -> "Layer":
+        """The layer of one node that holds every row. It empties `_orders`, to save memory."""
         n_rows = self.ranks.shape[1]
         order = np.empty((len(self._orders), n_rows), dtype=np.intp)
         for line in reversed(range(len(order))):
             order[line] = self._orders.pop()
-        return Level(self, Segments(np.array([n_rows])), np.arange(n_rows), order)
+        return Layer(self, Segments(np.array([n_rows])), np.arange(n_rows), order)
 
 
-class Level:
+class Layer:
     """`rows`, and each line of `order`, list the rows of `nodes` one node after another."""
 
     def __init__(self, lines: Lines, nodes: Segments, rows: Indices, order: Indices) -> None:
@@ -117,13 +117,13 @@ class Level:
 
     @property
     def is_small(self) -> bool:
-        """Whether searching it costs more in NumPy's calls than in their work."""
+        """Whether NumPy's overhead for each call would be most of the time of a search."""
         return max(len(self.lines.kinds), 1) * self.nodes.total < _BLOCK // 2
 
-    def renumbered(self) -> "Level":
+    def renumbered(self) -> "Layer":
         """A copy whose `order` has indices into its `rows`, to be `joined` with others."""
         indices = self.by_row(np.arange(self.nodes.total))
-        return Level(self.lines, self.nodes, self.rows, indices.take(self.order))
+        return Layer(self.lines, self.nodes, self.rows, indices.take(self.order))
 
     def children(self, left: Flags, right: Flags) -> tuple[Indices, Indices]:
         """The sizes of all left children and then all right ones, and their rows in that order."""
@@ -131,8 +131,8 @@ class Level:
         rows = [self.rows.compress(side) for side in (left, right)]
         return np.concatenate(sizes), np.concatenate(rows)
 
-    def descend(self, left: Flags, right: Flags, kept: Flags) -> "Level":
-        """The level of the `children` that are kept, none empty. It reuses this one's memory."""
+    def descend(self, left: Flags, right: Flags, kept: Flags) -> "Layer":
+        """The next layer: the `children` that are `kept`. It reuses this layer's memory."""
         left, right = np.stack([left, right]) & self.nodes.spread(kept.reshape(2, -1))
         sizes, rows = self.children(left, right)
         nodes, labels = Segments(sizes.compress(kept)), self.by_row(left + right * np.int8(2))
@@ -143,21 +143,21 @@ class Level:
             label = labels.take(old).ravel()
             pieces = [old.compress(label == side).reshape(len(old), -1) for side in (1, 2)]
             np.concatenate(pieces, axis=1, out=order[block])
-        return Level(self.lines, nodes, rows, order)
+        return Layer(self.lines, nodes, rows, order)
 
 
-def joined(levels: Sequence[Level]) -> tuple[Level, Indices]:
-    """Several `renumbered` levels as one, and which row each of its rows is a copy of."""
-    rows, lines = np.concatenate([level.rows for level in levels]), copy.copy(levels[0].lines)
+def joined(layers: Sequence[Layer]) -> tuple[Layer, Indices]:
+    """Several `renumbered` layers as one, and which row each of its rows is a copy of."""
+    rows, lines = np.concatenate([layer.rows for layer in layers]), copy.copy(layers[0].lines)
     lines.ranks = lines.ranks.take(rows, axis=1)
-    parts = Segments(np.array([level.nodes.total for level in levels]))
-    order = np.concatenate([level.order for level in levels], axis=1) + parts.spread(parts.starts)
-    nodes = Segments(np.concatenate([level.nodes.sizes for level in levels]))
-    return Level(lines, nodes, np.arange(len(rows)), order), rows
+    parts = Segments(np.array([layer.nodes.total for layer in layers]))
+    order = np.concatenate([layer.order for layer in layers], axis=1) + parts.spread(parts.starts)
+    nodes = Segments(np.concatenate([layer.nodes.sizes for layer in layers]))
+    return Layer(lines, nodes, np.arange(len(rows)), order), rows
 
 
 def _kinds(sample: Sample, column: int, ranks: Array, order: Indices) -> list[ColumnKind]:
-    """A column of one value has no candidates, and so no line."""
+    """The kind of each of a column's lines. A constant column has no candidates, so no line."""
     lowest, highest = ranks[order[0]], ranks[order[-1]]
     if lowest == highest:
         return []

@@ -9,8 +9,8 @@ from refcart.cart.engines import Engine
 from refcart.cart.growing.search import Best, best_of
 from refcart.cart.importance import decrease_terms
 from refcart.cart.pruning.path import Shape, Step
-from refcart.cart.tie_summary import TieSummary, summary_of, topmost
-from refcart.cart.tie_ways import TieWays
+from refcart.cart.ties.importance_bounds import ImportanceBounds
+from refcart.cart.ties.summary import TieSummary, summary_of, topmost
 from refcart.cart.tree import Summary, Tree
 from refcart.data.table import is_missing
 from refcart.exact import Exact, Number
@@ -18,7 +18,7 @@ from refcart.exact.sums import deferred_total
 
 
 class TieEffects:
-    """On T_max, or on the tree that is left at `step` of its path, pruned at `alpha`."""
+    """The ties of T_max, or of the tree at `step` of its path, which pruning at `alpha` gives."""
 
     def __init__(self, grown: Tree, engine: Engine, step: Step | None, alpha: Exact | None) -> None:
         self._grown, self._engine, self._alpha = grown, engine, alpha
@@ -52,7 +52,7 @@ class TieEffects:
         return any(is_missing(cells).any() for cells in self._sample.table.X)
 
     def _gains(self) -> Iterator[Exact]:
-        """Of each node that waited for its turn."""
+        """The ΔR of each node that was split, or that only `max_leaf_nodes` stopped."""
         for node in self._grown.nodes:
             if node.stop in (None, "max_leaf_nodes") and (best := self._best(node.measured)):
                 yield self._sample.decrease(best.candidates[0].left, best.candidates[0].right)
@@ -73,9 +73,9 @@ class TieEffects:
         if self._alpha is not None or is_full or not self._tied:
             return None
         tops = [self._grown.nodes[index] for index in topmost(self._shape, self._tied)]
-        ways = TieWays([(node.depth, node.measured) for node in tops], self._best)
+        bounds = ImportanceBounds([(node.depth, node.measured) for node in tops], self._best)
         sure = self._sure_totals()
-        return [(a, b) for a, b in pairwise(order) if ways.may_swap(a, b, sure)]
+        return [(a, b) for a, b in pairwise(order) if bounds.may_swap(a, b, sure)]
 
     def _sure_totals(self) -> list[Number]:
         """Each column's decrease at the splits that are neither ties nor below one."""

@@ -1,4 +1,4 @@
-"""What hangs on a tie: how many splits were ties, and the rows under them [split.tie-summary]."""
+"""How many splits of a tree were ties, and how many rows pass them [split.tie-summary]."""
 
 from collections.abc import Callable, Container
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from refcart.cart.pruning.path import Shape
 
 @dataclass(frozen=True)
 class TieSummary:
-    """Of one tree, or added up over several."""
+    """The ties of one tree, or of several added up."""
 
     splits: int
     tied: int
@@ -18,7 +18,7 @@ class TieSummary:
     rows_under_ties: int
     """The training rows that pass such a split."""
     caveat: str | None = None
-    """Why a seed may matter besides. Where there are ties, none is looked for."""
+    """Another reason why the seed may matter. It is looked for only if no split was a tie."""
     is_complete: bool = True
     """False if some splits may be ties that were not counted."""
     trees: int = 1
@@ -43,7 +43,7 @@ class TieSummary:
         )
 
     def text(self, heading: str = "Ties", condition: str = "") -> str:
-        """`condition` is that under which a tree without ties is the only one."""
+        """One sentence. `condition` qualifies the claim that the seed does not matter."""
         whose = "the tree does" if self.trees == 1 else "the trees do"
         if not self.may_depend_on_seed:
             return f"{heading}: none, so {condition}{whose} not depend on the seed."
@@ -60,7 +60,7 @@ class TieSummary:
 
 
 def _percent(share: Fraction) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """A percentage that is never rounded to 100% or to 0%."""
     tenths = round(1000 * share)
     if 0 < share < 1 and tenths in (0, 1000):
         return "over 99.9%" if tenths else "under 0.1%"
