@@ -178,3 +178,16 @@ def _in_plain_words(message: str) -> str:
 def as_list(given: Any) -> list[Any]:
     """A key that takes one item or a list of them."""
     return [] if given is None else given if isinstance(given, list) else [given]
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {plain_value(value)}" for name, value in settings.items())
+
+
+def plain_value(value: Any) -> str:
+    """A key's value, without Python's quotes."""
+    if isinstance(value, Mapping):
+        return f"{{{settings_text(value)}}}"
+    if isinstance(value, list | tuple):
+        return f"({', '.join(map(plain_value, value))})"
+    return str(value)

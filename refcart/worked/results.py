@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
+from refcart.errors import InputError
 from refcart.exact import Exact, Number, decimal_text, exact_text
 from refcart.formats.documents import Document
 from refcart.formats.files import FORMAT
@@ -18,6 +19,17 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 
 def worst(statuses: Iterable[Status]) -> Status:
     return max(statuses, key=STATUSES.index, default="exact")
+
+
+class Uncheckable(Exception):
+    """The file does not give enough to judge the claim; the message says why."""
+
+
+class NotInTree(Exception):
+    """The claim is about something that the tree does not have, and so is wrong."""
+
+
+NO_ANSWER = (InputError, Uncheckable, NotInTree)
 
 
 class Slip(NamedTuple):
@@ -52,14 +64,14 @@ class Result:
         return self.status not in ("wrong", "uncheckable")
 
 
-def judged(printed: Printed, value: Number) -> Result:
+def compared(printed: Printed, value: Number) -> Result:
     """A printed number against the exact one, without looking at earlier steps."""
     status: Status = printed.fit(value) or "wrong"
     low, high = printed.truncation_interval if status == "truncated" else printed.interval
     return Result(printed=printed.text, status=status, exact=value, interval=(low, high))
 
 
-def ruled(holds: bool, truth: str, *notes: str) -> Result:
+def statement(holds: bool, truth: str, *notes: str) -> Result:
     """A statement, which is true or not."""
     return Result(status="exact" if holds else "wrong", exact=truth, notes=notes)
 

@@ -4,33 +4,20 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from refcart.cart.pruning.folds import held_out_rows
 from refcart.cart.sample import Sample
-from refcart.data.inputs import number_cells
-from refcart.data.table import Column, Label, Rows, Table, Task
+from refcart.data.table import Column, Rows, Table, Task
 from refcart.errors import InputError, unknown_name
 from refcart.formats.packed import pack
 from refcart.formats.records import clean
 from refcart.formats.sheets import Sheet
 from refcart.formats.tables import Data, Layout, ReadOptions, read_like, read_table, sheet_as_table
 from refcart.worked.claims_file import ClaimsFile, Text
-
-
-class Uncheckable(Exception):
-    """The file does not give enough to judge the claim; the message says why."""
-
-
-class Absent(Exception):
-    """The claim is about something that the tree does not have, and so is wrong."""
-
-
-NO_ANSWER = (InputError, Uncheckable, Absent)
+from refcart.worked.results import Uncheckable
 
 
 class Source:
@@ -136,46 +123,3 @@ def _in_class_order(table: Table, classes: Sequence[Text]) -> Table:
     levels = tuple(target.levels[index] for index in indices)
     y = np.argsort(indices)[table.y[0].astype(np.intp)].astype(float)
     return replace(table, targets=(replace(target, levels=levels),), y=[y])
-
-
-def table_of_counts(groups: Sequence[Sequence[Fraction]], classes: Sequence[Label] | None) -> Table:
-    """One weighted row for each group and class. The only column is the group's index."""
-    width = len(classes or groups[0])
-    if not width or any(len(group) != width for group in groups):
-        raise InputError("counts needs one number for each class, and as many in every list.")
-    if any(count < 0 for group in groups for count in group):
-        raise InputError("counts must be 0 or more.")
-    if not any(map(any, groups)):
-        raise Uncheckable("The node is empty.")
-    target = Column("class", "categorical", tuple(classes or range(1, width + 1)))
-    indices = np.repeat(np.arange(len(groups), dtype=float), width)
-    y = np.tile(np.arange(width, dtype=float), len(groups))
-    weights = number_cells([count for group in groups for count in group])
-    return Table((Column("group"),), [indices], (target,), [y], weights)
-
-
-def table_of_values(groups: Sequence[Sequence[Fraction]]) -> Table:
-    """One row for each target value. The only column is the group's index."""
-    if not any(groups):
-        raise Uncheckable("The node is empty.")
-    indices = np.repeat(np.arange(len(groups), dtype=float), [len(group) for group in groups])
-    y = number_cells([value for group in groups for value in group])
-    return Table((Column("group"),), [indices], (Column("y"),), [y])
-
-
-def rows_of_groups(sample: Sample, count: int) -> list[Rows]:
-    indices = sample.table.X[0][sample.rows]
-    return [sample.rows[indices == index] for index in range(count)]
-
-
-def settings_text(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {plain_value(value)}" for name, value in settings.items())
-
-
-def plain_value(value: Any) -> str:
-    """A key's value, without Python's quotes."""
-    if isinstance(value, Mapping):
-        return f"{{{settings_text(value)}}}"
-    if isinstance(value, list | tuple):
-        return f"({', '.join(map(plain_value, value))})"
-    return str(value)

@@ -21,7 +21,7 @@ from refcart.render.working.formulas import Formulas
 from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import condition, kept_nodes
 from refcart.render.working.words import Words
-from refcart.worked.claims.trees import leaves_below
+from refcart.worked.risk_tree import leaves_below
 
 NODES_ON_A_PAGE = 25
 

@@ -20,17 +20,13 @@ from refcart.errors import InputError, located, unknown_name
 from refcart.libraries.like import settings_like
 from refcart.worked.claims.conditions import Question, read_cell, read_question
 from refcart.worked.claims.formulas import Division
-from refcart.worked.claims.trees import GivenTree, RiskTree
+from refcart.worked.claims.given_tree import GivenTree
 from refcart.worked.claims_file import Claim, Texts, as_list
+from refcart.worked.inline_tables import rows_of_groups, table_of_counts, table_of_values
 from refcart.worked.printed import R_DIGITS, Printed, read_number, readings
-from refcart.worked.sources import (
-    Absent,
-    Source,
-    Uncheckable,
-    rows_of_groups,
-    table_of_counts,
-    table_of_values,
-)
+from refcart.worked.results import NotInTree, Uncheckable
+from refcart.worked.risk_tree import RiskTree
+from refcart.worked.sources import Source
 from refcart.worked.ties import Grow, Imposed, TieBreaks
 
 _Kept = TypeVar("_Kept")
@@ -77,14 +73,14 @@ class ClaimContext:
         """Set once the claim is found to depend on a tree that had to be grown."""
         self.notes: list[str] = []
 
-    def but(self, way: int | None = None, **keys: Any) -> "ClaimContext":
+    def with_keys(self, way: int | None = None, **keys: Any) -> "ClaimContext":
         """The context of the same claim with other keys."""
         claim = replace(self.claim, **keys)
         way = self.way if way is None else way
         return ClaimContext(self.shared, claim, self._task, self._criterion, way)
 
-    def under(self, **settings: Any) -> "ClaimContext":
-        return self.but(settings=self.claim.settings | settings)
+    def with_settings(self, **settings: Any) -> "ClaimContext":
+        return self.with_keys(settings=self.claim.settings | settings)
 
     def is_set(self, setting: str) -> bool:
         file = self.shared.file
@@ -258,7 +254,7 @@ class ClaimContext:
         if claim.node is not None:
             raise InputError("Give node or at_depth, not both.")
         if claim.at_depth >= len(path := self.row_path):
-            raise Absent(f"The row reaches a leaf at depth {len(path) - 1}.")
+            raise NotInTree(f"The row reaches a leaf at depth {len(path) - 1}.")
         return path[claim.at_depth]
 
     @property

@@ -14,7 +14,7 @@ from refcart.data.table import Rows
 from refcart.exact import Exact, LogBase, SquareRoot, divide, log, simplify
 from refcart.exact.roots import RootSum
 from refcart.worked.claims.steps import FormulaStep
-from refcart.worked.sources import Uncheckable
+from refcart.worked.results import Uncheckable
 
 
 def summary(sample: Sample, rows: Rows) -> Summary:

@@ -22,11 +22,19 @@ from refcart.worked.claims.steps import (
     stated_roundings,
     usual_roundings,
 )
-from refcart.worked.claims_file import Claim, as_list, read_table_of
-from refcart.worked.copying import with_copying_slips
+from refcart.worked.claims_file import Claim, as_list, plain_value, read_table_of
 from refcart.worked.printed import Printed, plain_text
-from refcart.worked.results import Result, Slip, doubted, ruled, uncheckable
-from refcart.worked.sources import Absent, Source, Uncheckable, plain_value
+from refcart.worked.results import (
+    NotInTree,
+    Result,
+    Slip,
+    Uncheckable,
+    doubted,
+    statement,
+    uncheckable,
+)
+from refcart.worked.sources import Source
+from refcart.worked.typos import with_typos
 
 _BASES: tuple[LogBase, ...] = (2, "e", 10)
 _HAND_PLACES = (4, 3, 2)
@@ -79,7 +87,7 @@ def judge_together(contexts: Sequence[ClaimContext]) -> list[Result]:
             result = judge.settle(index + 1, attempts[index])
             printed = plain_value(claim.printed)
             result = replace(result, subject=claim.name or _subject(claim), printed=printed)
-            results[index] = with_copying_slips(result)
+            results[index] = with_typos(result)
     return [results[index] for index in range(len(contexts))]
 
 
@@ -96,7 +104,7 @@ def _in_each_base(context: ClaimContext) -> dict[LogBase | None, _Attempt]:
     uses_logs = any(CRITERIA[name].uses_log_base for name in names)
     if not uses_logs and claim.quantity not in ("split_information", "gain_ratio"):
         return {None: first}
-    others = {base: _under_ties(context.under(log_base=base)) for base in _BASES[1:]}
+    others = {base: _under_ties(context.with_settings(log_base=base)) for base in _BASES[1:]}
     if (
         claim.versus
         or len({fingerprint(each.result.exact) for each in (first, *others.values())}) == 1
@@ -117,7 +125,7 @@ def _under_ties(context: ClaimContext) -> _Attempt:
     if first.result.holds or (ties := context.ties) is None:
         return first
     for way, _ in islice(enumerate(ties), 1, None):
-        if (other := _attempt(context.but(way))).result.holds:
+        if (other := _attempt(context.with_keys(way))).result.holds:
             other.context.notes.append("This is so for another choice among splits that tie.")
             return other
     if ties.covers_all:
@@ -133,8 +141,8 @@ def _attempt(context: ClaimContext) -> _Attempt:
             return _Attempt(context, _comparison(context, outcome))
     except Uncheckable as reason:
         return _Attempt(context, uncheckable(str(reason)))
-    except Absent as reason:
-        return _Attempt(context, ruled(False, "none", str(reason)))
+    except NotInTree as reason:
+        return _Attempt(context, statement(False, "none", str(reason)))
     if isinstance(outcome, Result):
         return _Attempt(context, outcome)
     return _Attempt(
@@ -149,7 +157,7 @@ def _comparison(context: ClaimContext, own: FormulaStep | Result) -> Result:
     changes = keys.pop("versus")
     with located("versus"):
         rival = context_of(context.shared, read_table_of(Claim, keys | changes))
-        other = work(rival.but(context.way))
+        other = work(rival.with_keys(context.way))
     if not isinstance(own, FormulaStep) or not isinstance(other, FormulaStep):
         raise InputError("versus compares numbers, and this quantity is not one.")
     relation = plain_text(str(claim.printed)).replace("≠", "!=")
@@ -160,7 +168,7 @@ def _comparison(context: ClaimContext, own: FormulaStep | Result) -> Result:
     except TypeError:
         raise InputError("versus cannot compare these: give both the same log_base.") from None
     holds = _RELATIONS[relation](own.value, other.value)
-    return ruled(holds, f"{brief_text(own.value)} {truth} {brief_text(other.value)}")
+    return statement(holds, f"{brief_text(own.value)} {truth} {brief_text(other.value)}")
 
 
 class _ClaimJudge:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from refcart.exact import Number, brief_text
 from refcart.worked.claims.context import ClaimContext
-from refcart.worked.results import STATUSES, Result, judged, worst
+from refcart.worked.results import STATUSES, Result, compared, worst
 
 
 def best(results: Iterable[Result]) -> Result:
@@ -14,7 +14,7 @@ def best(results: Iterable[Result]) -> Result:
 
 
 def number(context: ClaimContext, text: object, value: Number) -> Result:
-    return best(judged(printed, value) for printed in context.readings(text))
+    return best(compared(printed, value) for printed in context.readings(text))
 
 
 def numbers(context: ClaimContext, texts: Sequence[object], values: Sequence[Number]) -> Result:

@@ -16,9 +16,8 @@ from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.pruning import scaled, subtree
 from refcart.worked.claims.splits import column_named
 from refcart.worked.claims.steps import FormulaStep
-from refcart.worked.claims.trees import leaves_below
-from refcart.worked.results import Result
-from refcart.worked.sources import Absent, Uncheckable
+from refcart.worked.results import NotInTree, Result, Uncheckable
+from refcart.worked.risk_tree import leaves_below
 
 _IMPORTANCES = ("decrease", "surrogate")
 
@@ -73,14 +72,14 @@ def depth(context: ClaimContext) -> FormulaStep:
     if context.claim.node is None and not context.claim.where:
         return FormulaStep("depth", Fraction(max(depths.values())))
     if context.node not in depths:
-        raise Absent("The node has been pruned away by then.")
+        raise NotInTree("The node has been pruned away by then.")
     return FormulaStep("depth", Fraction(depths[context.node]))
 
 
 def prediction(context: ClaimContext) -> FormulaStep | Result:
     """The label or the value of the leaf that `row` reaches; with `class`, that class's share."""
     shape = _shape(context)
-    leaf = context.but()
+    leaf = context.with_keys()
     leaf.rows = context.tree.rows[next(node for node in context.row_path if not shape[node])]
     if context.claim.label is not None:
         if context.settings.task == "regression":
@@ -112,7 +111,7 @@ def importance(context: ClaimContext) -> FormulaStep:
         "importance", simplify(totals[column_named(context, context.need("column"))])
     )
     scale = context.claim.scale or ("relative" if by == "decrease" else "total")
-    return scaled(context.but(scale=scale), step, weight, formulas.total(*totals))
+    return scaled(context.with_keys(scale=scale), step, weight, formulas.total(*totals))
 
 
 def _split(context: ClaimContext, text: str) -> Split:
@@ -126,14 +125,14 @@ def _surrogate(context: ClaimContext) -> Surrogate:
     if context.claim.split is not None:
         primary = _split(context, context.claim.split)
     elif (primary := context.tree.model.nodes[context.node].split) is None:  # type: ignore[assignment]
-        raise Absent("The node is a leaf.")
+        raise NotInTree("The node is a leaf.")
     imitation, text = Imitation(context.sample, context.rows, primary), context.need("surrogate")
     if not (imitation.left and imitation.right):
         raise Uncheckable("The split sends all the rows one way.")
     if (question := context.question(text)).sides is None:
         if best := imitation.best_on(question.column):
             return best
-        raise Absent(f"No split on {text} agrees more than sending every row one way does.")
+        raise NotInTree(f"No split on {text} agrees more than sending every row one way does.")
     split = _split(context, text)
     return max(map(imitation.measure, (split, _reversed(split))), key=lambda each: each.agreement)
 

@@ -16,8 +16,8 @@ from refcart.worked.claims import formulas, matching
 from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.claims_file import as_list
-from refcart.worked.results import Result, Slip, ruled, worst
-from refcart.worked.sources import Uncheckable, index_of
+from refcart.worked.results import Result, Slip, Uncheckable, statement, worst
+from refcart.worked.sources import index_of
 
 
 def _node(context: ClaimContext) -> Summary:
@@ -135,7 +135,7 @@ def label(context: ClaimContext) -> Result:
     losses = node.sample.criterion.expected_losses(node.tally)
     best = [k for k, loss in enumerate(losses) if loss == min(losses)]
     truth = " or ".join(str(levels[k]) for k in best)
-    return ruled(_class(context, str(context.claim.printed)) in best, truth, _census(context))
+    return statement(_class(context, str(context.claim.printed)) in best, truth, _census(context))
 
 
 def rule(context: ClaimContext) -> Result:
@@ -143,7 +143,9 @@ def rule(context: ClaimContext) -> Result:
     levels = context.sample.table.targets[0].levels
     present = np.unique(context.sample.y[_node(context).rows]).tolist()
     truth = " and ".join(str(levels[k]) for k in present)
-    return ruled(present == [_class(context, str(context.claim.printed))], truth, _census(context))
+    return statement(
+        present == [_class(context, str(context.claim.printed))], truth, _census(context)
+    )
 
 
 def _census(context: ClaimContext) -> str:

@@ -16,12 +16,18 @@ from refcart.exact import Exact, Number, brief_text, divide, simplify
 from refcart.worked.claims import formulas, matching
 from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.steps import FormulaStep
-from refcart.worked.claims.trees import RiskTree, leaves_below
 from refcart.worked.claims_file import as_list
 from refcart.worked.printed import plain_text, read_number
-from refcart.worked.results import STATUSES, Result, Status, ruled, worst
-from refcart.worked.sources import Absent, Uncheckable
-from refcart.worked.subtrees import least_risks
+from refcart.worked.results import (
+    STATUSES,
+    NotInTree,
+    Result,
+    Status,
+    Uncheckable,
+    statement,
+    worst,
+)
+from refcart.worked.risk_tree import RiskTree, least_risks, leaves_below
 
 SCALES = ("per_row", "total", "relative")
 
@@ -61,14 +67,14 @@ def path_step(context: ClaimContext, tree: RiskTree) -> pruning.Step:
         if claim.step == step.index or claim.leaves == step.leaves:
             return step
     leaves = ", ".join(str(step.leaves) for step in path)
-    raise Absent(f"The path has steps 0 to {len(path) - 1}, with {leaves} leaves.")
+    raise NotInTree(f"The path has steps 0 to {len(path) - 1}, with {leaves} leaves.")
 
 
 def subtree(context: ClaimContext) -> Shape | None:
     """The tree that the claim is about; None for a whole tree that is given by totals."""
     claim, tree = context.claim, context.tree
     pruned = {tree.index_of(name) for name in claim.pruned or ()}
-    if tree.summaries and not (pruned or claim.step or claim.leaves):
+    if tree.branch_totals and not (pruned or claim.step or claim.leaves):
         return None
     if claim.step is not None or claim.leaves is not None:
         step = path_step(context, tree)
@@ -90,7 +96,7 @@ def _risk_of_rows(sample: Sample, rows: Rows) -> FormulaStep:
 
 def _branch(tree: RiskTree, shape: Shape | None, node: int) -> tuple[FormulaStep, int]:
     if shape is None:
-        risk, leaves = tree.summaries.get(node, (tree.risks[node], 1))
+        risk, leaves = tree.branch_totals.get(node, (tree.risks[node], 1))
         return FormulaStep("branch_risk", risk), leaves
     below = leaves_below(shape, node)
     risks = (_risk_of(tree, leaf) for leaf in below)
@@ -100,7 +106,7 @@ def _branch(tree: RiskTree, shape: Shape | None, node: int) -> tuple[FormulaStep
 def _own_branch(context: ClaimContext) -> tuple[FormulaStep, int]:
     shape = subtree(context)
     if shape and context.node not in top_down(shape):
-        raise Absent("The node has been pruned away by then.")
+        raise NotInTree("The node has been pruned away by then.")
     return _branch(context.tree, shape, context.node)
 
 
@@ -111,9 +117,9 @@ def _strength(risk: FormulaStep, branch: FormulaStep, leaves: int) -> FormulaSte
 
 
 def links(tree: RiskTree, shape: Shape | None) -> dict[int, FormulaStep]:
-    if shape is None and len(tree.summaries) != tree.summaries[0][1] - 1:
+    if shape is None and len(tree.branch_totals) != tree.branch_totals[0][1] - 1:
         raise Uncheckable("Some inner nodes are not given, and one of them may be the weakest.")
-    inner = tree.summaries if shape is None else [t for t in top_down(shape) if shape[t]]
+    inner = tree.branch_totals if shape is None else [t for t in top_down(shape) if shape[t]]
     # Without its rows, the tree gives each risk as one step, which is far quicker.
     tree = replace(tree, sample=None)
     return {t: _strength(_risk_of(tree, t), *_branch(tree, shape, t)) for t in inner}
@@ -151,7 +157,7 @@ def leaves(context: ClaimContext) -> FormulaStep:
 def link_strength(context: ClaimContext) -> FormulaStep:
     branch, count = _own_branch(context)
     if count == 1:
-        raise Absent("The node is a leaf by then, and so has no g(t).")
+        raise NotInTree("The node is a leaf by then, and so has no g(t).")
     return on_scale(context, _strength(_risk_of(context.tree, context.node), branch, count))
 
 
@@ -173,7 +179,7 @@ def cost(context: ClaimContext) -> FormulaStep:
 
 def alpha(context: ClaimContext) -> FormulaStep:
     tree = context.tree
-    if tree.summaries and context.claim.step == 1:
+    if tree.branch_totals and context.claim.step == 1:
         weakest = min(links(tree, None).values(), key=lambda link: link.value)
         if weakest.value > 0:
             return on_scale(context, weakest)
@@ -186,7 +192,7 @@ def alpha(context: ClaimContext) -> FormulaStep:
 
 
 def cp(context: ClaimContext) -> FormulaStep:
-    relative = context.but(scale="relative")
+    relative = context.with_keys(scale="relative")
     try:
         return alpha(relative)
     finally:
@@ -197,14 +203,14 @@ def weakest_link(context: ClaimContext) -> Result:
     tree = context.tree
     strengths = links(tree, subtree(context))
     if not strengths:
-        raise Absent("The tree is the root alone by then.")
+        raise NotInTree("The tree is the root alone by then.")
     weakest = least(strengths)
     named = {tree.index_of(name) for name in as_list(context.claim.printed)}
     notes = [f"The least g(t) is {brief_text(strengths[weakest[0]].value)}."]
     if named < set(weakest):
         notes.append("Links that tie are pruned together.")
     truth = ", ".join(tree.names[t] for t in weakest)
-    return ruled(bool(named) and named <= set(weakest), truth, *notes)
+    return statement(bool(named) and named <= set(weakest), truth, *notes)
 
 
 def _scaled_alphas(context: ClaimContext) -> list[Number]:
@@ -260,8 +266,8 @@ def best_subtree(context: ClaimContext) -> Result:
     best = smallest.risk + price * smallest.leaves
     printed = read_number(context.claim.printed)
     if printed == smallest.leaves:
-        return ruled(True, str(smallest.leaves))
+        return statement(True, str(smallest.leaves))
     risks = enumerate(least_risks(tree.shape, tree.risks), 1)
     tied = any(size == printed and risk + price * size == best for size, risk in risks)
     notes = ["It costs as little, but T(α) is the smallest such subtree."] if tied else []
-    return ruled(tied, str(smallest.leaves), *notes)
+    return statement(tied, str(smallest.leaves), *notes)

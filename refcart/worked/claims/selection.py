@@ -11,8 +11,7 @@ from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.pruning import on_scale, path_step
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.printed import read_number
-from refcart.worked.results import Result, ruled
-from refcart.worked.sources import Absent, Uncheckable
+from refcart.worked.results import NotInTree, Result, Uncheckable, statement
 
 
 def estimates(context: ClaimContext) -> tuple[list[int], Selection]:
@@ -52,7 +51,7 @@ def _own_estimate(context: ClaimContext) -> Estimate | None:
             raise InputError("estimates go with leaves and rows, not with step, scale or errors.")
         sizes, selection = estimates(context)
         if claim.leaves is not None and claim.leaves not in sizes:
-            raise Absent(f"No tree of the estimates has {claim.leaves} leaves.")
+            raise NotInTree(f"No tree of the estimates has {claim.leaves} leaves.")
         return selection.rows[selection.best if claim.leaves is None else sizes.index(claim.leaves)]
     if claim.rows is None and claim.errors is None:
         return None
@@ -90,7 +89,7 @@ def se_limit(context: ClaimContext) -> FormulaStep:
     """The greatest risk that the k-SE rule allows, measured from the best tree by default."""
     if not context.claim.given().keys() & {"step", "leaves", "errors", "estimates"}:
         step = context.selection[1].best
-        context = context.but(step=step)
+        context = context.with_keys(step=step)
     k, parts = context.settings.se_rule, (cv_risk(context), standard_error(context))
     return FormulaStep.of("se_limit", lambda risk, se: RootSum.of(se) * k + risk, *parts)
 
@@ -100,4 +99,4 @@ def chosen_subtree(context: ClaimContext) -> Result:
     sizes, selection = estimates(context)
     chosen = sizes[selection.chosen]
     note = f"The least risk is at {sizes[selection.best]} leaves; se_rule is {selection.se_rule}."
-    return ruled(read_number(context.claim.printed) == chosen, str(chosen), note)
+    return statement(read_number(context.claim.printed) == chosen, str(chosen), note)

@@ -19,8 +19,7 @@ from refcart.worked.claims.splits import Contender, contenders
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.claims_file import as_list
 from refcart.worked.printed import Printed, readings
-from refcart.worked.results import Slip
-from refcart.worked.sources import NO_ANSWER
+from refcart.worked.results import NO_ANSWER, Slip
 from refcart.worked.ties import partition
 
 _Mistake = tuple[str, str, Number]
@@ -73,21 +72,25 @@ def _misreadings(context: ClaimContext) -> Iterator[tuple[str, str, ClaimContext
     """The same claim with one key changed."""
     claim, settings = context.claim, context.settings
     for base in (2, "e", 10):
-        yield "log_base", f"It is the value in base {base}.", context.under(log_base=base)
+        yield "log_base", f"It is the value in base {base}.", context.with_settings(log_base=base)
     setting = "prune_risk" if "scale" in QUANTITIES[claim.quantity].keys else "criterion"
     if settings.task == "classification" or _may_hold_classes(context):
         for name in risks_for("classification"):
-            other = context.under(**{setting: name})
+            other = context.with_settings(**{setting: name})
             yield "criterion", f"It is the value with {setting} = {name}.", other
     if setting == "prune_risk":
         for scale in SCALES:
-            yield "scale", f"It is the value with scale = {scale}.", context.but(scale=scale)
+            yield "scale", f"It is the value with scale = {scale}.", context.with_keys(scale=scale)
     for name in _CONFUSED.get(claim.quantity, ()):
         if settings.task == "regression" or "squares" not in name:
-            yield "quantity", _what_it_is(name, settings.task), context.but(quantity=name)
+            yield "quantity", _what_it_is(name, settings.task), context.with_keys(quantity=name)
     if claim.step is not None:
         for k in (claim.step - 1, claim.step + 1):
-            yield "step", f"It is the value at step {k}; steps count from 0.", context.but(step=k)
+            yield (
+                "step",
+                f"It is the value at step {k}; steps count from 0.",
+                context.with_keys(step=k),
+            )
     for sibling in _siblings(context):
         yield "sibling", "It is the value of the node's sibling.", sibling
 
@@ -109,19 +112,19 @@ def _may_hold_classes(context: ClaimContext) -> bool:
 def _siblings(context: ClaimContext) -> Iterator[ClaimContext]:
     with suppress(*NO_ANSWER):
         if where := as_list(context.claim.where):
-            table, parent = context.sample.table, context.but(where=where[:-1]).rows
+            table, parent = context.sample.table, context.with_keys(where=where[:-1]).rows
             question = context.question(where[-1])
             others = [question.children(table, parent)[1]]
             if 2 < len(table.columns[question.column].levels) <= _MOST_LEVELS:
                 others += question._replace(sides=None).children(table, parent)
             for rows in others:
-                sibling = context.but()
+                sibling = context.with_keys()
                 sibling.rows = rows
                 yield sibling
         elif context.in_tree:
             for pair in context.tree.shape:
                 if pair and context.node in pair:
-                    yield context.but(node=context.tree.names[sum(pair) - context.node])
+                    yield context.with_keys(node=context.tree.names[sum(pair) - context.node])
 
 
 def _of_a_node(context: ClaimContext, step: FormulaStep) -> Iterator[_Mistake]:
@@ -136,7 +139,7 @@ def _of_a_node(context: ClaimContext, step: FormulaStep) -> Iterator[_Mistake]:
         yield "complement", "It is the sum of the squared shares, not 1 minus it.", 1 - step.value
         yield "scale", "It is p(1 - p), which is half of Gini for two classes.", step.value / 2
     if where := as_list(context.claim.where):
-        parent = context.but(where=where[:-1]).rows
+        parent = context.with_keys(where=where[:-1]).rows
         own, whole = (formulas.probability(context.sample, rows) for rows in (context.rows, parent))
         yield "weighted", "It is already multiplied by the node's weight.", step.value * own / whole
 
@@ -170,7 +173,7 @@ def _of_a_split(context: ClaimContext, step: FormulaStep) -> Iterator[_Mistake]:
 
 def _of_divisors(context: ClaimContext, step: FormulaStep) -> Iterator[_Mistake]:
     if step.kind.endswith("link_strength") and context.claim.quantity == "link_strength":
-        leaves = work(context.but(quantity="leaves"))
+        leaves = work(context.with_keys(quantity="leaves"))
         if isinstance(leaves, FormulaStep) and isinstance(step.value, Fraction | LogSum):
             message = "It divides by the leaves, not by one fewer."
             yield "n_minus_1", message, step.value * (1 - 1 / leaves.value)
@@ -228,7 +231,7 @@ def _rivals(
                 continue
             same_node = _totals(other) == totals
             if same_node and sorted(other.groups) != sorted(context.groups):
-                rival = context.but(counts=other.claim.counts, sizes=other.claim.sizes)
+                rival = context.with_keys(counts=other.claim.counts, sizes=other.claim.sizes)
                 yield f"the split of claim {number}", rival.division
     elif text is not None:
         question, own = context.question(text), partition(context.children)

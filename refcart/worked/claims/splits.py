@@ -19,8 +19,7 @@ from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.formulas import Division
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.claims_file import as_list
-from refcart.worked.results import Result, ruled
-from refcart.worked.sources import Uncheckable
+from refcart.worked.results import Result, Uncheckable, statement
 from refcart.worked.ties import partition
 
 _MOST_NAMED = 8
@@ -92,7 +91,9 @@ def _merit(context: ClaimContext, contender: Contender) -> Number:
     if by == "decrease":
         return Division(context.sample, contender.children).merit()
     sample = (
-        context.sample if context.is_set("criterion") else context.under(criterion="entropy").sample
+        context.sample
+        if context.is_set("criterion")
+        else context.with_settings(criterion="entropy").sample
     )
     ratio: Number = Division(sample, contender.children).measure(by).value
     return ratio
@@ -121,7 +122,7 @@ def _winners(context: ClaimContext, multiway: bool) -> list[Contender]:
 def _verdict(holds: bool, winners: Sequence[str]) -> Result:
     more = f"; and {len(winners) - _MOST_NAMED} more" if len(winners) > _MOST_NAMED else ""
     notes = [f"{len(winners)} tie for best."] if len(winners) > 1 else []
-    return ruled(holds, "; ".join(winners[:_MOST_NAMED]) + more or "no split", *notes)
+    return statement(holds, "; ".join(winners[:_MOST_NAMED]) + more or "no split", *notes)
 
 
 def _is_multiway(context: ClaimContext, texts: Sequence[str]) -> bool:
@@ -175,7 +176,7 @@ def threshold(context: ClaimContext) -> Result:
     pairs = (each.yes for each in best_of_column(context, column) if isinstance(each.yes, tuple))
     cuts = [(Fraction(low), Fraction(high)) for low, high in pairs if high != float("inf")]
     if not cuts:
-        return ruled(False, "no split")
+        return statement(False, "no split")
     result = matching.best(matching.number(context, printed, midpoint(*cut)) for cut in cuts)
     value = context.readings(printed)[0].value
     around = next((cut for cut in cuts if cut[0] <= value < cut[1]), None)
@@ -200,7 +201,11 @@ def candidate_count(context: ClaimContext) -> FormulaStep:
 
 
 def improve(context: ClaimContext) -> FormulaStep:
-    in_nats = context.under(log_base="e") if context.settings.task == "classification" else context
+    in_nats = (
+        context.with_settings(log_base="e")
+        if context.settings.task == "classification"
+        else context
+    )
     return formulas.improve(in_nats.sample, context.rows, context.children)
 
 

@@ -14,11 +14,11 @@ from refcart.cart.tree import Summary
 from refcart.errors import InputError
 from refcart.exact import Number
 from refcart.worked.claims import formulas
+from refcart.worked.inline_tables import table_of_counts
 from refcart.worked.listings.binding import matched
 from refcart.worked.listings.model import OPPOSITES, Listed, ListedCondition, ListedNode, derived
 from refcart.worked.printed import Printed
-from refcart.worked.results import Result, judged, ruled, uncheckable
-from refcart.worked.sources import table_of_counts
+from refcart.worked.results import Result, compared, statement, uncheckable
 
 _MEAN_SQUARES = ("MSE", "impurity")
 _STRANDED = "A row that lacks the split's column can stay behind at its node."
@@ -89,7 +89,7 @@ def _class_indices(
 def _label(node: ListedNode, losses: Sequence[Interval], indices: dict[str | None, int]) -> Result:
     names, best = {k: label for label, k in indices.items()}, _cheapest(losses)
     truth = " or ".join(names.get(k) or f"the class in place {k + 1}" for k in best)
-    return node.says("class", ruled(indices.get(node.label) in best, truth), node.label)
+    return node.says("class", statement(indices.get(node.label) in best, truth), node.label)
 
 
 class Sums:
@@ -174,7 +174,7 @@ class Sums:
         for k, share in enumerate(node.shares, 1):
             if not self._weighted and (node.weights or share.unit * n < 1):
                 count = node.weights[k - 1].value if node.weights else round(share.value * n)
-                result = judged(share, count / n)
+                result = compared(share, count / n)
                 if not result.holds and not node.weights:
                     notes = (f"It is no whole number of rows out of {n}.", _PLAIN)
                     result = replace(result, exact=None, notes=notes)
@@ -182,7 +182,7 @@ class Sums:
         spans = [share.interval for share in node.shares] if node.weights else self._intervals(node)
         total = _total(spans).meets(Interval.around(1))
         printed = " + ".join(share.text for share in node.shares)
-        yield node.says("sum of shares", ruled(total, "1"), printed)
+        yield node.says("sum of shares", statement(total, "1"), printed)
 
     def _errors(self, node: ListedNode, losses: Sequence[Interval]) -> Result:
         assert node.loss
@@ -216,7 +216,9 @@ class Sums:
             )
         if node.loss and left.loss and right.loss and (self._weighted or node.shares):
             holds = left.loss.interval.plus(right.loss.interval).low <= node.loss.interval.high
-            result = ruled(holds, f"at least the children's {left.loss.text} + {right.loss.text}")
+            result = statement(
+                holds, f"at least the children's {left.loss.text} + {right.loss.text}"
+            )
             yield node.says("loss against its children's", result, node.loss.text)
         if self._weighted:
             return

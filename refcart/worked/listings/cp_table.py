@@ -12,8 +12,8 @@ from refcart.exact import Exact, SquareRoot
 from refcart.libraries.rpart.pruning_defects import complexities
 from refcart.worked.listings.model import CpRow, Listed, RootError, derived
 from refcart.worked.printed import Printed
-from refcart.worked.results import Result, Slip, judged, ruled, uncheckable
-from refcart.worked.subtrees import least_risks
+from refcart.worked.results import Result, Slip, compared, statement, uncheckable
+from refcart.worked.risk_tree import least_risks
 
 _KNOWN = Slip(
     "known_defect",
@@ -88,9 +88,9 @@ def _needs_folds(printed: Printed | None) -> Result | None:
 def _last_cp(listed: Listed, row: CpRow) -> Result:
     """It is the cp at which growth ended, or at which the tree was pruned."""
     if listed.cp is not None and row.cp.fit(listed.cp):
-        return judged(row.cp, listed.cp)
+        return compared(row.cp, listed.cp)
     if len(listed.table) > 1 and row.cp.interval.low > listed.table[-2].cp.interval.high:
-        return replace(ruled(False, "less than the CP above it"), printed=row.cp.text)
+        return replace(statement(False, "less than the CP above it"), printed=row.cp.text)
     reason = "It is not the cp of the call. If the tree was pruned, it is the cp given to prune."
     return replace(uncheckable(reason), printed=row.cp.text)
 
@@ -99,12 +99,12 @@ def _nsplit(listed: Listed, number: int, sizes: Sequence[Interval]) -> Result | 
     """The table starts at the root, and a summary's ends at its tree."""
     row = listed.table[number - 1]
     if number == 1:
-        return judged(row.splits, Fraction(0))
+        return compared(row.splits, Fraction(0))
     if number == len(listed.table) and _is_printed_tree(listed, row, sizes):
-        return judged(row.splits, Fraction(len(listed.nodes) // 2))
+        return compared(row.splits, Fraction(len(listed.nodes) // 2))
     # A size is right if it has the row's error, and that has its own result.
     error = _error(row, sizes)
-    return judged(row.splits, row.splits.value) if error and error.holds else None
+    return compared(row.splits, row.splits.value) if error and error.holds else None
 
 
 def _is_printed_tree(listed: Listed, last: CpRow, sizes: Sequence[Interval]) -> bool:
@@ -140,7 +140,7 @@ def _root(root: RootError, sizes: Sequence[Interval], n: int | None) -> Iterator
     if sizes:
         yield replace(derived(root.loss, sizes[0], "The tree's losses"), subject="root node error")
     if n is not None:
-        yield replace(judged(root.n, Fraction(n)), subject="root node rows")
+        yield replace(compared(root.n, Fraction(n)), subject="root node rows")
     loss = sizes[0] if sizes and root.loss.fit(sizes[0].middle) else root.loss.interval
     ratio = derived(root.ratio, loss.times(1 / root.n.value), "Its loss and rows")
     yield replace(ratio, subject="root node error per row")
@@ -148,7 +148,7 @@ def _root(root: RootError, sizes: Sequence[Interval], n: int | None) -> Iterator
 
 def _error(row: CpRow, sizes: Sequence[Interval]) -> Result | None:
     if not _splits(row):
-        return judged(row.error, Fraction(1))
+        return compared(row.error, Fraction(1))
     if _splits(row) >= len(sizes):
         return None
     return derived(row.error, sizes[_splits(row)].over(sizes[0]), "The tree's losses")
@@ -194,4 +194,4 @@ def _xstd(row: CpRow, root_errors: Fraction, n: Fraction | int) -> Result | None
     if not 0 <= errors <= n or not row.xerror.fit(errors / root_errors):
         note = f"xerror, {row.xerror.text}, is no whole number of rows over {root_errors}."
         return Result(status="wrong", printed=row.xstd.text, notes=(note,))
-    return judged(row.xstd, SquareRoot(errors * (1 - Fraction(errors) / n) / root_errors**2))
+    return compared(row.xstd, SquareRoot(errors * (1 - Fraction(errors) / n) / root_errors**2))

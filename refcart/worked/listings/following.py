@@ -16,7 +16,7 @@ from refcart.worked.listings.binding import class_indices, matched
 from refcart.worked.listings.model import Listed, View
 from refcart.worked.listings.numbers import number_results, share_results, weight_results
 from refcart.worked.listings.splits import ListedSplit
-from refcart.worked.results import Result, doubted, ruled, uncheckable
+from refcart.worked.results import Result, doubted, statement, uncheckable
 
 _VISITS_PER_NODE = 20
 _SURROGATES = "Rows that lack a column were placed by surrogates, which are not printed."
@@ -76,7 +76,7 @@ def _every_visit(listed: Listed, case: AuditCase, view: View) -> list[Visit]:
     for visit in visits:
         node = listed.nodes[visit.index]
         if not visit.at.node.n:
-            visit.results = [node.says("rows", ruled(False, "0", "No row comes here."))]
+            visit.results = [node.says("rows", statement(False, "0", "No row comes here."))]
             continue
         judge = view.node_results or number_results
         visit.results = list(judge(visit.tree, visit.index, node, classes))
@@ -121,7 +121,7 @@ def visit_results(listed: Listed, visits: Sequence[Visit]) -> Iterator[Result]:
             results.append(node.says("branch", uncheckable("It was not printed.")))
         elif not node.children and at.node.n:
             if stop := next(at.stops(), None):
-                results.append(node.says("stop", ruled(True, stop)))
+                results.append(node.says("stop", statement(True, stop)))
             else:
                 unexplained.append(node.name)
         yield from (doubted(result, visit.doubt) for result in results)

@@ -16,9 +16,7 @@ from refcart.errors import InputError, located
 from refcart.formats.documents import NodeDocument, TreeDocument
 from refcart.formats.files import read_text
 from refcart.libraries.xgboost.dump import is_dump
-from refcart.worked.claims.trees import RiskTree
-from refcart.worked.claims_file import Listing, read_table_of
-from refcart.worked.copying import with_copying_slips
+from refcart.worked.claims_file import Listing, read_table_of, settings_text
 from refcart.worked.listings import consistency
 from refcart.worked.listings.assumptions import assumptions
 from refcart.worked.listings.binding import table_as_seen
@@ -30,8 +28,10 @@ from refcart.worked.listings.reading import read_listings
 from refcart.worked.listings.remainder import remaining_results
 from refcart.worked.listings.totals import total_results
 from refcart.worked.results import ListingSummary, PathRow, Result, doubted, uncheckable
-from refcart.worked.sources import Source, settings_text
+from refcart.worked.risk_tree import RiskTree
+from refcart.worked.sources import Source
 from refcart.worked.ties import TieBreaks, case_of
+from refcart.worked.typos import with_typos
 
 
 def judge_listings(source: Source) -> tuple[list[Result], list[ListingSummary]]:
@@ -54,7 +54,7 @@ def judge_listings(source: Source) -> tuple[list[Result], list[ListingSummary]]:
                     raise InputError("The table has no rows.")
                 own, summary = _ListingJudge(source, entry, listed).judge()
                 summaries.append(summary)
-                results += [replace(with_copying_slips(r), listing=len(summaries)) for r in own]
+                results += [replace(with_typos(r), listing=len(summaries)) for r in own]
     return results, summaries
 
 

@@ -13,7 +13,7 @@ from refcart.errors import InputError
 from refcart.exact import decimal_text
 from refcart.formats.documents import Dialect, NodeDocument, SplitDocument, TreeDocument
 from refcart.worked.printed import Printed, read_output
-from refcart.worked.results import Result, judged
+from refcart.worked.results import Result, compared
 
 Lines: TypeAlias = Sequence[tuple[int, str]]
 """Each line with its number, and with single spaces."""
@@ -254,7 +254,7 @@ def in_preorder(
 
 def derived(printed: Printed, span: Interval, how: str) -> Result:
     """A number against what the listing's other numbers make it [listing.without-data]."""
-    result = judged(printed, span.middle)
+    result = compared(printed, span.middle)
     if span.low != span.high:
         status = "intermediate" if span.meets(printed.interval) else "wrong"
         result = replace(result, status=status, exact=None)  # type: ignore[arg-type]

@@ -16,7 +16,7 @@ from refcart.formats.writing import written
 from refcart.worked.claims import formulas
 from refcart.worked.listings.model import ListedNode
 from refcart.worked.printed import Printed
-from refcart.worked.results import Result, doubted, judged, ruled
+from refcart.worked.results import Result, compared, doubted, statement
 
 
 def fails(finding: Finding) -> bool:
@@ -30,7 +30,7 @@ def failed(result: Result, finding: Finding) -> Result:
 
 def _audited(printed: Printed, value: Number, judge: Callable[[str], Finding]) -> Result:
     """A printed number stands for an interval. The audit judges its point nearest to `exact`."""
-    result = judged(printed, value)
+    result = compared(printed, value)
     if result.holds:
         return result
     exact = enclose(value)[0]
@@ -68,7 +68,9 @@ def number_results(
         yield node.says("value", _audited(node.value, exact.value, judge))
     if node.label is not None:
         finding = judge(written(levels[classes[node.label]]))
-        result = ruled(False, str(exact.value)) if fails(finding) else ruled(True, node.label)
+        result = (
+            statement(False, str(exact.value)) if fails(finding) else statement(True, node.label)
+        )
         yield node.says("class", failed(result, finding), node.label)
     for what, printed in node.stated:
         yield node.says(what, within(printed, *stated_number(at, what)))
@@ -112,11 +114,11 @@ def weight_results(at: NodeOptions, node: ListedNode, order: Mapping[int, int]) 
     """`order` gives the class of each printed weight. R may know classes that no row has."""
     levels, sums = at.case.table.targets[0].levels, at.node.tally.sums
     if len(node.weights) != len(levels) and not node.shares:
-        yield node.says("weights", ruled(False, f"{len(levels)} classes"))
+        yield node.says("weights", statement(False, f"{len(levels)} classes"))
     for i, printed in enumerate(node.weights):
         k = order.get(i) if node.shares else i
         if k is None or k >= len(levels):
-            yield node.says("weight of an absent class", judged(printed, Fraction(0)))
+            yield node.says("weight of an absent class", compared(printed, Fraction(0)))
         else:
             result = within(printed, sums[k] * at.sample.weight_unit, at.frame.weight_error)
             yield node.says(f"weight of {levels[k]}", result)
@@ -133,6 +135,6 @@ def share_results(
 
     for i, printed in enumerate(node.shares):
         if (k := order.get(i)) is None:
-            yield node.says("share of an absent class", judged(printed, Fraction(0)))
+            yield node.says("share of an absent class", compared(printed, Fraction(0)))
         else:
             yield node.says(f"share of {levels[k]}", _audited(printed, exact[k], partial(judge, k)))

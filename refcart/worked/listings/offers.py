@@ -21,7 +21,7 @@ from refcart.worked.claims import formulas
 from refcart.worked.listings.binding import levels_of, split_column
 from refcart.worked.listings.model import ListedCondition, ListedNode, Offer
 from refcart.worked.listings.numbers import within
-from refcart.worked.results import Result, judged, ruled
+from refcart.worked.results import Result, compared, statement
 
 _MOST_CUTS = 50
 
@@ -48,7 +48,7 @@ def _meant(
         lower, upper = Fraction(values[k - 1]), Fraction(values[k])
         midpoint, error = expected_threshold(at.case.dialect, lower, upper, False)
         cuts.append((replace(taken, threshold=midpoint), within(printed, midpoint, error)))
-    outside = taken, ruled(False, "none", "It lies outside the node's values.")
+    outside = taken, statement(False, "none", "It lies outside the node's values.")
     return max(cuts, key=lambda cut: (cut[1].holds, score(cut[0])), default=outside)
 
 
@@ -77,7 +77,7 @@ def competitor_results(at: NodeOptions, node: ListedNode, own: Split) -> Iterato
         results = {
             "threshold": threshold,
             "improve": _improve(at, offer, children(split)),
-            "missing": judged(offer.numbers["missing"], Fraction(int(lacking))),
+            "missing": compared(offer.numbers["missing"], Fraction(int(lacking))),
             "rank": _rank(at, merit(split) + at.merit_slack, ranking, rank) if rank else None,
         }
         yield from _results(node, "primary split", offer, results)
@@ -86,7 +86,7 @@ def competitor_results(at: NodeOptions, node: ListedNode, own: Split) -> Iterato
 def _improve(at: NodeOptions, offer: Offer, children: Sequence[Any]) -> Result:
     printed = offer.numbers["improve"]
     if not (all(map(len, children)) and at.node.risk):
-        return judged(printed, Fraction(0))
+        return compared(printed, Fraction(0))
     exact = formulas.improve(at.sample, at.node.rows, children).value
     error = at.decrease_error(*map(at.sample.tally, children))
     is_share = at.sample.table.task == "regression"
@@ -109,7 +109,7 @@ def _rank(at: NodeOptions, score: Any, ranking: Sequence[tuple[Any, Split]], ran
     if rank >= len(ranking) or score >= ranking[rank][0]:
         return Result(status="exact")
     better = ranking[rank][1].condition(at.case.table.columns)
-    return ruled(False, better, f"That is the better split for place {rank + 1} of this list.")
+    return statement(False, better, f"That is the better split for place {rank + 1} of this list.")
 
 
 def with_listed_surrogates(
@@ -130,7 +130,7 @@ def with_listed_surrogates(
             "threshold": threshold,
             "agree": within(offer.numbers["agree"], surrogate.agreement, error),
             "adj": within(offer.numbers["adj"], surrogate.adjusted, error),
-            "rows split": judged(offer.numbers["rows split"], Fraction(int(placed.sum()))),
+            "rows split": compared(offer.numbers["rows split"], Fraction(int(placed.sum()))),
             "rank": _rank(at, surrogate.agreement + error, ranking, rank),
         }
         every += _results(node, "surrogate", offer, results)
@@ -138,7 +138,7 @@ def with_listed_surrogates(
     is_even = imitation.left == imitation.right
     if node.remaining:
         every.append(
-            node.says("remaining", judged(node.remaining, Fraction(len(unplaced) * is_even)))
+            node.says("remaining", compared(node.remaining, Fraction(len(unplaced) * is_even)))
         )
     return replace(
         own, surrogates=tuple(kept), missing="stay" if is_even else imitation.majority

@@ -28,7 +28,7 @@ from refcart.worked.listings.binding import levels_of, split_column
 from refcart.worked.listings.model import Listed
 from refcart.worked.listings.numbers import failed, fails, within
 from refcart.worked.listings.offers import competitor_results, with_listed_surrogates
-from refcart.worked.results import Result, Slip, doubted, ruled, uncheckable
+from refcart.worked.results import Result, Slip, doubted, statement, uncheckable
 
 _MOST_READINGS = 4
 _STOP_OF = {stop.rule: stop.reason for stop in STOPS.values()}
@@ -81,7 +81,7 @@ class ListedSplit:
         around = [cut for cut in every if _separates(taken, cut.yes)]
         yield from map(self._as_listed, around)
         if not around:
-            yield taken, ruled(False, "none", "It lies outside the node's values.")
+            yield taken, statement(False, "none", "It lies outside the node's values.")
 
     def _as_listed(self, cut: Candidate) -> tuple[Split, Result]:
         split = cut.split
@@ -98,7 +98,7 @@ class ListedSplit:
         printed, (lower, upper) = self._condition.threshold, cut.yes
         if printed is None or upper == math.inf:
             truth = brief_text(cut.split.threshold or 0)
-            return ruled(printed is None and upper == math.inf, truth)
+            return statement(printed is None and upper == math.inf, truth)
         # The table has been cast already, so only the arithmetic rounds.
         dialect = structs.replace(self._at.case.dialect, input="exact")
         return within(printed, *expected_threshold(dialect, Fraction(lower), Fraction(upper), True))
@@ -182,7 +182,7 @@ class ListedSplit:
     def _wrong(self, note: str) -> Result:
         best, columns = self._at.best(), self._at.case.table.columns
         truth = best.candidates[0].split.condition(columns) if best else "no split"
-        return ruled(False, truth, note)
+        return statement(False, truth, note)
 
     def _unstated(self, sides: tuple[Tally, Tally]) -> Iterator[Slip]:
         """Settings that the listing does not show, and under which this split would be best."""

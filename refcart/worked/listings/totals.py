@@ -13,7 +13,7 @@ from refcart.worked.listings.binding import column_named
 from refcart.worked.listings.following import Visit
 from refcart.worked.listings.model import RESIDUALS, Listed, derived
 from refcart.worked.listings.numbers import within
-from refcart.worked.results import Result, judged
+from refcart.worked.results import Result, compared
 
 _RATIOS = {
     "residual mean deviance": ("residual deviance", "degrees of freedom"),
@@ -33,7 +33,7 @@ def total_results(
     exact = _of_rows(listed, visits) if visits else {}
     for what, printed in listed.totals:
         if what in counts:
-            result = judged(printed, Fraction(counts[what]))
+            result = compared(printed, Fraction(counts[what]))
         elif what in exact:
             value, size = exact[what]
             result = within(printed, value, visits[0].at.frame.g * enclose(size)[1])

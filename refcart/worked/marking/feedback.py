@@ -16,8 +16,7 @@ from refcart.worked.claims.splits import contenders
 from refcart.worked.claims_file import as_list
 from refcart.worked.marking.scheme import SchemeQuestion
 from refcart.worked.printed import read_number
-from refcart.worked.results import Result, Slip
-from refcart.worked.sources import NO_ANSWER
+from refcart.worked.results import NO_ANSWER, Result, Slip
 
 _LONGEST_FRACTION = 9
 # `check` words these for the author of a claims file.
@@ -61,7 +60,7 @@ def right_answer(question: SchemeQuestion) -> str:
 
 def slips(question: SchemeQuestion, printed: Any, result: Result) -> list[Slip]:
     found = [_for_a_student(slip) for slip in result.slips]
-    context = question.context.but(printed=printed)
+    context = question.context.with_keys(printed=printed)
     if of_statement := _OF_STATEMENTS.get(context.claim.quantity):
         with suppress(*NO_ANSWER):
             found = found or [*of_statement(context)][:1]
@@ -83,11 +82,11 @@ def _holds(context: ClaimContext) -> bool:
 
 def _of_counts(context: ClaimContext) -> Iterator[Slip]:
     printed = as_list(context.claim.printed)
-    if _holds(context.but(printed=printed[::-1])):
+    if _holds(context.with_keys(printed=printed[::-1])):
         order = ", ".join(map(str, context.sample.table.targets[0].levels))
         yield Slip("class_order", f"The classes are in another order. The order is {order}.")
     if (where := as_list(context.claim.where)) and context.claim.split is None:
-        parent = context.but(where=where[:-1]).rows
+        parent = context.with_keys(where=where[:-1]).rows
         sibling = context.question(where[-1]).children(context.sample.table, parent)[1]
         if list(map(read_number, printed)) == class_counts(context.sample, sibling):
             yield Slip("sibling", "These are the counts of the other child.")
@@ -97,7 +96,7 @@ def _of_counts(context: ClaimContext) -> Iterator[Slip]:
 def _of_best_split(context: ClaimContext) -> Iterator[Slip]:
     table, own = context.sample.table, context.question(str(context.claim.printed))
     name = table.columns[own.column].name
-    if own.sides is not None and _holds(context.but(quantity="best_column", printed=name)):
+    if own.sides is not None and _holds(context.with_keys(quantity="best_column", printed=name)):
         yield Slip("wrong_cut", "The column is right, but it has a better cut.")
     others = context.claim.among or [each.name for each in contenders(context, own.sides is None)]
     if any(context.question(text).column == own.column for text in others):
@@ -114,9 +113,9 @@ def _of_weakest_link(context: ClaimContext) -> Iterator[Slip]:
 
 
 def _of_chosen_subtree(context: ClaimContext) -> Iterator[Slip]:
-    if _holds(context.under(se_rule=0)):
+    if _holds(context.with_settings(se_rule=0)):
         yield Slip("least_risk", "That tree has the least risk. The rule takes a smaller one.")
-    elif not context.settings.se_rule and _holds(context.under(se_rule=1)):
+    elif not context.settings.se_rule and _holds(context.with_settings(se_rule=1)):
         yield Slip("se_rule", "That is the choice of the 1-SE rule, not the tree of least risk.")
 
 

@@ -17,7 +17,7 @@ from refcart.worked.marking.own_choices import OwnChoices, step_of
 from refcart.worked.marking.own_numbers import OwnNumber, OwnNumbers, Sources, gives
 from refcart.worked.marking.scheme import SchemeQuestion
 from refcart.worked.printed import Printed, read_number
-from refcart.worked.sources import NO_ANSWER
+from refcart.worked.results import NO_ANSWER
 
 
 class OwnWork:
@@ -66,7 +66,7 @@ class OwnWork:
         self, question: SchemeQuestion, printed: Any
     ) -> list[tuple[ClaimContext, Sources]]:
         """The question as it was set, and as the student's own choices make it."""
-        context = question.context.but(printed=printed)
+        context = question.context.with_keys(printed=printed)
         posed = [(context, frozenset[str]())]
         with suppress(*NO_ANSWER):
             posed += self._choices.posed_again(context, question.context.ties is not None)
@@ -120,7 +120,7 @@ class OwnWork:
         yield from self._numbers.versions(step)
         claim = context.claim
         if claim.quantity in ("alpha", "cp") and (k := step_of(context) - 1) >= 0:
-            scaled = context.but(scale="relative") if claim.quantity == "cp" else context
+            scaled = context.with_keys(scale="relative") if claim.quantity == "cp" else context
             strengths, chosen = self._own_strengths(context, k), self._choices.links.get(k)
             weakest = chosen[0] if chosen else pruning.least(strengths)
             before = self._choices.pruned_before(context, k)[1]
@@ -138,7 +138,10 @@ class OwnWork:
                 values = {text: number.value for text, number in scores.items()}
                 best = (max if OF_A_SPLIT[quantity] > 0 else min)(values.values())
                 winners = [text for text, value in values.items() if value == best]
-                if len(winners) == 1 and judge_together([context.but(among=winners)])[0].holds:
+                if (
+                    len(winners) == 1
+                    and judge_together([context.with_keys(among=winners)])[0].holds
+                ):
                     yield _sources(scores)
                 return
 
@@ -176,7 +179,7 @@ class OwnWork:
         best, sources = self._choices.best_tree or (min(pruning.least(risks)), frozenset())
         limits = [OwnNumber(risks[min(pruning.least(risks))].value)]
         if selection.se_rule:
-            step = work(context.but(quantity="se_limit", leaves=best))
+            step = work(context.with_keys(quantity="se_limit", leaves=best))
             assert isinstance(step, FormulaStep)
             limits = [OwnNumber(s.value, own | sources) for s, own in self._numbers.or_given(step)]
         for limit in limits:

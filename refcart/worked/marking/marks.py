@@ -14,8 +14,7 @@ from refcart.worked.marking import feedback
 from refcart.worked.marking.follow_through import OwnWork
 from refcart.worked.marking.scheme import Scheme, SchemeQuestion
 from refcart.worked.marking.typed_answers import as_printed, looks_like_a_date
-from refcart.worked.results import Slip
-from refcart.worked.sources import NO_ANSWER
+from refcart.worked.results import NO_ANSWER, Slip
 
 Verdict: TypeAlias = Literal[
     "right", "follow_through", "imprecise", "wrong", "blank", "unreadable", "unchecked"
@@ -147,5 +146,5 @@ def _is_imprecise(question: SchemeQuestion, printed: Any) -> bool:
     """Whether the answer is the exact value, rounded or cut off to fewer places than were asked."""
     if not question.precision:
         return False
-    loose = judge_together([question.context.but(printed=printed, precision=0)])[0]
+    loose = judge_together([question.context.with_keys(printed=printed, precision=0)])[0]
     return loose.status in ("rounded", "truncated")

@@ -91,7 +91,7 @@ class OwnChoices:
         if self._counts and context.has_table and context.settings.task == "classification":
             yield from self._on_own_counts(context)
         if self._splits and grows_a_tree:
-            own = context.but()
+            own = context.with_keys()
             own.shared = FileContext(context.shared.source, dict(self._splits))
             yield own, self._split_sources
         if self.links and claim.step and "pruned" in keys:
@@ -100,10 +100,10 @@ class OwnChoices:
                 cut = [
                     name for name, pair in zip(context.tree.names, shape, strict=True) if not pair
                 ]
-                yield context.but(step=None, pruned=[*cut, *(claim.pruned or ())]), sources
+                yield context.with_keys(step=None, pruned=[*cut, *(claim.pruned or ())]), sources
         of_the_best = claim.estimates is not None and claim.leaves is None and "leaves" in keys
         if self.best_tree and of_the_best:
-            yield context.but(leaves=self.best_tree[0]), self.best_tree[1]
+            yield context.with_keys(leaves=self.best_tree[0]), self.best_tree[1]
 
     def _on_own_counts(self, context: ClaimContext) -> _Posed:
         claim, settings = context.claim, context.settings
@@ -116,7 +116,7 @@ class OwnChoices:
         if any(sources):
             texts = [list(map(str, each)) for each in counts]
             place = dict.fromkeys(("where", "node", "row", "at_depth", "split"))
-            own = context.but(counts=texts if of_children else texts[0], **place)
+            own = context.with_keys(counts=texts if of_children else texts[0], **place)
             own.shared = copy.copy(context.shared)
             classes = list(map(str, context.sample.table.targets[0].levels))
             own.shared.file = replace(context.shared.file, classes=classes)
@@ -128,7 +128,7 @@ class OwnChoices:
     def counts_by_subtraction(self, context: ClaimContext) -> Iterator[Sources]:
         """A node's counts may be its parent's minus those of its miscounted sibling."""
         if (where := as_list(context.claim.where)) and context.claim.split is None:
-            parent = context.but(where=where[:-1]).rows
+            parent = context.with_keys(where=where[:-1]).rows
             whole, above = self._own_counts(context, parent)
             other, beside = self._own_counts(context, np.setdiff1d(parent, context.rows))
             rest = [a - b for a, b in zip(whole, other, strict=True)]
@@ -138,7 +138,7 @@ class OwnChoices:
     def pruned_before(self, context: ClaimContext, k: int) -> tuple[Shape | None, Sources]:
         """The student's own T_k. Where they named no link, the weakest ones are cut."""
         tree, sources = context.tree, frozenset[str]()
-        if tree.summaries and not k:
+        if tree.branch_totals and not k:
             return None, sources
         cut = {t for t in range(len(tree.shape)) if not tree.path[0].keeps_split(t)}
         for step in range(min(k, len(tree.shape))):

@@ -39,7 +39,7 @@ class SchemeQuestion:
     def judge(self, printed: Any) -> Result:
         """Raises InputError if the answer cannot be read. A class repeats most of its answers."""
         if (key := repr(printed)) not in self._judged:
-            self._judged[key] = judge_together([self.context.but(printed=printed)])[0]
+            self._judged[key] = judge_together([self.context.with_keys(printed=printed)])[0]
         return self._judged[key]
 
 
@@ -85,7 +85,7 @@ def _question(number: int, context: ClaimContext, model: Result) -> SchemeQuesti
     # `check` tries every base, but a student must work in that of the scheme.
     base = {} if context.is_set("log_base") else {"log_base": model.log_base or 2}
     # Even where no precision is demanded, `1e1` must not stand for everything from 5 to 15.
-    asked = context.but(settings=claim.settings | base, precision=context.precision or 0)
+    asked = context.with_keys(settings=claim.settings | base, precision=context.precision or 0)
     asked.ties = context.ties
     return SchemeQuestion(claim.id or f"q{number}", number, marks, context.precision, asked, model)
 

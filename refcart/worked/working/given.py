@@ -11,9 +11,10 @@ from refcart.cart.settings import Settings
 from refcart.errors import InputError
 from refcart.exact import Exact, brief_text, simplify
 from refcart.worked.claims.context import ClaimContext, FileContext
-from refcart.worked.claims.trees import RiskTree
 from refcart.worked.claims_file import Claim, read_file, read_table_of
-from refcart.worked.sources import Source, Uncheckable
+from refcart.worked.results import Uncheckable
+from refcart.worked.risk_tree import RiskTree
+from refcart.worked.sources import Source
 from refcart.worked.working import checked_index, one_or_more
 from refcart.worked.working.measures import Measure, measure
 from refcart.worked.working.pruning import Pruning, steps_of
@@ -67,20 +68,20 @@ def work_out_given(keys: Mapping[str, Any], folder: Path, step: Any, full: bool)
     except Uncheckable as error:
         raise InputError(f"[tree]: {error}") from None
     _check_risks(tree)
-    n_steps = 1 if tree.summaries else len(tree.path)
+    n_steps = 1 if tree.branch_totals else len(tree.path)
     steps = tuple(checked_index("step", each, n_steps) for each in one_or_more(step))
     scope = Scope(("prune",), steps=steps, full=full)
     alpha = settings.ccp_alpha if settings.cp is None else tree.risks[0] * settings.cp
     stages = GivenStages(
         nodes=tuple(_node(tree, t, shared.tree.measure) for t in range(len(tree.names))),
-        pruning=None if tree.summaries else steps_of(tree.path, alpha, scope),
-        links=tuple(_link(tree, t) for t in tree.summaries) or None,
+        pruning=None if tree.branch_totals else steps_of(tree.path, alpha, scope),
+        links=tuple(_link(tree, t) for t in tree.branch_totals) or None,
     )
     return GivenWorking(shared.file.title, tree, shared.tree.measure, settings, scope, stages)
 
 
 def _check_risks(tree: RiskTree) -> None:
-    branches = {t: risk for t, (risk, _) in tree.summaries.items()}
+    branches = {t: risk for t, (risk, _) in tree.branch_totals.items()}
     for t, pair in enumerate(tree.shape):
         if pair:
             branches[t] = simplify(tree.risks[pair[0]] + tree.risks[pair[1]])
@@ -102,6 +103,6 @@ def _node(tree: RiskTree, t: int, kind: str) -> GivenNode:
 
 
 def _link(tree: RiskTree, t: int) -> Link:
-    branch, leaves = tree.summaries[t]
+    branch, leaves = tree.branch_totals[t]
     strength = simplify((tree.risks[t] - branch) / Fraction(leaves - 1))
     return Link(t, tree.risks[t], branch, leaves, strength)

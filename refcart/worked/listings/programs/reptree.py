@@ -17,7 +17,7 @@ from refcart.exact import nearest_double
 from refcart.worked.listings.model import NUMBER, Listed, ListedNode, View
 from refcart.worked.listings.numbers import within
 from refcart.worked.printed import read_output
-from refcart.worked.results import Result, doubted, ruled
+from refcart.worked.results import Result, doubted, statement
 
 NUMBERS = ("n", "error", "held-out n", "held-out error")
 _OTHER_ROWS = (
@@ -127,7 +127,9 @@ def _leaf_results(
         votes = [c + sum(w for y, w in others if y == k) for k, c in enumerate(counts)]
         best, label = votes.index(max(votes)), classes[node.label]
         truth = str(at.case.table.targets[0].levels[best])
-        results.append(node.says("class", ruled(votes[label] == votes[best], truth), node.label))
+        results.append(
+            node.says("class", statement(votes[label] == votes[best], truth), node.label)
+        )
         errors = sum(weight for y, weight in others if y != label)
         exact += [at.node.weight - counts[label], sum(weights), errors]
     for (what, printed), value in zip(node.stated, exact, strict=True):

@@ -15,7 +15,7 @@ from refcart.worked.results import Result, Slip
 _MOST_DIGITS = 20
 
 
-def with_copying_slips(result: Result) -> Result:
+def with_typos(result: Result) -> Result:
     value = result.exact
     if result.status != "wrong" or isinstance(value, str | None):
         return result
