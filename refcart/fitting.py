@@ -9,7 +9,7 @@ from refcart.cart.pruning.folds import Folds
 from refcart.cart.settings import Settings, default_criterion, task_of
 from refcart.data.inputs import ColumnTypes, build_table, table_like
 from refcart.errors import InputError
-from refcart.libraries.like import settings_like
+from refcart.libraries.defaults import settings_like
 from refcart.parallel import Progress, Workers
 
 

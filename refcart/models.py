@@ -63,30 +63,30 @@ def audit(
         raise InputError(f"max_features must be a whole number above 0, not {max_features!r}.")
     if isinstance(own := getattr(model, "result_", None), Fit):
         model = own
-    if _is_boosted(model):
+    is_boosted = _is_boosted(model)
+    if is_boosted or not isinstance(model, Mapping | str | os.PathLike | Fit | Tree):
         from refcart.libraries.boosted import audit_booster
         from refcart.libraries.boosted_inputs import Inputs
+        from refcart.libraries.sklearn.audit import audit_model
+        from refcart.libraries.sklearn.trees import Options
 
-        if path or any(each is not None for each in (columns, queries, folds, max_features)):
+        for_documents = any(each is not None for each in (columns, queries, folds, max_features))
+        if is_boosted and (path or for_documents):
             raise InputError(
                 "A boosted model takes no path, columns, queries, folds or max_features."
             )
-        if dialect not in (None, "xgboost", "lightgbm", "sklearn"):
+        if is_boosted and dialect not in (None, "xgboost", "lightgbm", "sklearn"):
             raise InputError("A boosted model has its library's dialect, and takes no other.")
+        if not is_boosted and (settings or dialect is not None or for_documents):
+            raise InputError("A fitted model holds its own settings and dialect: give none.")
         inputs = Inputs(X, y, weights, settings, to_rational(tolerance))
+        options = Options(path, inputs.tolerance, search, delivered_only)
+        workers = Workers(jobs, scheduler, progress)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X does not have valid feature names")
-            return audit_booster(model, inputs, Workers(jobs, scheduler, progress))
-    if not isinstance(model, Mapping | str | os.PathLike | Fit | Tree):
-        from refcart.libraries.sklearn.models import Given, audit_model
-        from refcart.libraries.sklearn.trees import Options
-
-        if settings or any(
-            each is not None for each in (dialect, columns, queries, folds, max_features)
-        ):
-            raise InputError("A fitted model holds its own settings and dialect: give none.")
-        options = Options(path, to_rational(tolerance), search, delivered_only)
-        return audit_model(model, X, Given(y, weights, options, Workers(jobs, scheduler, progress)))
+            if is_boosted:
+                return audit_booster(model, inputs, workers)
+            return audit_model(model, inputs, options, workers)
     document = _document(model)
     if path and document.path is None:
         raise InputError("The document holds no path to audit.")

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
 from refcart.cli.options import FileOptions, Json, ParallelOptions, option
@@ -16,6 +15,7 @@ from refcart.comparing.opening import side_of
 from refcart.comparing.results import FAILING, comparison_document
 from refcart.data.table import Cells, Column, nearest_doubles
 from refcart.errors import InputError, unknown_name
+from refcart.formats.ensemble_rows import decoded
 from refcart.formats.tables import Layout, read_features
 from refcart.render.terminal.compare import comparison_lines
 
@@ -65,9 +65,7 @@ def _without_target(features: list[tuple[Column, Cells]], width: int) -> list[tu
 
 
 def _values(column: Column, cells: Cells) -> Any:
-    if not column.levels:
-        return nearest_doubles(cells)
-    return np.array([*column.levels, None], dtype=object)[np.nan_to_num(cells, nan=-1).astype(int)]
+    return decoded(cells, column.levels) if column.levels else nearest_doubles(cells)
 
 
 def command(

@@ -24,7 +24,7 @@ from refcart.cli.sizes import warn_of_exact_path, warn_of_links
 from refcart.errors import InputError
 from refcart.formats.details import Details, detailed_document
 from refcart.formats.saved import write_tree
-from refcart.libraries.like import settings_like
+from refcart.libraries.defaults import settings_like
 from refcart.render.terminal.inputs import reading_lines, settings_line
 from refcart.render.terminal.like import view_of
 from refcart.render.terminal.table import TableWriter

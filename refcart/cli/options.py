@@ -26,7 +26,7 @@ from refcart.cli.output import busy, progress_bar, warn
 from refcart.errors import InputError
 from refcart.formats.documents import Reading
 from refcart.formats.tables import Data, Layout, ReadOptions, read_like, read_table
-from refcart.libraries.like import settings_like
+from refcart.libraries.defaults import settings_like
 from refcart.parallel import Workers, no_progress
 
 DataFile: TypeAlias = Annotated[

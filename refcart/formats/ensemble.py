@@ -14,6 +14,19 @@ Indices: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
 Width: TypeAlias = Literal["float32", "float64"]
 
+UNIT_ROUNDOFF: dict[Width, float] = {"float32": 2.0**-24, "float64": 2.0**-53}
+
+
+def as_float32(x: Any) -> Floats:
+    """The nearest float32s, held in doubles."""
+    with np.errstate(over="ignore"):
+        return np.asarray(x, dtype=np.float64).astype(np.float32).astype(np.float64)
+
+
+def bits_of(words: NDArray[Any]) -> NDArray[np.uint8]:
+    """The bits of 32-bit words, lowest first. The libraries store a set of levels in this way."""
+    return np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little")
+
 
 class NotPlainTrees(InputError):
     """The model is valid, but is more than trees with constant leaves. It can still be run."""
@@ -62,6 +75,15 @@ class FloatTree:
     """XGBoost's `base_weights`."""
     shrinkage: float | None = None
     """The learning rate that LightGBM says is already in `value`."""
+
+    @property
+    def inner(self) -> Indices:
+        """The nodes that are split."""
+        return np.flatnonzero(self.left >= 0)
+
+    @property
+    def leaf_values(self) -> Floats:
+        return self.value[self.left < 0]
 
     @property
     def depth(self) -> int:

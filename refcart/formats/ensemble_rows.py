@@ -1,7 +1,7 @@
 """The rows that an ensemble reads: doubles, with a level as its code."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -19,6 +19,11 @@ def label_key(label: Any) -> str:
     return str(int(label)) if is_whole else str(label)
 
 
+def decoded(codes: Any, levels: Iterable[Any], missing: Any = None) -> Any:
+    """An array of objects: the level that each code stands for, or `missing` for NaN."""
+    return np.array([*levels, missing], dtype=object)[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+
+
 @dataclass(frozen=True)
 class InputColumns:
     names: list[str]
@@ -29,8 +34,7 @@ class InputColumns:
         """Objects, with each code replaced by its level."""
         cells = rows.astype(object)
         for j, levels in self.levels.items():
-            codes = np.nan_to_num(rows[:, j], nan=-1).astype(np.intp)
-            cells[:, j] = np.array([*levels, np.nan], dtype=object)[codes]
+            cells[:, j] = decoded(rows[:, j], levels, np.nan)
         return cells
 
     def frame(self, rows: Floats, names: Sequence[str] | None = None) -> Any:

@@ -11,8 +11,8 @@ from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.lightgbm import boosting as lightgbm
 from refcart.libraries.onnx.document import as_xgboost
 from refcart.libraries.readers import packages_of, read_ensemble
+from refcart.libraries.reports import unchecked_report
 from refcart.libraries.sklearn import boosting as sklearn
-from refcart.libraries.sklearn.findings import unchecked
 from refcart.libraries.xgboost import boosting as xgboost
 from refcart.parallel import Workers
 
@@ -38,7 +38,7 @@ def audit_booster(model: Any, inputs: Inputs, workers: Workers) -> Report:
     try:
         ensemble = read_ensemble(model)
     except NotPlainTrees as why:
-        return unchecked(str(why), "boost.scope")
+        return unchecked_report(str(why), "boost.scope")
     converted = as_xgboost(ensemble) if ensemble.library == "ONNX" else None
     ensemble = converted or ensemble
     if ensemble.library not in _TRAININGS:
@@ -50,7 +50,7 @@ def audit_booster(model: Any, inputs: Inputs, workers: Workers) -> Report:
     if not ensemble.trees:
         raise InputError("The model has no trees.")
     if any(tree.value.shape[1] > 1 for tree in ensemble.trees):
-        return unchecked("Each leaf of this model holds several outputs.", "boost.scope")
+        return unchecked_report("Each leaf of this model holds several outputs.", "boost.scope")
     training = _TRAININGS[ensemble.library](ensemble, model if is_boosted(model) else None, inputs)
     if converted:
         assumed = (

@@ -14,7 +14,7 @@ from refcart.errors import InputError, unknown_name
 from refcart.exact import to_rational
 from refcart.formats.ensemble import Ensemble, Floats
 from refcart.formats.ensemble_rows import label_key, read_rows
-from refcart.libraries.sklearn.training import doubles, read_weights
+from refcart.libraries.arrays import check_lengths, doubles, read_weights
 
 _MANY_VALUES = 4096
 
@@ -67,9 +67,7 @@ def read_cells(ensemble: Ensemble, inputs: Inputs, absent_is_missing: bool = Fal
         raise InputError("Give the rows that the model was trained on.")
     y, weights = np.asarray(inputs.y), read_weights(inputs.weights, len(cells))
     weights = np.ones(len(cells)) if weights is None else weights.astype(np.float64)
-    for name, given in (("y", y), ("weights", weights)):
-        if given.shape[:1] != (len(cells),):
-            raise InputError(f"X has {len(cells):,} rows, and {name} has shape {given.shape}.")
+    check_lengths(len(cells), y, weights)
     if weights.ndim > 1 or (weights < 0).any() or not weights.any():
         raise InputError("Each row needs one weight of 0 or more, and some weight must be above 0.")
     seen = np.asfortranarray(ensemble.seen(cells))

@@ -12,7 +12,7 @@ from refcart.auditing.results.findings import Finding
 from refcart.cart.criteria.base import Tally
 from refcart.cart.growing.candidates import Candidate, group, unlimited_candidates
 from refcart.exact import Exact, log
-from refcart.libraries.imitating import at_or_below, gaps, wins
+from refcart.libraries.shared_defects import at_or_below, gaps, wins
 
 _ABOUT_SEARCH = ("not-optimal", "early-stop", "small-child", "late-stop")
 _INFINITE = Fraction(2) ** 4096

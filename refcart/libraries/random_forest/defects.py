@@ -4,7 +4,7 @@ from refcart.auditing.defects.context import DefectContext
 from refcart.auditing.defects.labelling import Defect
 from refcart.auditing.following import Followed
 from refcart.auditing.results.findings import Finding
-from refcart.libraries.imitating import at_or_below, gaps, rounded_midpoint
+from refcart.libraries.shared_defects import at_or_below, gaps, rounded_midpoint
 
 
 def _has_no_gain(tree: Followed, index: int) -> bool:

@@ -11,7 +11,7 @@ from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.candidates import Candidate
 from refcart.exact import Exact
-from refcart.libraries.imitating import wins
+from refcart.libraries.shared_defects import wins
 
 
 def _scores(at: NodeOptions) -> Iterator[tuple[Exact, Candidate]]:

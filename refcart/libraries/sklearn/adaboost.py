@@ -15,10 +15,11 @@ from refcart.auditing.results.findings import OTHER_ROWS, Finding, passed
 from refcart.auditing.results.report import Report, note
 from refcart.auditing.tree.other_rows import other_rows_notice
 from refcart.formats.ensemble import Floats
+from refcart.libraries.boosted_inputs import Inputs
+from refcart.libraries.reports import record, report_of, unchecked_finding, unchecked_report
 from refcart.libraries.sklearn import reader
 from refcart.libraries.sklearn.adapter import has_classes
 from refcart.libraries.sklearn.attributes import shape_faults
-from refcart.libraries.sklearn.findings import record, report_of, unchecked, undecided
 from refcart.libraries.sklearn.parameters import out_of_scope, unknown_parameters
 from refcart.libraries.sklearn.training import TrainingRows, read_training, targets_of
 from refcart.libraries.sklearn.trees import Options, audit_tree, is_tree
@@ -36,14 +37,12 @@ class _Round(NamedTuple):
     """Those that a regression drew; None if they are lost."""
 
 
-def audit_adaboost(
-    model: Any, X: Any, y: Any, weights: Any, names: Any, options: Options, workers: Workers
-) -> Report:
+def audit_adaboost(model: Any, inputs: Inputs, options: Options, workers: Workers) -> Report:
     if why := _out_of_scope(model):
-        return unchecked(why)
+        return unchecked_report(why)
     if faults := [fault for tree in model.estimators_ for fault in shape_faults(tree)]:
         return report_of(faults)
-    training = read_training(model, X, y, weights, names)
+    training = read_training(model, inputs)
     targets_of(model.estimators_[0], training)  # It refuses a class that the model never saw.
     report = Report()
     rounds = list(_rounds(model, training, report))
@@ -55,7 +54,7 @@ def audit_adaboost(
         report.add(own, f"estimators_[{k}]")
     if not known:
         why = "Without a random_state, the rows that each tree drew cannot be drawn again."
-        note(report, [undecided("boost.scope", why)])
+        note(report, [unchecked_finding("boost.scope", why)])
         report.undecided_roots = len(rounds)
     report.nodes, report.ties = sum(tree.tree_.node_count for tree in model.estimators_), None
     rows = results.predicted_rows(len(training.X))

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from refcart.auditing.results.findings import Finding
+from refcart.libraries.reports import mismatch
 from refcart.libraries.sklearn.adapter import categorical_columns, class_lists, has_classes
-from refcart.libraries.sklearn.findings import mismatch
 from refcart.libraries.sklearn.parameters import class_factors, columns_per_node
 
 _RULE = "model.attributes"
@@ -26,11 +26,11 @@ def shape_faults(tree: Any) -> Iterator[Finding]:
     sound &= (columns >= 0) & (columns < nodes.n_features)
     for node in inner[~sound.all(axis=0)][:1]:
         message = f"Node {node} names a child or a column that it cannot have."
-        yield mismatch(_RULE, message, "", "")
+        yield mismatch(_RULE, message)
     listed = np.append(children[0], nodes.children_right[nodes.children_right != -1])
     if sound.all() and not np.array_equal(np.sort(listed), np.arange(1, nodes.node_count)):
         message = "The nodes do not form one tree: some have two parents, or none."
-        yield mismatch(_RULE, message, "", "")
+        yield mismatch(_RULE, message)
     yield from _unequal("n_features_in_", tree.n_features_in_, nodes.n_features)
     yield from _output_faults(tree, nodes)
 
@@ -54,7 +54,7 @@ def refused_parameters(model: Any) -> Iterator[Finding]:
                 if not class_factors(factors, classes).any():
                     raise ValueError("Every class has the weight 0.")
     except ValueError as error:
-        yield mismatch(_RULE, f"No fit allows its parameters. {error}", "", "")
+        yield mismatch(_RULE, f"No fit allows its parameters. {error}")
 
 
 def parameter_faults(tree: Any) -> Iterator[Finding]:

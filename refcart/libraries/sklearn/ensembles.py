@@ -15,10 +15,22 @@ from refcart.auditing.results.findings import Finding, passed
 from refcart.auditing.results.report import Report, note
 from refcart.auditing.tree.other_rows import other_rows_notice
 from refcart.errors import InputError
+from refcart.libraries.boosted_inputs import Inputs
+from refcart.libraries.reports import mismatch, record, report_of, unchecked_report
 from refcart.libraries.sklearn.adapter import NEWEST, categorical_columns, release
-from refcart.libraries.sklearn.attributes import ensemble_faults, refused_parameters, shape_faults
-from refcart.libraries.sklearn.findings import mismatch, record, unchecked
-from refcart.libraries.sklearn.members import Audited, Member, Shared, Unworded, audit_member
+from refcart.libraries.sklearn.attributes import (
+    absent_faults,
+    ensemble_faults,
+    refused_parameters,
+    shape_faults,
+)
+from refcart.libraries.sklearn.averages import (
+    Prediction,
+    judge_importances,
+    judge_leaves,
+    judge_votes,
+)
+from refcart.libraries.sklearn.ensemble_trees import Audited, Member, Shared, Unworded, audit_member
 from refcart.libraries.sklearn.out_of_bag import judge_out_of_bag
 from refcart.libraries.sklearn.parameters import (
     BAGGING_PARAMETERS,
@@ -38,9 +50,8 @@ from refcart.libraries.sklearn.sampling import (
     judge_recorded,
     judge_repeats,
 )
-from refcart.libraries.sklearn.training import TrainingRows, targets_of
+from refcart.libraries.sklearn.training import TrainingRows, read_training, targets_of
 from refcart.libraries.sklearn.trees import Options, is_tree
-from refcart.libraries.sklearn.vote import Prediction, judge_importances, judge_leaves, judge_votes
 from refcart.parallel import Workers
 
 _VOTED_ROWS = 100
@@ -52,7 +63,7 @@ def is_ensemble(model: Any) -> bool:
     return hasattr(model, "bootstrap") and hasattr(model, "estimators_")
 
 
-def ensemble_out_of_scope(model: Any) -> str | None:
+def _out_of_scope(model: Any) -> str | None:
     """[model.scope]"""
     if hasattr(model, "contamination"):
         return "An isolation forest grows its trees on random targets, which it does not keep."
@@ -81,7 +92,7 @@ def ensemble_out_of_scope(model: Any) -> str | None:
     return out_of_scope(template)
 
 
-def structure_faults(model: Any) -> Iterator[Finding]:
+def _structure_faults(model: Any) -> Iterator[Finding]:
     """What is wrong with an ensemble whatever its data, and stops its audit."""
     trees, bagging = model.estimators_, is_bagging(model)
     counts = {"estimators_": len(trees)}
@@ -95,9 +106,9 @@ def structure_faults(model: Any) -> Iterator[Finding]:
             yield mismatch("ensemble.parameters", message, count, model.n_estimators)
     if not model.bootstrap and (model.oob_score or (model.max_samples and not bagging)):
         name = "oob_score" if model.oob_score else "max_samples"
-        yield mismatch("ensemble.parameters", f"No fit allows {name} without bootstrap.", "", "")
+        yield mismatch("ensemble.parameters", f"No fit allows {name} without bootstrap.")
     if not all(isinstance(tree.random_state, Integral) for tree in trees):
-        yield mismatch("ensemble.seeds", "A tree has no integer for its seed.", "", "")
+        yield mismatch("ensemble.seeds", "A tree has no integer for its seed.")
     yield from chain(
         refused_parameters(model), refused_parameters(_template(model)) if bagging else ()
     )
@@ -106,20 +117,28 @@ def structure_faults(model: Any) -> Iterator[Finding]:
         and isinstance(model.max_features, Integral)
         and model.max_features > model.n_features_in_
     ):
-        yield mismatch(
-            "ensemble.parameters", "max_features is more than there are columns.", "", ""
-        )
+        yield mismatch("ensemble.parameters", "max_features is more than there are columns.")
     if not model.warm_start and len({tree.tree_.n_outputs for tree in trees}) > 1:
-        yield mismatch("model.attributes", "The trees differ in their numbers of outputs.", "", "")
+        yield mismatch("model.attributes", "The trees differ in their numbers of outputs.")
     if trees:
         yield from list(shape_faults(trees[-1])) or ensemble_faults(model, not bagging)
 
 
-def audit_ensemble(
-    model: Any, training: TrainingRows, options: Options, workers: Workers
-) -> Report:
+def audit_ensemble(model: Any, inputs: Inputs, options: Options, workers: Workers) -> Report:
+    """Check what does not depend on the data, and then audit the trees and their averages."""
+    own = "estimators_features_" if is_bagging(model) else "n_outputs_"
+    if faults := list(absent_faults(model, "estimator_", own)):
+        return report_of(faults)
+    if why := _out_of_scope(model):
+        return unchecked_report(why)
+    if faults := list(_structure_faults(model)):
+        return report_of(faults)
+    return _audit_on(model, read_training(model, inputs), options, workers)
+
+
+def _audit_on(model: Any, training: TrainingRows, options: Options, workers: Workers) -> Report:
     if why := out_of_scope_on(_template(model), training) or negative_class_weights(model):
-        return unchecked(why)
+        return unchecked_report(why)
     if (fitted := getattr(model, "_n_samples", len(training.X))) != len(training.X):
         raise InputError(
             f"These may not be the training rows. The model was fitted on {fitted:,} rows, and "
@@ -129,9 +148,9 @@ def audit_ensemble(
         sampler, draws = _draws(model, training)
         samples = judge_recorded(model, draws)
     except AttributeError as error:  # Another release kept other private attributes.
-        return unchecked(f"The model cannot tell which rows its trees drew: {error}.")
+        return unchecked_report(f"The model cannot tell which rows its trees drew: {error}.")
     if samples.verdict == "wrong" and (version := _unknown_release()):
-        return unchecked(
+        return unchecked_report(
             f"scikit-learn {version} may draw rows in a way that refcart does not know."
         )
     shared = _shared(model, training, sampler, options)
@@ -238,7 +257,7 @@ def _after_warm_start(audited: Sequence[Audited]) -> Report | None:
         f"Not every tree was grown on these data with these parameters: see {_trees(foreign)}. "
         "With warm_start=True, such a tree may be from another fit, which cannot be audited."
     )
-    return unchecked(why, "ensemble.warm-start")
+    return unchecked_report(why, "ensemble.warm-start")
 
 
 def _has_other_sums(audited: Audited) -> bool:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from refcart.auditing.results.findings import RANKED, Finding, passed
-from refcart.libraries.sklearn.findings import mismatch, undecided
-from refcart.libraries.sklearn.members import Member, Shared
+from refcart.libraries.reports import mismatch, unchecked_finding
+from refcart.libraries.sklearn.averages import DOUBLE, judge_near, reported_numbers
+from refcart.libraries.sklearn.ensemble_trees import Member, Shared
 from refcart.libraries.sklearn.sampling import is_bagging
-from refcart.libraries.sklearn.vote import DOUBLE, judge_near, reported_numbers
 
 _RULE = "ensemble.out-of-bag"
 _SAFE_SUMS = (Fraction(2) ** -900, Fraction(2) ** 900)
@@ -51,7 +51,7 @@ def judge_out_of_bag(model: Any, shared: Shared, members: Sequence[Member]) -> I
     shape = (count, *shared.classes[:1], *[outputs] * (outputs > 1))
     if not hasattr(model, "oob_score_") or np.shape(getattr(model, name, ())) != shape:
         message = f"With oob_score, there must be oob_score_, and {name} of the shape {shape}."
-        yield mismatch(_RULE, message, "", "")
+        yield mismatch(_RULE, message)
         return
     reported, sums = np.asarray(getattr(model, name)), _Sums(shared, members)
     # The classes of one output lie side by side in the sums.
@@ -105,7 +105,9 @@ def _judge_r_squared(observed: float, y: Any, predicted: Any) -> Finding:
         # What the rounding of the mean can add to the spread.
         shift = (growth * abs(targets).sum()) ** 2 / count
         if spread <= shift or not _SAFE_SUMS[0] < spread <= spread + residual < _SAFE_SUMS[1]:
-            return undecided(_RULE, "R² of these targets cannot be computed reliably in doubles.")
+            return unchecked_finding(
+                _RULE, "R² of these targets cannot be computed reliably in doubles."
+            )
         score += (1 - residual / spread) / outputs
         error += (growth + (2 * growth + shift / spread) * residual / spread) / outputs
     return judge_near(_RULE, "oob_score_", observed, score, error)

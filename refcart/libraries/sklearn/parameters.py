@@ -119,20 +119,22 @@ def class_factors(class_weight: Any, y: Any, drawn: Any = None) -> Any:
         raise InputError(f"The model's class_weight does not fit y: {error}") from None
 
 
+def row_limit(limit: float, n_rows: int) -> int:
+    """`min_samples_split` or `min_samples_leaf` as a count. A float is a share of the rows."""
+    return int(limit) if isinstance(limit, Integral) else math.ceil(limit * n_rows)
+
+
 def problem_of(
     tree: Any, training: TrainingRows, encoding: Encoding
 ) -> tuple[Table, dict[str, Any]]:
     """[model.settings]"""
 
-    def rows(limit: float) -> int:
-        return int(limit) if isinstance(limit, Integral) else math.ceil(limit * len(training.y))
-
     settings = {
         "criterion": _CRITERIA[tree.criterion],
         "max_depth": tree.max_depth,
         "max_leaf_nodes": tree.max_leaf_nodes,
-        "min_samples_split": rows(tree.min_samples_split),
-        "min_samples_leaf": rows(tree.min_samples_leaf),
+        "min_samples_split": row_limit(tree.min_samples_split, len(training.y)),
+        "min_samples_leaf": row_limit(tree.min_samples_leaf, len(training.y)),
         "min_weight_fraction_leaf": tree.min_weight_fraction_leaf or None,
         "min_impurity_decrease": tree.min_impurity_decrease or None,
         "ccp_alpha": tree.ccp_alpha or None,

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from refcart.auditing.results.findings import Finding, passed
 from refcart.data.table import Rows
 from refcart.errors import InputError
+from refcart.libraries.reports import mismatch, unchecked_finding
 from refcart.libraries.sklearn.adapter import release
-from refcart.libraries.sklearn.findings import mismatch, undecided
 from refcart.libraries.sklearn.parameters import class_factors
 from refcart.libraries.sklearn.training import TrainingRows
 
@@ -56,7 +56,9 @@ def judge_repeats(model: Any) -> Iterator[Finding]:
     if chance < _LEAST_CHANCE or len(set(map(id, model.estimators_))) < count:
         yield mismatch("ensemble.seeds", message, f"{count - repeats} seeds", f"{count} seeds")
     else:
-        yield undecided("ensemble.seeds", f"{message} Among so many trees that can be chance.")
+        yield unchecked_finding(
+            "ensemble.seeds", f"{message} Among so many trees that can be chance."
+        )
 
 
 class Sampler:
@@ -147,7 +149,7 @@ def judge_recorded(model: Any, draws: list[Draw]) -> Finding:
         "estimators_samples_ holds other rows than those that the seeds, the parameters and the "
         "given weights draw."
     )
-    return mismatch("ensemble.samples", message, "", "")
+    return mismatch("ensemble.samples", message)
 
 
 def _class_weight(model: Any) -> Any:

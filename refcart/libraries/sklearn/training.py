@@ -1,14 +1,16 @@
 """The data that a model was fitted on, read as scikit-learn reads them."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from refcart import limits
 from refcart.data.table import Column, Label
-from refcart.errors import InputError, LimitError
+from refcart.errors import InputError
+from refcart.libraries.arrays import check_lengths, doubles, read_weights
+from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.sklearn.adapter import categorical_columns, class_lists, has_classes
 
 
@@ -19,7 +21,7 @@ class TrainingRows:
     y: NDArray[Any]
     """A column for each output."""
     weights: NDArray[Any] | None
-    names: list[str]
+    names: Sequence[str]
     sparse: bool
     coded: bool = False
     """Whether the model takes a level's index in place of the level, as a forest's trees do."""
@@ -43,10 +45,6 @@ class Encoding:
             else Column(name)
             for j, name in enumerate(training.names)
         )
-        # A forest checks its rows once, and hands them to its trees as float32.
-        self._coded = training.coded and not training.sparse
-        self.keywords: dict[str, Any] = {"check_input": False} if self._coded else {}
-        """For the tree's methods that take `as_input`."""
 
     def numbers(self, rows: NDArray[Any]) -> NDArray[np.float64]:
         rows = rows.copy() if self.levels else rows
@@ -55,11 +53,14 @@ class Encoding:
             rows[:, j] = [indices.get(cell, np.nan) for cell in rows[:, j].tolist()]
         return doubles(rows, "X")
 
-    def as_input(self, rows: NDArray[Any]) -> Any:
-        if self._coded:
-            with np.errstate(over="ignore"):
-                return self.numbers(rows).astype(np.float32)
-        return self._training.as_input(rows)
+    def call(self, method: Callable[..., Any], rows: NDArray[Any]) -> Any:
+        """Call a method of the tree, such as `apply`, with the rows in the form that it takes."""
+        if self._training.sparse or not self._training.coded:
+            return method(self._training.as_input(rows))
+        # A forest checks its rows once, and hands them to its trees as float32.
+        with np.errstate(over="ignore"):
+            coded = self.numbers(rows).astype(np.float32)
+        return method(coded, check_input=False)
 
 
 def _sorted_levels(training: TrainingRows, column: int) -> list[Any]:
@@ -77,9 +78,8 @@ def _label(level: Any) -> Label:
     return level if isinstance(level, int) else str(level)
 
 
-def read_training(
-    model: Any, X: Any, y: Any, weights: Any, names: list[str] | None
-) -> TrainingRows:
+def read_training(model: Any, inputs: Inputs) -> TrainingRows:
+    X, y, names = inputs.X, inputs.y, inputs.names
     if hasattr(X, "columns"):
         names = [str(name) for name in getattr(model, "feature_names_in_", X.columns)]
         X = _in_fitted_order(model, X)
@@ -88,10 +88,8 @@ def read_training(
     if cells.shape[1:] != (width := model.n_features_in_,):
         raise InputError(f"X has shape {cells.shape}, and the model was fitted on {width} columns.")
     targets = np.asarray(y) if has_classes(model) else doubles(y, "y")
-    weights = read_weights(weights, len(cells))
-    for name, given in (("y", targets), ("weights", weights)):
-        if given is not None and given.shape[:1] != (len(cells),):
-            raise InputError(f"X has {len(cells):,} rows, and {name} has shape {given.shape}.")
+    weights = read_weights(inputs.weights, len(cells))
+    check_lengths(len(cells), targets, weights)
     targets = targets.reshape(len(cells), -1)
     if targets.shape[1] != trees[-1].n_outputs_:
         raise InputError(
@@ -125,37 +123,8 @@ def _in_fitted_order(model: Any, frame: Any) -> Any:
     return frame[fitted]
 
 
-def read_weights(given: Any, count: int) -> NDArray[Any] | None:
-    """Float32 weights stay so: ensembles multiply and normalise them in that precision."""
-    if given is None:
-        return None
-    weights = doubles(given, "weights")
-    if weights.ndim == 0:
-        return np.full(count, weights)
-    return weights.astype(np.float32) if np.asarray(given).dtype == np.float32 else weights
-
-
 def _objects(X: Any) -> NDArray[np.object_]:
     if not hasattr(X, "columns"):
         return np.asarray(X, dtype=object)
     # Column by column, since a frame would first give all its columns one type.
     return np.stack([np.asarray(X[name]).astype(object) for name in X.columns], axis=1)
-
-
-def doubles(data: Any, name: str) -> NDArray[np.float64]:
-    if hasattr(data, "toarray"):
-        if (size := data.shape[0] * data.shape[-1]) > limits.SPARSE_CELLS:
-            raise LimitError(
-                f"{name} has {size:,} cells, zeros included; the limit for a sparse matrix is "
-                f"{limits.SPARSE_CELLS:,}."
-            )
-        data = data.toarray()
-    try:
-        if hasattr(data, "iloc"):
-            data = data.to_numpy(dtype=float, na_value=np.nan)
-        numbers = np.asarray(data, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold the numbers that the model saw: {error}") from None
-    if np.isinf(numbers).any() or (name != "X" and np.isnan(numbers).any()):
-        raise InputError(f"{name} holds a number that is not finite.")
-    return numbers

@@ -1,6 +1,7 @@
 """Auditing one fitted scikit-learn tree."""
 
 from fractions import Fraction
+from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -12,12 +13,19 @@ from refcart.auditing.audit import audit_table
 from refcart.auditing.results.report import Report, note
 from refcart.errors import InputError
 from refcart.formats.documents import Answer
+from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.defects import defects_of
 from refcart.libraries.dialects import named_dialect
+from refcart.libraries.reports import report_of, unchecked_finding, unchecked_report
 from refcart.libraries.sklearn import adapter
-from refcart.libraries.sklearn.findings import undecided
-from refcart.libraries.sklearn.parameters import columns_per_node, problem_of
-from refcart.libraries.sklearn.training import Encoding, TrainingRows
+from refcart.libraries.sklearn.attributes import parameter_faults, refused_parameters, shape_faults
+from refcart.libraries.sklearn.parameters import (
+    columns_per_node,
+    out_of_scope,
+    out_of_scope_on,
+    problem_of,
+)
+from refcart.libraries.sklearn.training import Encoding, TrainingRows, read_training
 
 _LARGEST = np.finfo(np.float32).max
 _PROBED_LEVELS = 16
@@ -37,6 +45,20 @@ def is_tree(model: Any) -> bool:
     return hasattr(model, "tree_") and hasattr(model, "splitter")
 
 
+def audit_lone_tree(tree: Any, inputs: Inputs, options: Options) -> Report:
+    """Audit a tree that is not part of an ensemble, with its parameters and attributes."""
+    if why := out_of_scope(tree):
+        return unchecked_report(why)
+    if faults := list(shape_faults(tree)) or list(refused_parameters(tree)):
+        return report_of(faults)
+    training = read_training(tree, inputs)
+    if why := out_of_scope_on(tree, training):
+        return unchecked_report(why)
+    _check_row_count(tree, training)
+    note(report := audit_tree(tree, training, options), parameter_faults(tree))
+    return report
+
+
 def audit_tree(model: Any, training: TrainingRows, options: Options) -> Report:
     from sklearn import __version__ as version
 
@@ -47,7 +69,7 @@ def audit_tree(model: Any, training: TrainingRows, options: Options) -> Report:
     answer = {
         "tree": adapter.tree_document(model, version, levels=levels),
         "importances": adapter.json_numbers(model.feature_importances_),
-        **adapter.query_answers(model, encoding.as_input(queries), **encoding.keywords),
+        **encoding.call(partial(adapter.query_answers, model), queries),
     }
     refits = model.ccp_alpha and not options.delivered_only
     grown = _unpruned(model, training) if refits else model
@@ -74,11 +96,11 @@ def audit_tree(model: Any, training: TrainingRows, options: Options) -> Report:
     )
     if options.path and grown is None:
         why = "The path is of the tree before pruning, and a refit grew another: set random_state."
-        note(report, [undecided("model.unpruned", why)])
+        note(report, [unchecked_finding("model.unpruned", why)])
     return report
 
 
-def check_row_count(model: Any, training: TrainingRows) -> None:
+def _check_row_count(model: Any, training: TrainingRows) -> None:
     """Refuse another number of rows, unless weights of 0 are the likelier reason."""
     tree, given = model.tree_, len(training.y)
     fitted = tree.n_node_samples[0]
@@ -98,7 +120,7 @@ def _queries(model: Any, training: TrainingRows, encoding: Encoding, most: int) 
     tree, X = model.tree_, training.X
     left, columns, thresholds = tree.children_left, tree.feature, tree.threshold
     row_of_leaf = np.zeros(tree.node_count, dtype=np.intp)
-    row_of_leaf[model.apply(encoding.as_input(X), **encoding.keywords)] = np.arange(len(X))
+    row_of_leaf[encoding.call(model.apply, X)] = np.arange(len(X))
     has_missing = np.array(np.isnan(encoding.numbers(X)).any(axis=0))
     inner = np.flatnonzero(left >= 0)
     queries = [X[0]]

@@ -1,130 +1,139 @@
-"""The models inside a wrapper, each with the rows and targets that it saw [model.wrappers]."""
+"""Auditing the models inside a wrapper [model.wrappers]."""
 
+import inspect
 from collections.abc import Callable, Iterator
-from numbers import Integral
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from refcart.auditing.results.findings import OTHER_ROWS, Finding, passed
+from refcart.auditing.results.report import Report, note
 from refcart.errors import InputError
+from refcart.libraries.arrays import read_weights
+from refcart.libraries.boosted_inputs import Inputs
+from refcart.libraries.reports import mismatch, report_of, unchecked_finding, unchecked_report
+from refcart.libraries.sklearn.inner_models import (
+    CountError,
+    Inner,
+    LostRowsError,
+    inner_models,
+)
+from refcart.libraries.sklearn.parameters import is_same
+
+_RULE = "model.wrappers"
+_PLAIN_VALUES = (type(None), int, float, str)
+
+Audit: TypeAlias = Callable[[Any, Inputs], Report]
+"""Audits a model of any kind."""
 
 
-class Inner(NamedTuple):
-    name: str
-    model: Any
-    template: Any
-    """The unfitted model that it is a clone of."""
-    y: Any
-    rows: Any = None
-    """Those of X and of the weights that it got, if not all."""
+class NoTreesError(InputError):
+    """The model is of a kind that refcart does not audit."""
 
 
-class LostRowsError(Exception):
-    """Says why the rows of the inner models cannot be found again."""
+def audit_wrapper(model: Any, inputs: Inputs, audit: Audit) -> Report:
+    from sklearn.utils import indexable
 
-
-class CountError(Exception):
-    """The wrapper holds another number of models than its parameters and the data call for."""
-
-
-def is_wrapper(model: Any) -> bool:
-    return _kind(model) is not None
-
-
-def _kind(model: Any) -> str | None:
-    """The name of the fitted wrapper that it is, or is derived from."""
-    kinds = (kind.__name__ for kind in type(model).__mro__ if kind.__module__.startswith("sklearn"))
-    return next((k for k in kinds if k in _KINDS and hasattr(model, _KINDS[k][0])), None)
-
-
-def inner_models(model: Any, X: Any, y: Any) -> list[Inner]:
+    weights = read_weights(inputs.weights, 0 if inputs.y is None else np.shape(inputs.y)[0])
     try:
-        return list(_KINDS[_kind(model) or ""][1](model, X, y))
-    except (ValueError, TypeError) as error:
-        raise InputError(
-            f"This {type(model).__name__} cannot have been fitted on these data: {error}"
-        ) from None
+        X, y, weights = indexable(inputs.X, inputs.y, weights)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X, y and the weights do not fit together: {error}") from None
+    try:
+        inners = inner_models(model, X, y)
+    except LostRowsError as error:
+        return unchecked_report(
+            f"This {type(model).__name__} cannot be looked into. {error}", _RULE
+        )
+    except CountError as error:
+        return report_of([mismatch(_RULE, str(error))])
+    report, others = Report(), []
+    for inner in inners:
+        try:
+            own = inputs._replace(X=X, y=inner.y, weights=weights)
+            report.add(_audit_inner(inner, own, audit), inner.name)
+        except NoTreesError:
+            others.append(f"{inner.name} is a {type(inner.model).__name__}, which is not audited.")
+        note(report, _differences(inner))
+    if len(others) == len(inners):
+        raise NoTreesError(f"This {type(model).__name__} holds no trees: {others[0]}")
+    note(report, (unchecked_finding(_RULE, why) for why in others))
+    note(report, _class_faults(model, y))
+    if report.ties and (others or "cv" in vars(model)):
+        caveat = report.ties.caveat or "its folds or its other models may draw at random"
+        report.ties = replace(report.ties, caveat=caveat)
+    why = f"What the {type(model).__name__} makes of its models' answers is not audited."
+    note(report, [unchecked_finding(_RULE, why)])
+    return report
 
 
-def _paired(name: str, held: list[Any], due: list[Any]) -> Iterator[tuple[str, Any, Any]]:
-    if len(held) != len(due):
-        raise CountError(f"{name} holds {len(held)} models, and should hold {len(due)}.")
-    return zip((f"{name}[{k}]" for k in range(len(held))), held, due, strict=True)
+def audit_frozen(model: Any, inputs: Inputs, audit: Audit) -> Report:
+    """It was fitted earlier, as a rule on other rows than the wrapper around it."""
+    why = "A frozen estimator was not fitted on these rows: audit it with its own."
+    try:
+        report = audit(model.estimator, inputs)
+    except NoTreesError:
+        raise
+    except InputError as error:
+        return unchecked_report(f"{why} {error}", _RULE)
+    has_other_rows = any(finding.cause == OTHER_ROWS for finding in report.noted)
+    return unchecked_report(why, _RULE) if has_other_rows else report
 
 
-def _indices(y: Any) -> Any:
-    return np.unique(np.ravel(y), return_inverse=True)[1]
-
-
-def _of_calibration(model: Any, X: Any, y: Any) -> Iterator[Inner]:
+def _audit_inner(inner: Inner, inputs: Inputs, audit: Audit) -> Report:
     from sklearn.utils import _safe_indexing
 
-    pairs = model.calibrated_classifiers_
-    is_frozen = type(model.estimator).__name__ == "FrozenEstimator"
-    if isinstance(model.cv, str):  # "prefit", which FrozenEstimator has replaced.
-        raise LostRowsError("Its estimator was fitted earlier: audit that with its own rows.")
-    folds = [None] * (len(pairs) if is_frozen else 1)
-    if model.ensemble and not is_frozen:
-        folds = _training_folds(model.cv, X, y)
-    # Temperature scaling hands on the indices of labels that are text.
-    is_coded = model.method == "temperature" and isinstance(np.ravel(y)[0], str) and not is_frozen
-    labels = _indices(y) if is_coded else y
-    for name, pair, rows in _paired("calibrated_classifiers_", pairs, folds):
-        own = labels if rows is None else _safe_indexing(labels, rows)
-        yield Inner(f"{name}.estimator", pair.estimator, model.estimator, own, rows)
+    if type(inner.model).__name__ == "_ConstantPredictor":
+        message = "A constant stands in for a tree, though the class is not the same in every row."
+        is_right = (inner.y == inner.model.y_[0]).all()
+        return report_of([passed(_RULE) if is_right else mismatch(_RULE, message)])
+    weights = inputs.weights
+    if inner.rows is not None:
+        weights = None if weights is None else weights[inner.rows]
+        inputs = inputs._replace(X=_safe_indexing(inputs.X, inner.rows), weights=weights)
+    report = audit(inner.model, inputs)
+    if weights is not None and report.verdict == "wrong" and _may_lack_weights(inner.model):
+        unweighted = audit(inner.model, inputs._replace(weights=None))
+        report = report if unweighted.verdict == "wrong" else unweighted
+    # The other models cannot make up for one that was left open.
+    report.undecided_roots = report.undecided_roots or int(not report.is_decided)
+    return report
 
 
-def _training_folds(cv: Any, X: Any, y: Any) -> list[Any]:
-    from sklearn.model_selection import check_cv
-
-    draws = getattr(cv, "shuffle", hasattr(cv, "random_state"))
-    if draws and not isinstance(getattr(cv, "random_state", None), Integral):
-        raise LostRowsError("Its folds were drawn at random: give cv an integer random_state.")
-    if isinstance(cv, Iterator):
-        raise LostRowsError("Its folds came from a generator, which is spent: give cv a list.")
-    if "Group" in type(cv).__name__:
-        raise LostRowsError("Its folds depend on groups, which it does not keep: give cv a list.")
-    return [train for train, _ in check_cv(cv, y, classifier=True).split(X, y)]
+def _may_lack_weights(model: Any) -> bool:
+    """They reach a pipeline only under a step's name, and under routing only on request."""
+    takes = "sample_weight" in inspect.signature(model.fit).parameters
+    return not takes or "_metadata_request" in vars(model)
 
 
-def _of_voting(model: Any, X: Any, y: Any) -> Iterator[Inner]:
-    kept = [template for _, template in model.estimators if template != "drop"]
-    labels = _indices(y) if hasattr(model, "le_") else np.ravel(y)
-    for name, inner, template in _paired("estimators_", model.estimators_, kept):
-        yield Inner(name, inner, template, labels)
+def _differences(inner: Inner) -> Iterator[Finding]:
+    """From the template. Other libraries' models rewrite their parameters as they fit."""
+    own, due = inner.model, inner.template
+    if due is None or type(own).__name__ == "_ConstantPredictor":
+        return
+    if type(own) is not type(due):
+        kinds = type(own).__name__, type(due).__name__
+        message = f"{inner.name} is a {kinds[0]}, and the wrapper asks for a {kinds[1]}."
+        yield mismatch(_RULE, message, *kinds)
+    elif type(own).__module__.startswith("sklearn"):
+        held = own.get_params(deep=False)
+        for name, value in due.get_params(deep=False).items():
+            is_plain = all(isinstance(v, _PLAIN_VALUES) and v == v for v in (value, held[name]))
+            if is_plain and not is_same(held[name], value):
+                message = f"{inner.name} has {name} {held[name]!r}; the wrapper asks for {value!r}."
+                yield mismatch(_RULE, message, held[name], value)
 
 
-def _of_one_vs_rest(model: Any, X: Any, y: Any) -> Iterator[Inner]:
-    from sklearn.preprocessing import LabelBinarizer
-
-    columns = list(LabelBinarizer().fit_transform(y).T)
-    for name, inner, labels in _paired("estimators_", model.estimators_, columns):
-        yield Inner(name, inner, model.estimator, labels)
-
-
-def _of_outputs(model: Any, X: Any, y: Any) -> Iterator[Inner]:
-    columns = list(np.asarray(y).reshape(len(y), -1).T)
-    for name, inner, own in _paired("estimators_", model.estimators_, columns):
-        yield Inner(name, inner, model.estimator, own)
-
-
-def _of_transformed_target(model: Any, X: Any, y: Any) -> Iterator[Inner]:
-    from sklearn.utils import check_array
-
-    # The transformer works in the type that it is given, which may be float32.
-    given = check_array(y, ensure_2d=False)
-    targets = np.asarray(model.transformer_.transform(given.reshape(len(given), -1)))
-    own = targets.ravel() if given.ndim == 1 and targets.size == len(given) else targets
-    yield Inner("regressor_", model.regressor_, model.regressor, own)
-
-
-_KINDS: dict[str, tuple[str, Callable[[Any, Any, Any], Iterator[Inner]]]] = {
-    "CalibratedClassifierCV": ("calibrated_classifiers_", _of_calibration),
-    "VotingClassifier": ("estimators_", _of_voting),
-    "VotingRegressor": ("estimators_", _of_voting),
-    "OneVsRestClassifier": ("estimators_", _of_one_vs_rest),
-    "MultiOutputClassifier": ("estimators_", _of_outputs),
-    "MultiOutputRegressor": ("estimators_", _of_outputs),
-    "TransformedTargetRegressor": ("regressor_", _of_transformed_target),
-}
-"""The attribute that a fit leaves, and what lists the models."""
+def _class_faults(model: Any, y: Any) -> Iterator[Finding]:
+    """The classes by which a wrapper names its models' answers."""
+    is_one_output = np.ndim(y) == 1 or np.shape(y)[1] == 1
+    for holder in (model, getattr(model, "le_", None), getattr(model, "label_binarizer_", None)):
+        classes = getattr(holder, "classes_", None)
+        if is_one_output and isinstance(classes, np.ndarray):
+            held, due = classes.tolist(), np.unique(y).tolist()
+            if held != due:
+                yield mismatch(
+                    _RULE, f"classes_ is {held}, and y has the classes {due}.", held, due
+                )
+                return

@@ -3,7 +3,7 @@
 from refcart.auditing.defects.context import DefectContext
 from refcart.auditing.defects.labelling import Defect
 from refcart.auditing.results.findings import Finding
-from refcart.libraries.imitating import rounded_midpoint
+from refcart.libraries.shared_defects import rounded_midpoint
 
 
 def adjacent_doubles(context: DefectContext, finding: Finding) -> bool:

@@ -17,7 +17,7 @@ from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings, default_criterion, task_of
 from refcart.data.table import Cells, Rows, Table, Task
 from refcart.errors import InputError, located, unknown_name
-from refcart.libraries.like import settings_like
+from refcart.libraries.defaults import settings_like
 from refcart.worked.claims.conditions import Question, read_cell, read_question
 from refcart.worked.claims.formulas import Division
 from refcart.worked.claims.given_tree import GivenTree

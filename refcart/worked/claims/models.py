@@ -10,7 +10,7 @@ from refcart.cart.splits import Split, Surrogate
 from refcart.cart.tree import Summary
 from refcart.errors import InputError, unknown_name
 from refcart.exact import simplify
-from refcart.libraries.like import importance_like
+from refcart.libraries.defaults import importance_like
 from refcart.worked.claims import formulas, nodes
 from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.pruning import scaled, subtree

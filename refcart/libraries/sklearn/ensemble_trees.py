@@ -12,14 +12,14 @@ import numpy as np
 from refcart.auditing.results.findings import OTHER_ROWS, Finding, Verdict, passed
 from refcart.auditing.results.report import Group, Report
 from refcart.data.table import Column, Rows
+from refcart.libraries.reports import mismatch, record
 from refcart.libraries.sklearn.adapter import class_lists, has_classes
 from refcart.libraries.sklearn.attributes import parameter_faults, shape_faults
-from refcart.libraries.sklearn.findings import mismatch, record
+from refcart.libraries.sklearn.averages import Prediction, leaf_predictions
 from refcart.libraries.sklearn.parameters import TREE_PARAMETERS, is_same
 from refcart.libraries.sklearn.sampling import Draw, Sampler
 from refcart.libraries.sklearn.training import TrainingRows
 from refcart.libraries.sklearn.trees import Options, audit_tree
-from refcart.libraries.sklearn.vote import Prediction, leaf_predictions
 
 
 class Member(NamedTuple):
@@ -127,11 +127,11 @@ def _shape_faults(shared: Shared, member: Member) -> Iterator[Finding]:
         return
     if not np.array_equal(member.columns, drawn) or tree.n_features_in_ != len(drawn):
         message = "The tree has other columns than its seed and the ensemble's parameters draw."
-        yield mismatch("ensemble.samples", message, "", "")
+        yield mismatch("ensemble.samples", message)
     if has_classes(tree) != bool(shared.classes) or tree.n_outputs_ != shared.training.y.shape[1]:
-        yield mismatch("model.attributes", "The tree has other outputs than the ensemble.", "", "")
+        yield mismatch("model.attributes", "The tree has other outputs than the ensemble.")
     elif not _has_known_classes(tree, shared.classes) or not _trainings(shared, member):
-        yield mismatch("model.attributes", "The tree has other classes than the ensemble.", "", "")
+        yield mismatch("model.attributes", "The tree has other classes than the ensemble.")
 
 
 def _has_known_classes(tree: Any, counts: list[int]) -> bool:
@@ -155,7 +155,7 @@ def _differences(template: Any, member: Member) -> Iterator[Finding]:
             yield mismatch("ensemble.parameters", message, own[name], due[name])
     if tree.random_state != member.draw.seed:
         message = "The tree has another seed than the ensemble's random_state gives it."
-        yield mismatch("ensemble.seeds", message, "", "")
+        yield mismatch("ensemble.seeds", message)
 
 
 def _trainings(shared: Shared, member: Member) -> list[TrainingRows]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings
 from refcart.data.table import Column, Rows, as_integers
 from refcart.exact import brief_text, exact_text, nearest_double
+from refcart.libraries.reports import mismatch, unchecked_finding
 from refcart.libraries.sklearn.adapter import has_classes
-from refcart.libraries.sklearn.findings import mismatch, undecided
 from refcart.libraries.sklearn.parameters import problem_of
 from refcart.libraries.sklearn.training import Encoding, TrainingRows
 
@@ -35,7 +36,8 @@ class _Mean(NamedTuple):
     error: Fraction
 
 
-def _numbers(model: Any, rows: Any, **keywords: Any) -> Any:
+def predicted_numbers(model: Any, rows: Any, **keywords: Any) -> Any:
+    """A column for each output of a regressor, or for each class of each output."""
     if not has_classes(model):
         return model.predict(rows, **keywords).reshape(rows.shape[0], -1)
     shares = model.predict_proba(rows, **keywords)
@@ -52,8 +54,7 @@ def _for_all_classes(tree: Any, numbers: Any, classes: list[int]) -> Any:
 
 
 def reported_numbers(tree: Any, training: TrainingRows, rows: Any, classes: list[int]) -> Any:
-    encoding = Encoding(tree, training)
-    numbers = _numbers(tree, encoding.as_input(rows), **encoding.keywords)
+    numbers = Encoding(tree, training).call(partial(predicted_numbers, tree), rows)
     return _for_all_classes(tree, numbers, classes)
 
 
@@ -63,10 +64,8 @@ def leaf_predictions(
     encoding = Encoding(tree, training)
     table, settings = problem_of(tree, training, encoding)
     sample = Sample(table, Settings.of(settings))
-    leaves, reached = (
-        tree.apply(encoding.as_input(rows), **encoding.keywords) for rows in (training.X, voted)
-    )
-    reported = _numbers(tree, encoding.as_input(voted), **encoding.keywords)
+    leaves, reached = (encoding.call(tree.apply, rows) for rows in (training.X, voted))
+    reported = encoding.call(partial(predicted_numbers, tree), voted)
     leaves, by_leaf = leaves[sample.rows], {}
     for leaf, own in dict(zip(reached.tolist(), reported, strict=True)).items():
         rows = sample.rows[leaves == leaf]
@@ -105,7 +104,7 @@ def judge_votes(
 ) -> Iterator[Finding]:
     rows = training.as_input(training.X[voted])
     labels = model.predict(rows).reshape(len(voted), -1).tolist()
-    for index, numbers in enumerate(_numbers(model, rows).tolist()):
+    for index, numbers in enumerate(predicted_numbers(model, rows).tolist()):
         row, means = voted[index] + 1, list(_means([tree[index] for tree in by_tree]))
         yield from (_judge_mean(row, *pair) for pair in zip(numbers, means, strict=True))
         for target, label in zip(targets, labels[index], strict=True):
@@ -146,16 +145,16 @@ def judge_leaves(forest: Any, training: TrainingRows, voted: Rows) -> Iterator[F
     from scipy.sparse import hstack
 
     encoding, rows = Encoding(forest, training), training.X[voted]
-    given, coded, trees = training.as_input(rows), encoding.as_input(rows), forest.estimators_
-    leaves = np.stack([tree.apply(coded, **encoding.keywords) for tree in trees], axis=1)
-    paths = hstack([tree.decision_path(coded, **encoding.keywords) for tree in trees])
+    given, trees = training.as_input(rows), forest.estimators_
+    leaves = np.stack([encoding.call(tree.apply, rows) for tree in trees], axis=1)
+    paths = hstack([encoding.call(tree.decision_path, rows) for tree in trees])
     observed = forest.decision_path(given)[0]
     for name, agrees in (
         ("apply", np.array_equal(forest.apply(given), leaves)),
         ("decision_path", observed.shape == paths.shape and not (observed != paths).nnz),
     ):
         message = f"The forest's {name} gives other nodes than its trees do."
-        yield passed("ensemble.leaves") if agrees else mismatch("ensemble.leaves", message, "", "")
+        yield passed("ensemble.leaves") if agrees else mismatch("ensemble.leaves", message)
 
 
 def judge_importances(forest: Any) -> Iterator[Finding]:
@@ -178,7 +177,7 @@ def judge_importances(forest: Any) -> Iterator[Finding]:
     )
     has_splits = any(tree.tree_.node_count > 1 for tree in forest.estimators_)
     if not np.isfinite(by_tree).all() or (has_splits and abs(whole) <= 2 * growth * sum(sizes)):
-        yield undecided(rule, "The trees' importances have no sum to take shares of.")
+        yield unchecked_finding(rule, "The trees' importances have no sum to take shares of.")
         return
     whole, size = whole or Fraction(1), sum(sizes)
     for j, number in enumerate(np.asarray(observed).tolist()):

@@ -1,4 +1,4 @@
-"""Findings about a model as a whole, and the reports that hold them."""
+"""Findings about a fitted model as a whole, and the reports that hold them."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,11 +7,12 @@ from refcart.auditing.results.findings import Finding
 from refcart.auditing.results.report import Report, note
 
 
-def mismatch(rule: str, message: str, observed: Any, due: Any) -> Finding:
+def mismatch(rule: str, message: str, observed: Any = "", due: Any = "") -> Finding:
+    """A `wrong` finding: the model holds `observed` where it should hold `due`."""
     return Finding(rule, "wrong", "mismatch", message, str(observed), str(due))
 
 
-def undecided(rule: str, why: str) -> Finding:
+def unchecked_finding(rule: str, why: str) -> Finding:
     return Finding(rule, "unchecked", "out-of-scope", why)
 
 
@@ -20,12 +21,13 @@ def report_of(findings: Iterable[Finding]) -> Report:
     return report
 
 
-def unchecked(why: str, rule: str = "model.scope") -> Report:
-    return report_of([undecided(rule, why)])
+def unchecked_report(why: str, rule: str = "model.scope") -> Report:
+    """The report on a model that is not judged at all."""
+    return report_of([unchecked_finding(rule, why)])
 
 
 def record(report: Report, part: str, findings: Iterable[Finding]) -> None:
-    """Note the findings. `part` is covered if there are some, and all were decided."""
+    """Add the findings. `part` counts as covered if there are some, and none is `unchecked`."""
     verdicts = note(report, findings)
     if "unchecked" in verdicts:
         report.covered = [each for each in report.covered if each != part]

@@ -1,0 +1,130 @@
+"""The models inside a wrapper, each with the rows and targets that it saw [model.wrappers]."""
+
+from collections.abc import Callable, Iterator
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from refcart.errors import InputError
+
+
+class Inner(NamedTuple):
+    name: str
+    model: Any
+    template: Any
+    """The unfitted model that it is a clone of."""
+    y: Any
+    rows: Any = None
+    """Those of X and of the weights that it got, if not all."""
+
+
+class LostRowsError(Exception):
+    """Says why the rows of the inner models cannot be found again."""
+
+
+class CountError(Exception):
+    """The wrapper holds another number of models than its parameters and the data call for."""
+
+
+def is_wrapper(model: Any) -> bool:
+    return _kind(model) is not None
+
+
+def _kind(model: Any) -> str | None:
+    """The name of the fitted wrapper that it is, or is derived from."""
+    kinds = (kind.__name__ for kind in type(model).__mro__ if kind.__module__.startswith("sklearn"))
+    return next((k for k in kinds if k in _KINDS and hasattr(model, _KINDS[k][0])), None)
+
+
+def inner_models(model: Any, X: Any, y: Any) -> list[Inner]:
+    try:
+        return list(_KINDS[_kind(model) or ""][1](model, X, y))
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"This {type(model).__name__} cannot have been fitted on these data: {error}"
+        ) from None
+
+
+def _paired(name: str, held: list[Any], due: list[Any]) -> Iterator[tuple[str, Any, Any]]:
+    if len(held) != len(due):
+        raise CountError(f"{name} holds {len(held)} models, and should hold {len(due)}.")
+    return zip((f"{name}[{k}]" for k in range(len(held))), held, due, strict=True)
+
+
+def _indices(y: Any) -> Any:
+    return np.unique(np.ravel(y), return_inverse=True)[1]
+
+
+def _of_calibration(model: Any, X: Any, y: Any) -> Iterator[Inner]:
+    from sklearn.utils import _safe_indexing
+
+    pairs = model.calibrated_classifiers_
+    is_frozen = type(model.estimator).__name__ == "FrozenEstimator"
+    if isinstance(model.cv, str):  # "prefit", which FrozenEstimator has replaced.
+        raise LostRowsError("Its estimator was fitted earlier: audit that with its own rows.")
+    folds = [None] * (len(pairs) if is_frozen else 1)
+    if model.ensemble and not is_frozen:
+        folds = _training_folds(model.cv, X, y)
+    # Temperature scaling hands on the indices of labels that are text.
+    is_coded = model.method == "temperature" and isinstance(np.ravel(y)[0], str) and not is_frozen
+    labels = _indices(y) if is_coded else y
+    for name, pair, rows in _paired("calibrated_classifiers_", pairs, folds):
+        own = labels if rows is None else _safe_indexing(labels, rows)
+        yield Inner(f"{name}.estimator", pair.estimator, model.estimator, own, rows)
+
+
+def _training_folds(cv: Any, X: Any, y: Any) -> list[Any]:
+    from sklearn.model_selection import check_cv
+
+    draws = getattr(cv, "shuffle", hasattr(cv, "random_state"))
+    if draws and not isinstance(getattr(cv, "random_state", None), Integral):
+        raise LostRowsError("Its folds were drawn at random: give cv an integer random_state.")
+    if isinstance(cv, Iterator):
+        raise LostRowsError("Its folds came from a generator, which is spent: give cv a list.")
+    if "Group" in type(cv).__name__:
+        raise LostRowsError("Its folds depend on groups, which it does not keep: give cv a list.")
+    return [train for train, _ in check_cv(cv, y, classifier=True).split(X, y)]
+
+
+def _of_voting(model: Any, X: Any, y: Any) -> Iterator[Inner]:
+    kept = [template for _, template in model.estimators if template != "drop"]
+    labels = _indices(y) if hasattr(model, "le_") else np.ravel(y)
+    for name, inner, template in _paired("estimators_", model.estimators_, kept):
+        yield Inner(name, inner, template, labels)
+
+
+def _of_one_vs_rest(model: Any, X: Any, y: Any) -> Iterator[Inner]:
+    from sklearn.preprocessing import LabelBinarizer
+
+    columns = list(LabelBinarizer().fit_transform(y).T)
+    for name, inner, labels in _paired("estimators_", model.estimators_, columns):
+        yield Inner(name, inner, model.estimator, labels)
+
+
+def _of_outputs(model: Any, X: Any, y: Any) -> Iterator[Inner]:
+    columns = list(np.asarray(y).reshape(len(y), -1).T)
+    for name, inner, own in _paired("estimators_", model.estimators_, columns):
+        yield Inner(name, inner, model.estimator, own)
+
+
+def _of_transformed_target(model: Any, X: Any, y: Any) -> Iterator[Inner]:
+    from sklearn.utils import check_array
+
+    # The transformer works in the type that it is given, which may be float32.
+    given = check_array(y, ensure_2d=False)
+    targets = np.asarray(model.transformer_.transform(given.reshape(len(given), -1)))
+    own = targets.ravel() if given.ndim == 1 and targets.size == len(given) else targets
+    yield Inner("regressor_", model.regressor_, model.regressor, own)
+
+
+_KINDS: dict[str, tuple[str, Callable[[Any, Any, Any], Iterator[Inner]]]] = {
+    "CalibratedClassifierCV": ("calibrated_classifiers_", _of_calibration),
+    "VotingClassifier": ("estimators_", _of_voting),
+    "VotingRegressor": ("estimators_", _of_voting),
+    "OneVsRestClassifier": ("estimators_", _of_one_vs_rest),
+    "MultiOutputClassifier": ("estimators_", _of_outputs),
+    "MultiOutputRegressor": ("estimators_", _of_outputs),
+    "TransformedTargetRegressor": ("regressor_", _of_transformed_target),
+}
+"""The attribute that a fit leaves, and what lists the models."""
