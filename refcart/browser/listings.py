@@ -11,7 +11,7 @@ from refcart.browser.tables import Call, TableInput, check_size, command_on
 from refcart.cli.check import file_keys
 from refcart.cli.options import FoldOptions
 from refcart.errors import RefcartError
-from refcart.render.document.blocks import Heading, line, table
+from refcart.render.document.blocks import Heading, TableBlock, line
 from refcart.render.document.html import html
 from refcart.render.terminal.check import exact_shown, gathered, path_table
 from refcart.render.text import counted, safe
@@ -130,6 +130,4 @@ def _path(listing: ListingSummary) -> str:
     if not listing.path:
         return ""
     title, rows = path_table(listing)
-    return html(
-        [Heading(2, line(title)), table({head: own for head, *own in zip(*rows, strict=True)})]
-    )
+    return html([Heading(2, line(title)), TableBlock.of(rows[0], "<<<", rows[1:])])

@@ -19,7 +19,7 @@ from refcart.render.document.html import html, inline_html
 from refcart.render.drawing import Card, Drawing
 from refcart.render.drawing.dot import dot_source
 from refcart.render.terminal.inputs import reading_lines
-from refcart.render.text import counted, depth_that_fits, safe
+from refcart.render.text import counted, safe
 from refcart.render.working import explain
 from refcart.render.working.cards import tree_drawing
 from refcart.render.working.notation import Notation
@@ -82,8 +82,9 @@ def subtree(request: TreeRequest) -> dict[str, Any]:
     if request.alpha.strip():
         with beside("alpha"):
             k = fit.path.at(_alpha(fit, request.alpha)).index
-    shown = fit.unpruned if k == _GROWN else fit.subtree(k)
-    drawing = _drawing(fit, shown, k)
+    shown = fit.unpruned if k == _GROWN else fit.subtree(checked_index("step", k, len(fit.path)))
+    title = "The grown tree" if shown.n_leaves == fit.unpruned.n_leaves else f"Subtree {k}"
+    drawing = tree_drawing(fit.unpruned, shown, title, Words(_words(fit)), most_nodes=_MOST_DRAWN)
     opening, *sections = _sections(request, **({"stage": "prune"} if k == _GROWN else {"step": k}))
     cuts = [each for each in sections if _title(each).startswith(("Step ", "The start"))]
     is_worked = cuts and (k != _GROWN or _title(cuts[0]).startswith("The start"))
@@ -133,21 +134,14 @@ def _words(fit: Fit) -> str:
 
 
 def _sections(request: TreeRequest, **part: Any) -> list[Sequence[Block]]:
-    """Some of the working, divided before each of its lesser headings."""
+    """Part of the working, divided into sections at its second-level headings."""
     fit = _fitted(request.input).fit
     blocks = [
-        _within(request.width, each) for each in explain(fit, words=_words(fit), **part).blocks
+        each.within(request.width) if isinstance(each, TableBlock) else each
+        for each in explain(fit, words=_words(fit), **part).blocks
     ]
     starts = [k for k, each in enumerate(blocks) if isinstance(each, Heading) and each.level == 2]
     return [blocks[start:end] for start, end in pairwise([0, *starts, len(blocks)])]
-
-
-def _within(width: int, block: Block) -> Block:
-    """As in a narrow terminal, a table leaves out the columns that it can spare."""
-    if not isinstance(block, TableBlock):
-        return block
-    forms = [block.without(*block.spare[:count]) for count in range(len(block.spare) + 1)]
-    return next((form for form in forms if form.width <= width), forms[-1])
 
 
 def _title(section: Sequence[Block]) -> str:
@@ -161,7 +155,7 @@ def _from_last_heading(opening: Sequence[Block]) -> list[Block]:
 
 
 def _alpha(fit: Fit, text: Any) -> Any:
-    """Read as the setting `ccp_alpha` is."""
+    """Read a typed α as the setting `ccp_alpha` is read."""
     return replace(fit.settings, ccp_alpha=text.strip(), cp=None).ccp_alpha
 
 
@@ -170,18 +164,11 @@ def _is_weakest(fit: Fit, k: int, index: int) -> bool:
     return fit.unpruned.nodes[index].split is not None and fit.path.last_step_split(index) == k
 
 
-def _drawing(fit: Fit, shown: Tree, k: int) -> Drawing:
-    title = "The grown tree" if shown.n_leaves == fit.unpruned.n_leaves else f"Subtree {k}"
-    depth = depth_that_fits(lambda node: shown.nodes[node].children, _MOST_DRAWN)
-    notation = Notation.suiting(shown)
-    return tree_drawing(fit.unpruned, shown, title, depth, notation, Words(_words(fit)))
-
-
 def _caption(fit: Fit, shown: Tree, k: int) -> Line:
     leaves = counted(shown.n_leaves, "leaf")
     if k == _GROWN:
         return line(f"$T_max$, with {leaves}, is the tree before any pruning.")
-    alphas = alpha_range(step_of(fit.path, k), Notation.suiting(fit.unpruned, terse=True))
+    alphas = alpha_range(step_of(fit.path, k), Notation.for_tree(fit.unpruned, terse=True))
     return line(f"$T_{k}$, with {leaves}, is best for ", alphas, ".")
 
 

@@ -20,10 +20,11 @@ WIDTH = 100
 EXACT_WIDTH = 28
 """The longest exact form that is shown in a table."""
 
+NODES_AT_A_GLANCE = 63
+
 _SHORT_FRACTION = 7
 _ENDING_DIGITS = 11
 _LONGEST_WHOLE = 16
-_MOST_NODES = 63
 _PLURALS = {"leaf": "leaves", "child": "children", "class": "classes"}
 # Controls, line separators, the marks that reorder text, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -57,9 +58,9 @@ def path_text(conditions: Sequence[str], most: int = 5) -> str:
 
 
 def depth_that_fits(
-    children: Callable[[int], Sequence[int] | None], most: int = _MOST_NODES
+    children: Callable[[int], Sequence[int] | None], most: int = NODES_AT_A_GLANCE
 ) -> int:
-    """The greatest depth down to which a tree has few enough nodes to be read at a glance."""
+    """The greatest depth down to which a tree has at most `most` nodes."""
     depth, count, level = 0, 1, children(0)
     while level and (count := count + len(level)) <= most:
         depth, level = depth + 1, [child for node in level for child in children(node) or ()]

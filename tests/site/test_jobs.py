@@ -241,3 +241,8 @@ def test_an_exercise_keeps_its_answers_for_the_solution(topic):
     assert ask("marks", **form, answers=own.answers)["total"] == f"{count} of {count} marks"
     assert {each["hint"] for each in ask("marks", **form)["answers"]} == {"No answer."}
     assert ask("solution", **form)["html"] in own.solution.to_html()
+
+
+@pytest.mark.parametrize("step", [-2, 5])
+def test_a_step_beyond_the_path_is_refused(step):
+    assert f"There is no step {step}." in ask("subtree", input=FORM, step=step)["error"]

@@ -1,6 +1,6 @@
-"""A solution as blocks of words, formulas and tables, which each format writes in its own way."""
+"""The blocks that a document is made of. Each format writes them in its own way."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -31,6 +31,7 @@ class Math:
 Piece: TypeAlias = str | Verbatim | Math
 Line: TypeAlias = tuple[Piece, ...]
 Part: TypeAlias = Piece | Line
+"""What `line` takes."""
 
 
 @dataclass(frozen=True)
@@ -51,18 +52,22 @@ class Equations:
 
 @dataclass(frozen=True)
 class TableBlock:
-    """`sides` has `<` or `>` for each column. The rows whose indices are `marked` stand out."""
-
     head: Sequence[Line]
     sides: str
+    """The alignment of each column: `<` or `>`."""
     rows: Sequence[Sequence[Line]]
     marked: frozenset[int] = frozenset()
-    spare: tuple[frozenset[int], ...] = ()
-    """Groups of columns that a narrow terminal may leave out, the least needed first."""
+    """The indices of the rows to highlight."""
+    optional: tuple[frozenset[int], ...] = ()
+    """Groups of columns that a narrow screen may leave out, the least needed first."""
+
+    @classmethod
+    def of(cls, head: Iterable[Part], sides: str, rows: Iterable[Iterable[Part]]) -> "TableBlock":
+        return cls(list(map(line, head)), sides, [list(map(line, row)) for row in rows])
 
     @property
     def width(self) -> int:
-        """In a terminal's cells."""
+        """Its width in a terminal, with two spaces before each column."""
         columns = zip(self.head, *self.rows, strict=True)
         return sum(2 + max(cell_len(plain(cell)) for cell in column) for column in columns)
 
@@ -71,17 +76,25 @@ class TableBlock:
         head, *rows = ([row[j] for j in kept] for row in (self.head, *self.rows))
         return TableBlock(head, "".join(self.sides[j] for j in kept), rows, self.marked)
 
+    def within(self, width: int) -> "TableBlock":
+        """Leave out optional columns until the table fits, or none is left."""
+        for count in range(len(self.optional)):
+            if (narrower := self.without(*self.optional[:count])).width <= width:
+                return narrower
+        return self.without(*self.optional)
+
 
 Block: TypeAlias = Heading | Paragraph | Equations | TableBlock | Drawing
 
 
 def verbatim(text: object) -> Verbatim:
+    """Make outside text safe to show. Long text is cut short, and blank text is quoted."""
     shown = clipped(text, _WIDEST_NAME)
     return Verbatim(shown if shown.strip() else f'"{shown}"')
 
 
 def line(*parts: Part) -> Line:
-    """A bare string is our own words, with any formula between dollar signs."""
+    """Join parts into a line. A bare string is our own prose, with formulas between `$`."""
     pieces: list[Piece] = []
     for part in parts:
         if isinstance(part, str):
@@ -92,6 +105,10 @@ def line(*parts: Part) -> Line:
     return tuple(pieces)
 
 
+def heading(level: int, *parts: Part) -> Heading:
+    return Heading(level, line(*parts))
+
+
 def paragraph(*parts: Part) -> Paragraph:
     return Paragraph(line(*parts))
 
@@ -99,7 +116,7 @@ def paragraph(*parts: Part) -> Paragraph:
 def listed(
     items: Iterable[Part], last: str | None = None, most: int | None = None, between: str = ", "
 ) -> Line:
-    """The items with commas between them, or `last` before the last. Past `most`, only a count."""
+    """Join items with commas, and with `last` before the last. Past `most`, count the rest."""
     shown = list(items)
     if most is not None and len(shown) > most + 1:
         shown, last = [*shown[:most], f"{len(shown) - most:,} more"], " and "
@@ -110,26 +127,27 @@ def listed(
 
 
 def table(
-    columns: dict[str, Sequence[Part] | None],
-    marked: Iterable[int] = (),
-    spare: Iterable[Sequence[str]] = (),
+    rows: Iterable[Mapping[str, Part | None]],
+    marked: Iterable[bool] = (),
+    optional: Iterable[Sequence[str]] = (),
 ) -> TableBlock:
-    """A table from its columns, keyed by heading. A column that is None is left out.
+    """Make a table from one or more rows, each of which maps headings to cells.
 
-    A heading that starts with `>` aligns its column to the right.
+    A column of None is left out, and a heading that starts with `>` aligns its column to the right.
+    `marked` says for each row whether to highlight it.
     """
-    kept = {head: cells for head, cells in columns.items() if cells is not None}
+    kept = [{head: cell for head, cell in row.items() if cell is not None} for row in rows]
     return TableBlock(
-        head=[line(head.removeprefix(">")) for head in kept],
-        sides="".join(">" if head.startswith(">") else "<" for head in kept),
-        rows=[[line(cell) for cell in row] for row in zip(*kept.values(), strict=True)],
-        marked=frozenset(marked),
-        spare=tuple(frozenset(j for j, head in enumerate(kept) if head in own) for own in spare),
+        [line(head.removeprefix(">")) for head in kept[0]],
+        "".join(">" if head.startswith(">") else "<" for head in kept[0]),
+        [list(map(line, row.values())) for row in kept],
+        frozenset(k for k, is_marked in enumerate(marked) if is_marked),
+        tuple(frozenset(j for j, head in enumerate(kept[0]) if head in own) for own in optional),
     )
 
 
 def caption(drawing: Drawing) -> Line:
-    """For the formats whose picture has no title and no legend of its own."""
+    """The title and legend of a tree, for the formats whose picture has none of its own."""
     named: list[Part] = [" for ", Verbatim(drawing.target)] if drawing.target else []
     classes = listed(Verbatim(each.text) for each in drawing.legend)
     legend = line(" Counts are (", classes, ").") if classes else ""
@@ -138,3 +156,14 @@ def caption(drawing: Drawing) -> Line:
 
 def plain(text: Line) -> str:
     return "".join(piece if isinstance(piece, str) else piece.text for piece in text)
+
+
+def formatted(
+    text: Line,
+    prose: Callable[[str], str],
+    outside: Callable[[str], str],
+    formula: Callable[[str], str],
+) -> str:
+    """Write a line in one format, given how to write our prose, outside text and formulas."""
+    writers = {Verbatim: outside, Math: formula}
+    return "".join(prose(p) if isinstance(p, str) else writers[type(p)](p.text) for p in text)

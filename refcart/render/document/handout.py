@@ -1,4 +1,4 @@
-"""Blocks of a page, written in any of the formats."""
+"""A document that can be written in any of the formats."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -16,12 +16,12 @@ from refcart.render.text import WIDTH
 
 
 class Handout:
-    """It prints as text, and shows itself in a notebook."""
+    """A solution or a question sheet. It prints as text, and shows itself in a notebook."""
 
     def __init__(
         self, title: str, blocks: Callable[[], Iterable[Block]], compact: bool = False
     ) -> None:
-        """`compact` says that LaTeX sets it tightly."""
+        """`blocks` is called when they are first needed. `compact` asks LaTeX for tight spacing."""
         self.title, self._blocks, self.compact = title, blocks, compact
 
     @cached_property
@@ -56,3 +56,12 @@ class Handout:
 
     def _repr_markdown_(self) -> str:
         return self.to_markdown()
+
+
+FORMATS: dict[str, tuple[str, Callable[[Handout], str]]] = {
+    "text": (".txt", Handout.to_text),
+    "markdown": (".md", Handout.to_markdown),
+    "latex": (".tex", Handout.to_latex),
+    "html": (".html", Handout.to_html),
+}
+"""The usual suffix of each format, and its writer."""

@@ -1,10 +1,17 @@
-"""A solution as HTML for notebooks. It needs no script, so it shows in every front end."""
+"""Blocks as HTML. It needs no script, so it shows in every notebook."""
 
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from refcart.render.document.blocks import Block, Equations, Heading, Line, Paragraph, Verbatim
+from refcart.render.document.blocks import (
+    Block,
+    Equations,
+    Heading,
+    Line,
+    Paragraph,
+    formatted,
+)
 from refcart.render.drawing import Drawing
 from refcart.render.drawing.svg import svg
 
@@ -40,15 +47,10 @@ def _row(cells: Sequence[Line], sides: str, tag: str, bold: bool) -> str:
 
 
 def inline_html(text: Line) -> str:
-    parts = []
-    for piece in text:
-        if isinstance(piece, str):
-            parts.append(escape(piece))
-        elif isinstance(piece, Verbatim):
-            # MathJax leaves <code> alone, so dollar signs in a label stay what they are.
-            parts.append(f"<code>{escape(piece.text)}</code>")
-        else:
-            signed = escape(piece.text.replace("<=", "≤").replace(">=", "≥").translate(_SIGNS))
-            signed = signed.replace("≈ ", "≈&nbsp;")
-            parts.append(_SUBSCRIPT.sub(r"<sub>\1\2\3</sub>", signed))
-    return "".join(parts)
+    # MathJax leaves <code> alone, so dollar signs in a label stay what they are.
+    return formatted(text, escape, lambda label: f"<code>{escape(label)}</code>", _formula)
+
+
+def _formula(text: str) -> str:
+    signed = escape(text.replace("<=", "≤").replace(">=", "≥").translate(_SIGNS))
+    return _SUBSCRIPT.sub(r"<sub>\1\2\3</sub>", signed.replace("≈ ", "≈&nbsp;"))

@@ -1,4 +1,4 @@
-"""A solution as a whole LaTeX document, for pdfLaTeX or XeLaTeX."""
+"""Blocks as a whole LaTeX document, for pdfLaTeX or XeLaTeX."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,7 @@ from refcart.render.document.blocks import (
     Line,
     Paragraph,
     TableBlock,
-    Verbatim,
+    formatted,
     plain,
 )
 from refcart.render.document.tex_math import tex_math
@@ -67,7 +67,7 @@ _ESCAPES = {
 _PROSE = str.maketrans({"{": r"\{", "}": r"\}", INDENT: r"\hspace*{1em}", "…": r"\dots{}"})
 
 _WIDEST_CELL = 44
-_ROWS_OF_A_PIECE = 24
+_ROWS_PER_PAGE = 24
 _LONGEST_UNBROKEN = 24
 
 
@@ -82,7 +82,10 @@ def latex(blocks: Iterable[Block], compact: bool = False) -> str:
 
 
 def _fonts(foreign: Sequence[str]) -> str:
-    """XeLaTeX finds a font for each script. pdfLaTeX prints the code of what it cannot set."""
+    """The preamble for non-ASCII characters.
+
+    XeLaTeX finds a font for each script. pdfLaTeX prints the code of what it cannot set.
+    """
     if not foreign:
         return ""
     scripts = sorted({script for char in foreign if (script := _script(char))})
@@ -104,7 +107,7 @@ def _fonts(foreign: Sequence[str]) -> str:
 
 
 def _script(char: str) -> str | None:
-    """Which list of fonts a character needs; None if Latin Modern has it."""
+    """The key of `_FONTS` that a character needs, or None if Latin Modern has it."""
     if ord(char) < 0x180 or char in _ESCAPES:
         return None
     if "HANGUL" in unicodedata.name(char, ""):
@@ -120,12 +123,12 @@ def _block(block: Block) -> str:
     if isinstance(block, Equations):
         return "\n".join(rf"\step{{{_line(each)}}}" for each in block.lines)
     if isinstance(block, Drawing):
-        return tex_picture(block, _label)
+        return tex_picture(block, _escaped)
     return _table(block)
 
 
 def _table(table: TableBlock) -> str:
-    """In pieces that fit a page. A longtable would line up only after a second run."""
+    """Write a table in page-sized pieces. A longtable would line up only after a second run."""
     rows = [table.head, *table.rows]
     columns = "".join(
         r">{\raggedright\arraybackslash}p{20em}"
@@ -136,24 +139,22 @@ def _table(table: TableBlock) -> str:
     head, *body = (" & ".join(map(_line, row)) + r" \\" for row in rows)
     start = [rf"\fitted{{\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule"]
     return "\n".join(
-        "\n".join([*start, *body[k : k + _ROWS_OF_A_PIECE], r"\bottomrule", r"\end{tabular}}"])
-        for k in range(0, len(body), _ROWS_OF_A_PIECE)
+        "\n".join([*start, *body[k : k + _ROWS_PER_PAGE], r"\bottomrule", r"\end{tabular}}"])
+        for k in range(0, len(body), _ROWS_PER_PAGE)
     )
 
 
 def _line(text: Line) -> str:
-    parts = []
-    for piece in text:
-        if isinstance(piece, str):
-            parts.append(piece.translate(_PROSE).replace(' "', " ``").replace('"', "''"))
-        elif isinstance(piece, Verbatim):
-            parts.append(rf"\texttt{{{_label(piece.text)}}}")
-        else:
-            parts.append(f"${tex_math(piece.text)}$")
-    return "".join(parts)
+    return formatted(
+        text,
+        lambda prose: prose.translate(_PROSE).replace(' "', " ``").replace('"', "''"),
+        lambda label: rf"\texttt{{{_escaped(label)}}}",
+        lambda formula: f"${tex_math(formula)}$",
+    )
 
 
-def _label(text: str) -> str:
+def _escaped(text: str) -> str:
+    """Write outside text so that it is no command, and has a font for its script."""
     between = r"\allowbreak{}" if cell_len(text) > _LONGEST_UNBROKEN else ""
     runs = []
     for script, chars in groupby(unicodedata.normalize("NFC", text), _script):

@@ -1,4 +1,4 @@
-"""A solution as Markdown, with pipe tables and formulas between dollar signs."""
+"""Blocks as Markdown, with pipe tables and formulas between dollar signs."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,8 +10,8 @@ from refcart.render.document.blocks import (
     Heading,
     Line,
     Paragraph,
-    Verbatim,
     caption,
+    formatted,
 )
 from refcart.render.document.tex_math import tex_math
 from refcart.render.drawing import Drawing
@@ -40,16 +40,11 @@ def _row(cells: Sequence[Line]) -> str:
 
 
 def _line(text: Line) -> str:
-    parts = []
-    for piece in text:
-        if isinstance(piece, str):
-            parts.append(piece.replace(INDENT, "&emsp;"))
-        elif isinstance(piece, Verbatim):
-            parts.append(_code(piece.text))
-        else:
-            bare = re.fullmatch(r"[\d.]+", piece.text)
-            parts.append(piece.text if bare else f"${tex_math(piece.text)}$")
-    return "".join(parts)
+    return formatted(text, lambda prose: prose.replace(INDENT, "&emsp;"), _code, _formula)
+
+
+def _formula(text: str) -> str:
+    return text if re.fullmatch(r"[\d.]+", text) else f"${tex_math(text)}$"
 
 
 def _code(text: str) -> str:

@@ -1,4 +1,4 @@
-"""A solution as lines for a terminal."""
+"""Blocks as lines for a terminal."""
 
 import re
 import textwrap
@@ -29,7 +29,11 @@ _GLUE = "\0"
 def terminal_lines(
     blocks: Iterable[Block], width: int, screen: int | None = None
 ) -> Iterator[tuple[str, str]]:
-    """Each line with its Rich style. Prose and equations wrap at `width`; tables never do."""
+    """Each line with its Rich style.
+
+    Prose and equations wrap at `width`. Tables never wrap, but drop optional columns to fit a
+    `screen` of that many cells.
+    """
     before = None
     for block in blocks:
         if before and not (isinstance(before, Paragraph) and isinstance(block, Equations)):
@@ -48,21 +52,13 @@ def terminal_lines(
             yield from _wrapped(caption(block), width, "", "")
             yield from ((f"  {text}", "") for text in text_lines(block, width - 2))
         else:
-            for row, text in enumerate(_table(block, screen), start=-1):
+            for row, text in enumerate(_table(block.within(screen) if screen else block), start=-1):
                 yield f"  {text}", "bold" if row < 0 else "green" if row in block.marked else ""
 
 
-def _table(table: TableBlock, screen: int | None) -> list[str]:
-    """Spare columns are dropped until the table fits the screen, if there is one."""
-    for count in range(len(table.spare) + 1):
-        shown = table.without(*table.spare[:count])
-        rows = (shown.head, *shown.rows)
-        lines = aligned(
-            ([plain(c).replace(INDENT, "  ") for c in row] for row in rows), shown.sides
-        )
-        if screen is None or max(map(cell_len, lines)) + 2 <= screen:
-            break
-    return lines
+def _table(table: TableBlock) -> list[str]:
+    rows = ([plain(c).replace(INDENT, "  ") for c in row] for row in (table.head, *table.rows))
+    return aligned(rows, table.sides)
 
 
 def _wrapped(text: Line, width: int, first: str, later: str) -> Iterator[tuple[str, str]]:

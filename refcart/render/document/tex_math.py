@@ -38,12 +38,12 @@ def tex_math(formula: str) -> str:
     text = re.sub(r"√\(((?:[^()]|\([^()]*\))*)\)", r"\\√{\1}", formula)
     text = _TOKEN.sub(_translated, text).replace("√", "sqrt")
     # Only innermost brackets grow, because a line cannot break between \left and \right.
-    text = re.sub(r"\(([^()]*\\frac[^()]*)\)", _grown, text)
+    text = re.sub(r"\(([^()]*\\frac[^()]*)\)", _tall_brackets, text)
     text = re.sub(r"\|([^|]*)\|", r"\\left\\vert \1\\right\\vert ", text)
     return " ".join(text.split())
 
 
-def _grown(match: re.Match[str]) -> str:
+def _tall_brackets(match: re.Match[str]) -> str:
     return match[0] if match[1].count(r"\frac") > 4 else rf"\left({match[1]}\right)"
 
 

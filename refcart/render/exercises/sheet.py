@@ -14,6 +14,7 @@ from refcart.render.document.blocks import (
     Math,
     Part,
     TableBlock,
+    heading,
     line,
     listed,
     paragraph,
@@ -24,7 +25,8 @@ from refcart.render.drawing import Drawing
 from refcart.render.exercises.questions import IMPURITY_WORDS
 from refcart.render.working import explain
 from refcart.render.working.cards import tree_drawing
-from refcart.render.working.notation import Notation
+from refcart.render.working.phrases import data_table
+from refcart.render.working.pruning import LINK_STRENGTH
 from refcart.render.working.words import Words
 from refcart.worked.exercises.generating import Quiz
 from refcart.worked.exercises.numbers import plain_number
@@ -55,11 +57,11 @@ def as_typed(printed: Any) -> str:
 
 def question_sheet(quiz: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterator[Block]:
     """It does not show the seed, from which a student could make the solution."""
-    yield Heading(1, line(title(quiz)))
+    yield heading(1, title(quiz))
     yield from statement(quiz)
     if quiz.request.topic == "pruning":
         yield _tree_to_prune(quiz.draft.fit)
-    yield Heading(2, line("Questions"))
+    yield heading(2, "Questions")
     yield paragraph(
         f"Each is worth one mark. Give a number as a fraction, or to {quiz.precision} decimal "
         "places. ",
@@ -71,8 +73,8 @@ def question_sheet(quiz: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterato
 
 def _tree_to_prune(fit: Fit) -> Drawing:
     """Without impurities, which are not the risks that the questions are about."""
-    tree, notation = fit.subtree(0), Notation.suiting(fit.unpruned)
-    drawing = tree_drawing(fit.unpruned, tree, "The tree", tree.depth, notation, Words("course"))
+    tree = fit.subtree(0)
+    drawing = tree_drawing(fit.unpruned, tree, "The tree", Words("course"), depth=tree.depth)
     return replace(
         drawing, cards={t: replace(card, impurity="") for t, card in drawing.cards.items()}
     )
@@ -111,15 +113,11 @@ def _rows(quiz: Quiz) -> Iterator[Block]:
         ".",
     )
     columns = (*data.columns, *data.targets)
-    cells = [
-        [line(verbatim(cell) if column.levels else f"${cell}$") for cell in quiz.rows[column.name]]
+    cells = (
+        [verbatim(cell) if column.levels else f"${cell}$" for cell in quiz.rows[column.name]]
         for column in columns
-    ]
-    yield TableBlock(
-        [line("row"), *(line(verbatim(column.name)) for column in columns)],
-        ">" + "".join("<" if column.levels else ">" for column in columns),
-        [[line(str(number)), *row] for number, row in enumerate(zip(*cells, strict=True), 1)],
     )
+    yield data_table(columns, *cells)
     for column in data.columns:
         if column.kind == "ordered":
             order = listed(map(verbatim, column.levels))
@@ -153,46 +151,36 @@ def _tree(quiz: Quiz) -> Iterator[Block]:
 
 
 def _pruning(quiz: Quiz) -> Iterator[Block]:
-    fit, nodes = quiz.draft.fit, quiz.draft.keys["tree"]
-    rows, loss = fit.table.n_rows, "errors" if quiz.draft.has_classes else "sum of squares"
+    fit, nodes, has_classes = quiz.draft.fit, quiz.draft.keys["tree"], quiz.draft.has_classes
+    rows, loss = fit.table.n_rows, "errors" if has_classes else "sum of squares"
     yield paragraph(
         f"The tree $T_0$ was grown on {rows} {quiz.subject}, to predict ",
         verbatim(fit.table.targets[0].name),
         ". The table gives ",
-        "the rows of each class" if quiz.draft.has_classes else "the rows and the sum of squares",
+        "the rows of each class" if has_classes else "the rows and the sum of squares",
         " at each node.",
     )
-    head, cells = _node_numbers(quiz)
-    children = [" and ".join(map(str, node.get("children", ()))) for node in nodes.values()]
-    yield TableBlock(
-        [line("node"), *map(line, nodes)],
-        "<" + ">" * len(nodes),
-        [
-            [line("children"), *(line(pair or "leaf") for pair in children)],
-            *([label, *(line(f"${cells[t][k]}$") for t in nodes)] for k, label in enumerate(head)),
-        ],
-    )
-    majority = "A leaf predicts its most frequent class. " * quiz.draft.has_classes
+    labels = map(verbatim, fit.unpruned.classes) if has_classes else ("rows", "sum of squares")
+    columns = (_node_cells(node, quiz.precision) for node in nodes.values())
+    cells = zip(["children", *labels], *columns, strict=True)
+    yield TableBlock.of(["node", *nodes], "<" + ">" * len(nodes), cells)
+    majority = "A leaf predicts its most frequent class. " * has_classes
     yield paragraph(
         f"{majority}$R(t)$ is the {loss} of node $t$ as a leaf, divided by all {rows} rows. The "
         "risk $R(T)$ of a tree is the sum of $R(t)$ over its leaves, and the best subtree at $α$ "
         "has the least $R(T) + α · leaves(T)$. For an inner node $t$ with the branch $T_t$,"
     )
-    yield Equations([line("$g(t) = (R(t) - R(T_t)) / (leaves(T_t) - 1)$")])
+    yield Equations([line(f"$g(t) = {LINK_STRENGTH}$")])
     yield paragraph("The weakest link has the least $g(t)$. If several tie, all are cut at once.")
 
 
-def _node_numbers(quiz: Quiz) -> tuple[list[Line], dict[str, list[object]]]:
-    nodes = quiz.draft.keys["tree"]
-    if quiz.draft.has_classes:
-        head = [line(verbatim(label)) for label in quiz.draft.fit.unpruned.classes]
-        return head, {t: node["counts"] for t, node in nodes.items()}
-
-    def shown(text: str) -> str:
-        return plain_number(Fraction(rounded_text(Fraction(text), quiz.precision + 1)))
-
-    cells = {t: [node["rows"], shown(node["sum_of_squares"])] for t, node in nodes.items()}
-    return [line("rows"), line("sum of squares")], cells
+def _node_cells(node: dict[str, Any], precision: int) -> list[str]:
+    """A node's children, and then its counts, or its rows and its sum of squares."""
+    if not (numbers := node.get("counts")):
+        squares = rounded_text(Fraction(node["sum_of_squares"]), precision + 1)
+        numbers = node["rows"], plain_number(Fraction(squares))
+    children = " and ".join(map(str, node.get("children", ["leaf"])))
+    return [children, *(f"${number}$" for number in numbers)]
 
 
 def _se_rule(quiz: Quiz) -> Iterator[Block]:
@@ -204,13 +192,13 @@ def _se_rule(quiz: Quiz) -> Iterator[Block]:
         ", and then pruned. Each pruned tree was cross-validated, so that each of the "
         f"$N = {rows}$ rows was held out once.",
     )
-    risks = [row[1].partition("/")[0] for row in estimates]
     yield table(
         {
-            ">leaves": [str(row[0]) for row in estimates],
-            ">held-out errors" if has_classes else ">risk $R$": risks,
-            ">standard error": None if has_classes else [row[2] for row in estimates],
+            ">leaves": str(leaves),
+            ">held-out errors" if has_classes else ">risk $R$": risk.partition("/")[0],
+            ">standard error": se[0] if se else None,
         }
+        for leaves, risk, *se in estimates
     )
     yield paragraph(
         "A tree's cross-validated risk $R$ is its errors divided by $N$, and the standard error of "
@@ -223,13 +211,10 @@ def _se_rule(quiz: Quiz) -> Iterator[Block]:
 
 
 def solution(quiz: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterator[Block]:
-    yield Heading(1, line(f"{title(quiz)}: the answers"))
+    yield heading(1, f"{title(quiz)}: the answers")
     yield table(
-        {
-            "": [question.id for question in scheme.questions],
-            "question": texts,
-            "answer": list(map(_answer, scheme.questions)),
-        }
+        {"": question.id, "question": text, "answer": _answer(question)}
+        for question, text in zip(scheme.questions, texts, strict=True)
     )
     if quiz.topic.shows_table and not quiz.draft.has_classes:
         yield paragraph("The working divides by the rows: a sum of squares is $n · MSE$.")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Literal
 from refcart.cart.fitting import Fit, fit_of
 from refcart.cart.pruning.path import top_down
 from refcart.cart.tree import Tree
-from refcart.errors import InputError, unknown_name
-from refcart.render.drawing.dot import dot_source
+from refcart.errors import InputError, one_of
+from refcart.exact.arguments import whole_number
 from refcart.render.pictures.picture import Chart, Diagram, Picture
-from refcart.render.text import counted, depth_that_fits
+from refcart.render.text import counted
 from refcart.render.working.cards import tree_drawing
 from refcart.render.working.notation import Notation
 from refcart.render.working.words import Words
@@ -42,18 +42,19 @@ def plot(
     """
     fit = fit_of(fit)
     check_picture(kind, file)
-    if depth is not None and (not isinstance(depth, int) or depth < 0):
-        raise InputError(f"depth must be a whole number of at least 0, not {depth!r}.")
+    depth = None if depth is None else whole_number("depth", depth)
     picture: Picture
     wording = Words.of(words, fit.like if isinstance(fit, Fit) else None)
     if isinstance(fit, Tree) and kind == "tree" and subtree is None:
-        picture = _diagram(fit, fit, "The tree", depth, wording)
+        picture = Diagram(tree_drawing(fit, fit, "The tree", wording, depth=depth))
     elif not isinstance(fit, Fit):
         raise InputError(
             f"This picture needs what refcart.fit returns, not a {type(fit).__name__}."
         )
     elif kind == "tree":
-        picture = _diagram(fit.unpruned, *_titled_tree(fit, subtree), depth, wording)
+        picture = Diagram(
+            tree_drawing(fit.unpruned, *_titled_tree(fit, subtree), wording, depth=depth)
+        )
     else:
         indices = [column_index(fit.table.columns, each) for each in one_or_more(columns)]
         picture = Chart(_figure(fit, kind, indices, node, subtree, wording))
@@ -64,19 +65,11 @@ def plot(
 
 def check_picture(kind: str, file: str | Path | None) -> None:
     """Refuse, before any work is done, a picture that cannot be made."""
-    if kind not in KINDS:
-        raise unknown_name("picture", kind, KINDS)
+    one_of("picture", kind, KINDS)
     if file is not None:
         (Diagram if kind == "tree" else Chart).format_of(file)
     elif kind != "tree":
         Chart.require("svg")
-
-
-def _diagram(grown: Tree, tree: Tree, title: str, depth: int | None, words: Words) -> Diagram:
-    depth = depth_that_fits(lambda node: tree.nodes[node].children) if depth is None else depth
-    return Diagram(
-        dot_source(tree_drawing(grown, tree, title, depth, Notation.suiting(tree), words))
-    )
 
 
 def _figure(
@@ -86,7 +79,7 @@ def _figure(
     from refcart.render.pictures.partition import partition_chart
     from refcart.render.pictures.paths import pruning_chart, selection_chart
 
-    notation = Notation.suiting(fit.unpruned)
+    notation = Notation.for_tree(fit.unpruned)
     if kind == "pruning":
         return pruning_chart(fit.path, notation)
     if kind == "selection":
@@ -118,7 +111,7 @@ def _titled_tree(fit: Fit, subtree: int | str | None) -> tuple[Tree, str]:
 
 
 def _plane(tree: Tree, columns: Sequence[int]) -> list[int]:
-    """The columns given, and then those that the tree asks about first."""
+    """The two columns to draw: those given, and then those that the tree asks about first."""
     if len(columns) > 2 or len(tree.columns) < 2:
         raise InputError("The picture of the partition takes two columns.")
     splits = (tree.nodes[k].split for k in top_down(tree.shape))

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from refcart.errors import InputError, RefcartError
 from refcart.formats.files import write_whole
+from refcart.render.drawing import Drawing
+from refcart.render.drawing.dot import dot_source
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,7 +20,7 @@ _DOTS_PER_INCH = 130
 
 
 class Picture(ABC):
-    """It can be saved, and shows itself in a notebook."""
+    """A picture that can be saved, and that shows itself in a notebook."""
 
     formats: ClassVar[tuple[str, ...]]
 
@@ -35,7 +37,7 @@ class Picture(ABC):
     @classmethod
     @abstractmethod
     def require(cls, format: str) -> None:
-        """Say what to install, if something is missing."""
+        """Raise an error that says what to install, if this format needs something missing."""
 
     @abstractmethod
     def _bytes(self, format: str) -> bytes: ...
@@ -53,8 +55,8 @@ class Diagram(Picture):
 
     formats = ("svg", "png", "pdf", "dot", "gv")
 
-    def __init__(self, dot: str) -> None:
-        self.dot = dot
+    def __init__(self, drawing: Drawing) -> None:
+        self.dot = dot_source(drawing)
 
     @classmethod
     def require(cls, format: str) -> None:
@@ -75,7 +77,7 @@ class Diagram(Picture):
 
 
 class Chart(Picture):
-    """`figure` is Matplotlib's, and may be changed before it is saved."""
+    """A chart. Its `figure` is Matplotlib's, and may be changed before it is saved."""
 
     formats = ("svg", "png", "pdf")
 

@@ -1,7 +1,7 @@
 """`refcart.explain`: the working of a fit, as a teacher would write it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,15 +9,22 @@ from refcart.cart.fitting import Fit, fit_of
 from refcart.errors import InputError
 from refcart.render.document.blocks import Block
 from refcart.render.document.handout import Handout
-from refcart.render.working.forms import long_form, short_form
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.given import given_tree
+from refcart.render.working.importances import importance_blocks
+from refcart.render.working.multiway import multiway_blocks
+from refcart.render.working.nodes import growth_blocks
 from refcart.render.working.notation import Notation
+from refcart.render.working.problem import problem_blocks
+from refcart.render.working.pruning import pruning_blocks
+from refcart.render.working.selection import selection_blocks
+from refcart.render.working.short import short_form
 from refcart.render.working.words import Words
 from refcart.worked.checking import claims_keys
-from refcart.worked.working import one_or_more, scope_of, work_out
+from refcart.worked.working import Working, one_or_more, scope_of, work_out
 from refcart.worked.working.document import given_document, working_document
 from refcart.worked.working.given import work_out_given
+from refcart.worked.working.scope import USUAL_STAGES
 
 _MOST_DIGITS = 50
 
@@ -72,8 +79,8 @@ def explain(
         wording = Words.of(words, fit.like)
         scope = scope_of(fit, stage, node, step, column, full, importances, multiway, where)
         working = work_out(fit, scope)
-        formulas = Formulas(fit.sample, Notation.suiting(fit.unpruned, digits, short), wording)
-        blocks = partial(short_form if short else long_form, working, formulas)
+        formulas = Formulas(fit.sample, Notation.for_tree(fit.unpruned, digits, short), wording)
+        blocks = partial(short_form if short else _long_form, working, formulas)
         return Explanation(blocks, partial(working_document, working), short)
     if not isinstance(fit, str | os.PathLike | Mapping):
         raise InputError(
@@ -87,3 +94,18 @@ def explain(
     given = work_out_given(keys, folder, step, full)
     blocks = partial(given_tree, given, digits, Words.of(words, keys.get("like")), short)
     return Explanation(blocks, partial(given_document, given), short)
+
+
+def _long_form(working: Working, formulas: Formulas) -> Iterator[Block]:
+    is_whole = set(USUAL_STAGES) <= set(working.scope.stages)
+    yield from problem_blocks(formulas, with_rows=is_whole or working.multiway is not None)
+    if working.multiway:
+        yield from multiway_blocks(working.fit.unpruned, working.multiway, formulas, short=False)
+    if working.growth:
+        yield from growth_blocks(working, working.growth, formulas)
+    if working.pruning:
+        yield from pruning_blocks(working, working.pruning, formulas)
+    if working.selection:
+        yield from selection_blocks(working, working.selection, formulas)
+    if working.importances:
+        yield from importance_blocks(working.importances, formulas, level=1)

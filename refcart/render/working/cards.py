@@ -1,9 +1,9 @@
 """What the picture of a tree says of each node."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 from rich.cells import cell_len
 
@@ -16,12 +16,14 @@ from refcart.exact import Exact
 from refcart.render.document.blocks import Line, Math, Verbatim, listed, plain, verbatim
 from refcart.render.drawing import Card, Chip, Drawing
 from refcart.render.drawing.colours import ACCENT, INK, QUIET, of_class, tint
-from refcart.render.text import clipped, counted, depth_that_fits
+from refcart.render.text import NODES_AT_A_GLANCE, clipped, counted, depth_that_fits
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import condition, kept_nodes
 from refcart.render.working.words import Words
 from refcart.worked.risk_tree import leaves_below
+
+_Summary: TypeAlias = Summary | StoredSummary
 
 NODES_ON_A_PAGE = 25
 
@@ -36,11 +38,11 @@ _PALEST, _DEEPEST = 0.12, 0.6
 
 
 class CardMaker:
-    """Cards for these nodes. Counts and colours are those of the first output."""
+    """Makes the cards of one picture. Counts and colours are those of the first output."""
 
     def __init__(
         self,
-        nodes: Sequence[Summary | StoredSummary],
+        nodes: Sequence[_Summary],
         targets: Sequence[Column],
         criterion: type[Criterion],
         notation: Notation,
@@ -57,13 +59,19 @@ class CardMaker:
             sum(cell_len(label) + 4 for label in self._classes) > _WIDEST_NAMED_COUNTS
         )
 
+    @classmethod
+    def of(cls, nodes: Iterable[Summary], formulas: Formulas) -> "CardMaker":
+        return cls(
+            [*nodes], formulas.targets, formulas.criterion, formulas.notation, formulas.words
+        )
+
     @property
     def legend(self) -> tuple[Chip, ...]:
         labels = enumerate(self._classes if self._has_legend else ())
         return tuple(Chip(label, tint(of_class(k), _DEEPEST), INK) for k, label in labels)
 
-    def card(self, title: str, node: Summary | StoredSummary, question: Line | None) -> Card:
-        """A leaf has no `question`."""
+    def card(self, title: str, node: _Summary, question: Line | None) -> Card:
+        """Make a node's card. The `question` of a leaf is None."""
         size = counted(node.n, "row")
         if node.weight != node.n:
             size += f", weight {self._notation.datum(node.weight).text}"
@@ -91,18 +99,18 @@ class CardMaker:
             return text if text.startswith("≈") else f"= {text}"
         return self._notation.stated("", value, _WIDEST_FRACTION).text.strip()
 
-    def _prediction(self, node: Summary | StoredSummary) -> Line:
+    def _prediction(self, node: _Summary) -> Line:
         values = node.value if len(self._targets) > 1 else [node.value]
         return listed(map(verbatim if self._classes else self._notation.decimal, values), most=6)
 
-    def _fill(self, node: Summary | StoredSummary) -> str:
-        """A class's colour; or, for a number, deeper for a greater one."""
+    def _fill(self, node: _Summary) -> str:
+        """The colour of the predicted class, or a deeper shade for a greater predicted number."""
         value, (low, high) = self._first(node.value), self._range
         if self._classes:
             return tint(of_class(self._targets[0].levels.index(value)), _DEEPEST)
         return _shade(ACCENT, (value - low) / (high - low or 1))
 
-    def _counts(self, node: Summary | StoredSummary) -> tuple[Chip, ...]:
+    def _counts(self, node: _Summary) -> tuple[Chip, ...]:
         if not self._classes:
             return ()
         amounts, predicted = self._amounts(node), self._first(node.value)
@@ -126,14 +134,14 @@ class CardMaker:
             )
         return tuple(counts)
 
-    def _amounts(self, node: Summary | StoredSummary) -> Sequence[Fraction]:
+    def _amounts(self, node: _Summary) -> Sequence[Fraction]:
         """Each class's weight. A loaded node has only its shares, which priors may have changed."""
         if isinstance(node, StoredSummary):
             return list(self._first(node.shares))
         (_, tally), *_ = node.sample.outputs(node.tally)
         return [weight * node.sample.weight_unit for weight in tally.sums]
 
-    def _count_text(self, label: str, amount: Fraction, node: Summary | StoredSummary) -> str:
+    def _count_text(self, label: str, amount: Fraction, node: _Summary) -> str:
         text = self._notation.datum(amount).text
         if isinstance(node, StoredSummary):
             text = f"{replace(self._notation, digits=3).decimal(100 * amount).text}%"
@@ -141,7 +149,7 @@ class CardMaker:
 
 
 def _class_name(label: object) -> str:
-    """A bare number would look like a count."""
+    """Write `class 1` for the label 1, since a bare number would look like a count."""
     text = verbatim(label).text
     return f"class {text}" if text.lstrip("-").replace(".", "", 1).isdecimal() else text
 
@@ -151,14 +159,14 @@ def _shade(colour: str, depth: Fraction) -> str:
 
 
 def _count(text: str, colour: str, share: Fraction, is_predicted: bool) -> Chip:
-    """Deeper for a greater share. A class that the node lacks is grey."""
+    """A class's count, in a deeper colour for a greater share, and in grey for none."""
     if not share:
         return Chip(text, tint(QUIET, 0.08), QUIET, is_predicted)
     return Chip(text, _shade(colour, share), INK, is_predicted)
 
 
 def _wrapped(text: Line) -> tuple[str, ...]:
-    """Lines break only between a name, a comparison and the levels of a set."""
+    """Break a headline into lines, but never inside a name, a comparison or a level."""
     lines = [""]
     for piece in text:
         word = piece if isinstance(piece, str) else piece.text
@@ -172,9 +180,22 @@ def _wrapped(text: Line) -> tuple[str, ...]:
 
 
 def tree_drawing(
-    grown: Tree, tree: Tree, title: str, depth: int, notation: Notation, words: Words
+    grown: Tree,
+    tree: Tree,
+    title: str,
+    words: Words,
+    *,
+    most_nodes: int = NODES_AT_A_GLANCE,
+    depth: int | None = None,
+    notation: Notation | None = None,
 ) -> Drawing:
-    """`tree` is a subtree of `grown`, whose numbers its nodes keep."""
+    """Draw a subtree of `grown` under the node numbers of `grown`.
+
+    It is cut off below `depth`, or by default where it would have more than `most_nodes`.
+    """
+    if depth is None:
+        depth = depth_that_fits(lambda node: tree.nodes[node].children, most_nodes)
+    notation = notation or Notation.for_tree(tree)
     drawn, shape = kept_nodes(grown, tree, depth), tree.shape
     summaries = [node.summary for node in drawn.values()]
     maker = CardMaker(summaries, tree.targets, CRITERIA[tree.criterion], notation, words)
@@ -195,6 +216,8 @@ def tree_drawing(
 
 
 def page_drawing(fit: Fit, tree: Tree, title: str, formulas: Formulas) -> Drawing:
-    """As much of the tree as can be read on a page."""
-    depth = depth_that_fits(lambda node: tree.nodes[node].children, NODES_ON_A_PAGE)
-    return tree_drawing(fit.unpruned, tree, title, depth, formulas.notation, formulas.words)
+    """Draw as much of the tree as can be read on a page."""
+    words, notation = formulas.words, formulas.notation
+    return tree_drawing(
+        fit.unpruned, tree, title, words, most_nodes=NODES_ON_A_PAGE, notation=notation
+    )

@@ -1,23 +1,27 @@
 """Each criterion's formula, and the same with a node's numbers put in."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
 from refcart.cart.criteria.base import Criterion
 from refcart.cart.criteria.symbols import factor, grouped, over, series
 from refcart.cart.sample import Sample
+from refcart.cart.settings import OF_BOOSTING, Settings
+from refcart.cart.splits import Side, Split
+from refcart.data.table import Column, Label
 from refcart.exact import Number, divide
 from refcart.exact.logs import LOG_NAMES, Exact
 from refcart.render.document.blocks import Line, line
 from refcart.render.working.notation import Notation
+from refcart.render.working.phrases import condition
 from refcart.render.working.words import Words
 from refcart.worked.working.candidates import Trial
 from refcart.worked.working.measures import Classes, Measure, Numbers
 
 _MOST_DEVIATIONS = 6
-_OF_RPART = ("gini", "entropy", "squared_error")
+_RPART_CRITERIA = ("gini", "entropy", "squared_error")
 
 
 @dataclass(frozen=True)
@@ -27,15 +31,37 @@ class Formulas:
     words: Words
 
     @property
+    def columns(self) -> Sequence[Column]:
+        return self.sample.table.columns
+
+    @property
+    def targets(self) -> Sequence[Column]:
+        return self.sample.table.targets
+
+    @property
+    def classes(self) -> Sequence[Label]:
+        """The classes of the first output. A numeric target has none."""
+        return self.targets[0].levels
+
+    @property
+    def settings(self) -> Settings:
+        return self.sample.settings
+
+    @property
+    def pruning(self) -> "Formulas":
+        """The formulas of the criterion that measures risk in pruning."""
+        return replace(self, sample=self.sample.pruning)
+
+    @property
     def r(self) -> str:
         """The symbol of the impurity."""
         return self.words.impurity(self.criterion)
 
     @property
     def prints_improve(self) -> bool:
-        """rpart has these criteria, and its entropy is in nats."""
-        in_nats = not self.criterion.uses_log_base or self.sample.settings.log_base == "e"
-        return self.words.name == "rpart" and self.criterion.name in _OF_RPART and in_nats
+        """Whether to show rpart's `improve`. rpart has three criteria, with entropy in nats."""
+        in_nats = not self.criterion.uses_log_base or self.settings.log_base == "e"
+        return self.words.name == "rpart" and self.criterion.name in _RPART_CRITERIA and in_nats
 
     @cached_property
     def weighted(self) -> bool:
@@ -49,7 +75,7 @@ class Formulas:
 
     @property
     def has_costs(self) -> bool:
-        return self.sample.settings.priors is not None or self.sample.settings.loss is not None
+        return self.settings.priors is not None or self.settings.loss is not None
 
     @property
     def w(self) -> str:
@@ -64,22 +90,57 @@ class Formulas:
     def criterion(self) -> type[Criterion]:
         return self.sample.criterion_class
 
-    def by_losses(self, criterion: type[Criterion]) -> bool:
+    @property
+    def _by_losses(self) -> bool:
         """Whether r(t) is the least entry of a node's losses under a loss matrix [prior.loss]."""
-        return criterion.counts_errors and self.sample.settings.loss is not None
+        return self.criterion.counts_errors and self.settings.loss is not None
 
-    def definition(self, criterion: type[Criterion]) -> str:
-        """r(t) in symbols."""
-        if self.by_losses(criterion):
+    @property
+    def _formula(self) -> str:
+        if self._by_losses:
             return "min_j Σ_k q_k c_k L_(k,j) / Σ_k q_k c_k"
-        return self._filled(criterion.formula)
+        return self._filled(self.criterion.formula)
+
+    @property
+    def defined(self) -> str:
+        """The definition of the impurity, for a sentence: `$r(t) = 1 - Σ p_k²$`."""
+        return f"${self.r}(t) = {self._formula}$"
+
+    @property
+    def node_risk(self) -> str:
+        """The definition of the risk, for a sentence: `$R(t) = p(t) r(t)$`."""
+        return f"$R(t) = {self._risk_product}$"
+
+    @property
+    def _risk_product(self) -> str:
+        return self.words.product("p(t)", f"{self.r}(t)")
+
+    @property
+    def symbols(self) -> str:
+        """What the letters in the criterion's formula stand for."""
+        settings, criterion = self.settings, self.criterion
+        if settings.task == "regression":
+            size = "$W$ its weight" if self.weighted else "$n$ the number of its rows"
+            if criterion.is_penalised:
+                letters = zip(OF_BOOSTING, "λαηb", strict=True)
+                size += "".join(f"; ${letter}$ is {name}" for name, letter in letters)
+            return f"$m$ is the node's {'weighted ' * self.weighted}{criterion.centre} and {size}"
+        if self._by_losses:
+            return "$j$ runs over the labels, and shares are those of $q_k c_k$"
+        if self.has_costs:
+            scale = "q_k" if settings.loss is None else "a_k"
+            return f"$p_k$ is the share of class $k$, and all shares are those of ${scale} c_k$"
+        return f"$p_k$ is the share of class $k$ in the node{', by weight' * self.weighted}"
+
+    def condition(self, split: Split, side: Side = "left") -> Line:
+        return condition(split, self.columns, side)
 
     def _filled(self, formula: str) -> str:
-        log = LOG_NAMES[self.sample.settings.log_base]
+        log = LOG_NAMES[self.settings.log_base]
         return formula.format(w=self.w, size=self.size, log=log)
 
     def impurity(self, measure: Measure, of: str) -> Iterator[Line]:
-        """The lines that lead to r(`of`)."""
+        """The equations that lead to the impurity of the node whose symbol is `of`."""
         several, equation = len(measure.outputs) > 1, self.notation.equation
         for k, output in enumerate(measure.outputs, start=1):
             suffix = f"_{k}({of})" if several else f"({of})"
@@ -101,7 +162,7 @@ class Formulas:
     def _of_classes(self, output: Classes) -> str:
         masses = self.masses(output)
         total = sum(masses, Fraction(0))
-        if not self.by_losses(self.criterion):
+        if not self._by_losses:
             shares = [self.notation.share(mass, total) for mass in masses if mass]
             return self._filled(self.sample.criteria[0].written_with(shares))
         losses = series([self.notation.amount(loss) for loss in output.losses], ", ")
@@ -137,7 +198,7 @@ class Formulas:
         if criterion.form == "squares" and self.notation.is_exact(shortcut):
             symbols = f"Σ {self.w}y² - (Σ {self.w}y)² / {self.size}"
             return [over(symbols, self.size), over(shortcut, weight), total]
-        return [self.definition(self.criterion), total]
+        return [self._formula, total]
 
     def _terms(
         self, measure: Measure, output: Numbers, term: Callable[[str], str | None]
@@ -156,11 +217,10 @@ class Formulas:
         if node.probability == 1:
             return line(f"$R(t) = {self.r}(t)$, because $p(t) = 1$")
         product = self._part_of(node.mass, self.total_weight, node.impurity)
-        symbols = self.words.product("p(t)", f"{self.r}(t)")
-        return self.notation.equation("R(t)", symbols, product, value=node.risk)
+        return self.notation.equation("R(t)", self._risk_product, product, value=node.risk)
 
     def split(self, trial: Trial, node: Measure) -> Iterator[Line]:
-        """From the children's impurities to the decrease."""
+        """The equations from the children's impurities to the split's decrease."""
         assert trial.children is not None
         notation, divided = self.notation, trial.present or node
         if trial.present:
@@ -180,7 +240,7 @@ class Formulas:
     def decrease(
         self, node: Measure, children: Sequence[Measure], weighted: Exact, decrease: Exact
     ) -> Iterator[Line]:
-        """The `weighted` impurity of any number of children, and how far it is below the node's."""
+        """The equations for the children's `weighted` impurity, and for the decrease."""
         equation = self.notation.equation
         parts = [self._part_of(child.mass, node.mass, child.impurity) for child in children]
         yield equation(f"{self.r}_split", series(parts), value=weighted)

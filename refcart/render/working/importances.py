@@ -9,8 +9,8 @@ from refcart.exact import Number
 from refcart.render.document.blocks import (
     Block,
     Equations,
-    Heading,
     Line,
+    heading,
     line,
     listed,
     paragraph,
@@ -19,23 +19,21 @@ from refcart.render.document.blocks import (
 )
 from refcart.render.text import counted
 from refcart.render.working.formulas import Formulas
-from refcart.render.working.phrases import condition
 from refcart.worked.working.importances import Importances
 
 _MOST_TIED = 3
 
 
-def importances(found: Importances, formulas: Formulas, level: int) -> Iterator[Block]:
-    yield Heading(level, line("Importances"))
+def importance_blocks(found: Importances, formulas: Formulas, level: int) -> Iterator[Block]:
+    yield heading(level, "Importances")
     if not found.n_splits:
         yield paragraph("The tree has no split, so every importance is 0.")
         return
-    settings = formulas.sample.settings
+    settings = formulas.settings
     pruned = settings.cp is not None or settings.ccp_alpha is not None
-    risk = formulas.words.product("p(t)", f"{formulas.r}(t)")
     yield paragraph(
         f"Each split of the {'pruned' if pruned else 'grown'} tree credits its column with "
-        f"$ΔR = R(t) - R(L) - R(R)$, where $R(t) = {risk}$.",
+        f"$ΔR = R(t) - R(L) - R(R)$, where {formulas.node_risk}.",
         f" These are the greatest of {counted(found.n_splits, 'split')}."
         * (len(found.splits) < found.n_splits),
     )
@@ -54,16 +52,17 @@ def importances(found: Importances, formulas: Formulas, level: int) -> Iterator[
 
 
 def _splits(found: Importances, formulas: Formulas) -> Block:
-    splits, notation, columns = found.splits, formulas.notation, formulas.sample.table.columns
+    brief = formulas.notation.brief
     return table(
         {
-            ">node": [str(each.node) for each in splits],
-            "split": [condition(each.split, columns) for each in splits],
-            "$R(t)$": [notation.brief(each.risk) for each in splits],
-            "$R(L)$": [notation.brief(each.left_risk) for each in splits],
-            "$R(R)$": [notation.brief(each.right_risk) for each in splits],
-            "$ΔR$": [notation.both(each.risk_decrease) for each in splits],
+            ">node": str(each.node),
+            "split": formulas.condition(each.split),
+            "$R(t)$": brief(each.risk),
+            "$R(L)$": brief(each.left_risk),
+            "$R(R)$": brief(each.right_risk),
+            "$ΔR$": formulas.notation.both(each.risk_decrease),
         }
+        for each in found.splits
     )
 
 
@@ -73,7 +72,7 @@ def _sums(
     credits: Sequence[tuple[int, Number]],
     formulas: Formulas,
 ) -> Iterator[Line]:
-    notation, columns = formulas.notation, formulas.sample.table.columns
+    notation, columns = formulas.notation, formulas.columns
     for j, total in enumerate(totals):
         terms = [factor(notation.operand(credit)) for column, credit in credits if column == j]
         written = len(terms) > 1 and len(found.splits) == found.n_splits
@@ -87,7 +86,7 @@ def _sums(
 
 
 def _shares(found: Importances, formulas: Formulas) -> Iterator[Line]:
-    notation, columns = formulas.notation, formulas.sample.table.columns
+    notation, columns = formulas.notation, formulas.columns
     terms = {j: notation.operand(each) for j, each in enumerate(found.decrease) if each}
     if terms:
         yield notation.equation(
@@ -112,19 +111,20 @@ def _ties(found: Importances, formulas: Formulas) -> Iterator[Block]:
             "Some splits tie. A program that takes another of them is as right, and can get these "
             "shares, for example:"
         )
-        others = found.tied_shares[:_MOST_TIED]
-        columns = formulas.sample.table.columns
-        used = [j for j in range(len(columns)) if any(each[j] for each in (found.share, *others))]
-        heads = ["here", *(f"other tree {k + 1}" for k in range(len(others)))]
-        shares = ([formulas.notation.both(own[j]) for j in used] for own in (found.share, *others))
-        named = [verbatim(columns[j].name) for j in used]
-        yield table({"column": named, **dict(zip(heads, shares, strict=True))})
+        others = enumerate(found.tied_shares[:_MOST_TIED], 1)
+        trees = {"here": found.share} | {f"other tree {k}": shares for k, shares in others}
+        yield table(
+            {"column": verbatim(column.name)}
+            | {tree: formulas.notation.both(shares[j]) for tree, shares in trees.items()}
+            for j, column in enumerate(formulas.columns)
+            if any(shares[j] for shares in trees.values())
+        )
 
 
 def _by_surrogates(
     found: Importances, totals: Sequence[Number], formulas: Formulas
 ) -> Iterator[Block]:
-    notation, columns = formulas.notation, formulas.sample.table.columns
+    notation = formulas.notation
     yield paragraph(
         f"rpart credits a split's column with $ΔR · {formulas.size}(root)$, on the rows that have "
         "that column. Each surrogate's column gets that too, times its adjusted agreement $adj$."
@@ -133,15 +133,16 @@ def _by_surrogates(
     for each in found.splits:
         rows.append((str(each.node), each.split, None, each.credit or Fraction(0)))
         rows += [("", other.split, other.adjusted, other.credit) for other in each.surrogates]
-    yield table(
+    cells = (
         {
-            ">node": [node for node, *_ in rows],
-            "split or surrogate": [condition(split, columns) for _, split, *_ in rows],
-            "$adj$": ["" if adj is None else notation.brief(adj) for *_, adj, _ in rows],
-            "credit": [notation.both(credit) for *_, credit in rows],
-        },
-        marked=(k for k, (node, *_) in enumerate(rows) if node),
+            ">node": node,
+            "split or surrogate": formulas.condition(split),
+            "$adj$": "" if adjusted is None else notation.brief(adjusted),
+            "credit": notation.both(credit),
+        }
+        for node, split, adjusted, credit in rows
     )
+    yield table(cells, marked=[bool(node) for node, *_ in rows])
     credits = [(split.column, credit) for _, split, _, credit in rows]
     yield paragraph("The sums are rpart's ", verbatim("variable.importance"), ".")
     yield Equations(list(_sums(found, totals, credits, formulas)))

@@ -6,13 +6,14 @@ from typing import Any
 
 from refcart.cart.criteria.symbols import over, series
 from refcart.cart.tree import Summary, Tree
+from refcart.exact import Number
 from refcart.exact.logs import LOG_NAMES
 from refcart.render.document.blocks import (
     Block,
     Equations,
-    Heading,
     Line,
     Part,
+    heading,
     line,
     listed,
     paragraph,
@@ -24,8 +25,6 @@ from refcart.render.drawing import Drawing
 from refcart.render.text import counted
 from refcart.render.working.cards import CardMaker
 from refcart.render.working.formulas import Formulas
-from refcart.render.working.phrases import condition
-from refcart.render.working.problem import symbols
 from refcart.render.working.splits import contents_of
 from refcart.worked.working.measures import Measure
 from refcart.worked.working.multiway import Multiway, MultiwayTrial, node_rows
@@ -34,9 +33,11 @@ _MOST_WORKED = 8
 _MOST_DRAWN = 10
 
 
-def multiway(tree: Tree, found: Multiway, formulas: Formulas, short: bool) -> Iterator[Block]:
-    """The short form works only the best column in full."""
-    yield Heading(2 if short else 1, line("A multiway split"))
+def multiway_blocks(
+    tree: Tree, found: Multiway, formulas: Formulas, short: bool
+) -> Iterator[Block]:
+    """Work each column in full if they are few, and otherwise only the best."""
+    yield heading(2 if short else 1, "A multiway split")
     yield from _opening(found, formulas)
     if not found.candidates:
         yield paragraph("No column tells these rows apart.")
@@ -52,14 +53,12 @@ def multiway(tree: Tree, found: Multiway, formulas: Formulas, short: bool) -> It
 
 
 def _opening(found: Multiway, formulas: Formulas) -> Iterator[Block]:
-    criterion, r = formulas.criterion, formulas.r
     yield paragraph(
         "A column of levels gets one child for each level, as in ID3 and C4.5.",
         " A numeric column gets two, at its best threshold."
         * any(trial.split for trial in found.candidates),
-        f" The impurity of a node is ${r}(t) = {formulas.definition(criterion)}$, where ",
-        symbols(formulas, criterion),
-        f". ${r}_split$ weights each child's impurity by its share of the node.",
+        f" The impurity of a node is {formulas.defined}, where {formulas.symbols}.",
+        f" ${formulas.r}_split$ weights each child's impurity by its share of the node.",
     )
     node = f"Node {found.node}" if found.node else "The root"
     if found.where:
@@ -69,17 +68,14 @@ def _opening(found: Multiway, formulas: Formulas) -> Iterator[Block]:
     yield Equations(list(formulas.impurity(found.measure, "t")))
 
 
-def _title(trial: MultiwayTrial, formulas: Formulas) -> Line:
-    columns = formulas.sample.table.columns
-    return (
-        condition(trial.split, columns)
-        if trial.split
-        else line(verbatim(columns[trial.column].name))
-    )
+def _title(trial: MultiwayTrial, formulas: Formulas) -> Part:
+    if trial.split:
+        return formulas.condition(trial.split)
+    return verbatim(formulas.columns[trial.column].name)
 
 
 def _answers(trial: MultiwayTrial, formulas: Formulas) -> list[Part]:
-    levels = formulas.sample.table.columns[trial.column].levels
+    levels = formulas.columns[trial.column].levels
     return ["yes", "no"] if trial.split else [verbatim(levels[k]) for k in trial.levels]
 
 
@@ -111,7 +107,7 @@ def _other_scores(trial: MultiwayTrial, node: Measure, formulas: Formulas) -> It
     notation = formulas.notation
     shares = [notation.share(child.mass, node.mass) for child in trial.children]
     if trial.split_information is not None and trial.gain_ratio is not None:
-        log = LOG_NAMES[formulas.sample.settings.log_base]
+        log = LOG_NAMES[formulas.settings.log_base]
         terms = "-" + series([f"({share}) {log}({share})" for share in shares], " - ")
         yield notation.equation("SplitInfo", terms, value=trial.split_information)
         ratio = over(*map(notation.operand, (trial.decrease, trial.split_information)))
@@ -123,24 +119,25 @@ def _other_scores(trial: MultiwayTrial, node: Measure, formulas: Formulas) -> It
 
 
 def _table(trials: Sequence[MultiwayTrial], formulas: Formulas) -> Block:
-    def column(values: Sequence[Any]) -> list[Part] | None:
-        return None if values[0] is None else list(map(formulas.notation.both, values))
+    def cell(value: Number | None) -> Part | None:
+        return None if value is None else formulas.notation.both(value)
 
     partial = any(trial.present for trial in trials)
-    return table(
+    rows = (
         {
-            "column": [_title(trial, formulas) for trial in trials],
-            ">children": [f"{trial.n_children:,}" for trial in trials],
-            f"${formulas.r}_split$": column([trial.split_impurity for trial in trials]),
-            f"${formulas.words.decrease}$": column([trial.decrease for trial in trials]),
-            "$ΔR$": column([trial.risk_decrease for trial in trials]) if partial else None,
-            "$SplitInfo$": column([trial.split_information for trial in trials]),
-            "$GainRatio$": column([trial.gain_ratio for trial in trials]),
-            "$SDR$": column([trial.standard_deviation_reduction for trial in trials]),
-            "": ["best" * trial.optimal for trial in trials],
-        },
-        marked=(row for row, trial in enumerate(trials) if trial.optimal),
+            "column": _title(trial, formulas),
+            ">children": f"{trial.n_children:,}",
+            f"${formulas.r}_split$": cell(trial.split_impurity),
+            f"${formulas.words.decrease}$": cell(trial.decrease),
+            "$ΔR$": cell(trial.risk_decrease) if partial else None,
+            "$SplitInfo$": cell(trial.split_information),
+            "$GainRatio$": cell(trial.gain_ratio),
+            "$SDR$": cell(trial.standard_deviation_reduction),
+            "": "best" * trial.optimal,
+        }
+        for trial in trials
     )
+    return table(rows, marked=[trial.optimal for trial in trials])
 
 
 def _winners(trials: Sequence[MultiwayTrial], formulas: Formulas) -> Iterator[Line]:
@@ -161,17 +158,11 @@ def _winners(trials: Sequence[MultiwayTrial], formulas: Formulas) -> Iterator[Li
 
 
 def _drawing(tree: Tree, found: Multiway, best: MultiwayTrial, formulas: Formulas) -> Drawing:
-    sample = formulas.sample
-    nodes = [Summary(sample, rows) for rows in node_rows(tree, found, best)]
-    maker = CardMaker(
-        nodes, sample.table.targets, formulas.criterion, formulas.notation, formulas.words
-    )
+    nodes = [Summary(formulas.sample, rows) for rows in node_rows(tree, found, best)]
+    maker = CardMaker.of(nodes, formulas)
     answers = [plain(line(answer)) for answer in _answers(best, formulas)]
     root = maker.card("t", nodes[0], line(_title(best, formulas), "?"))
     cards = {0: replace(root, children=tuple((a, k) for k, a in enumerate(answers, start=1)))}
     cards |= {k: maker.card(f"t{k}", nodes[k], None) for k in range(1, len(nodes))}
-    target, size = (
-        verbatim(sample.table.targets[0].name).text,
-        counted(len(answers), "child"),
-    )
+    target, size = verbatim(formulas.targets[0].name).text, counted(len(answers), "child")
     return Drawing("The best split", target, size, cards, maker.legend)

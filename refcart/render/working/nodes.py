@@ -1,7 +1,6 @@
 """Growing the tree, in words: each node's numbers, its label, and why a leaf stops."""
 
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
 from string import Formatter
 from typing import Any
 
@@ -10,9 +9,9 @@ from refcart.data.table import Column
 from refcart.render.document.blocks import (
     Block,
     Equations,
-    Heading,
     Line,
     Part,
+    heading,
     line,
     listed,
     paragraph,
@@ -30,9 +29,9 @@ from refcart.worked.working.growth import Growth, NodeWorking, Turn
 from refcart.worked.working.measures import Classes, Measure
 
 
-def growing(working: Working, growth: Growth, formulas: Formulas) -> Iterator[Block]:
+def growth_blocks(working: Working, growth: Growth, formulas: Formulas) -> Iterator[Block]:
     tree, scope = working.fit.unpruned, working.scope
-    yield Heading(1, line("Growing the tree"))
+    yield heading(1, "Growing the tree")
     yield from method(formulas)
     if not scope.nodes and len(growth.nodes) < len(tree.nodes):
         yield paragraph(
@@ -46,18 +45,18 @@ def growing(working: Working, growth: Growth, formulas: Formulas) -> Iterator[Bl
     for node in growth.nodes:
         yield from _node(node, formulas)
     if growth.turns and not scope.nodes:
-        yield from _turns(growth.turns, formulas)
+        yield from _order_of_growth(growth.turns, formulas)
     if not scope.nodes and scope.fits(len(tree.nodes)):
-        yield Heading(2, line(f"The grown tree $T_max$: {counted(tree.n_leaves, 'leaf')}"))
+        yield heading(2, f"The grown tree $T_max$: {counted(tree.n_leaves, 'leaf')}")
         yield outline(tree, tree, formulas.notation)
     if not scope.nodes:
         yield page_drawing(working.fit, tree, "The grown tree", formulas)
 
 
 def _node(node: NodeWorking, formulas: Formulas) -> Iterator[Block]:
-    data, measure = formulas.sample.table, node.measure
-    where = [condition(step.split, data.columns, step.side) for step in node.where[-8:]]
-    yield Heading(2, line(f"Node {node.node}: ", where[-1] if where else "the root"))
+    columns, measure = formulas.columns, node.measure
+    where = [formulas.condition(step.split, step.side) for step in node.where[-8:]]
+    yield heading(2, f"Node {node.node}: ", where[-1] if where else "the root")
     way: list[Part] = []
     if node.depth > 1:
         way = ["Here ", "…, " * (node.depth > len(where)), listed(where, ", and "), ". "]
@@ -78,11 +77,11 @@ def _node(node: NodeWorking, formulas: Formulas) -> Iterator[Block]:
             yield paragraph(
                 "It decreases nothing, but ", verbatim("zero_gain"), " is ", verbatim("split"), "."
             )
-        question = condition(chosen.split, data.columns, most=None)
+        question = condition(chosen.split, columns, most=None)
         left, right = node.children
         yield paragraph("Split on ", question, f": yes to node {left}, no to node {right}.")
         if node.placement:
-            yield from placement(node.placement, data.columns[chosen.split.column], formulas)
+            yield from placement(node.placement, columns[chosen.split.column], formulas)
 
 
 def _contents(measure: Measure, formulas: Formulas, with_rows: bool) -> Line:
@@ -99,43 +98,43 @@ def _contents(measure: Measure, formulas: Formulas, with_rows: bool) -> Line:
 
 
 def _costs(output: Classes, formulas: Formulas) -> Block:
-    settings, datum = formulas.sample.settings, formulas.notation.datum
-    altered = settings.loss is not None and formulas.criterion.uses_altered_priors
-
-    def column(values: Sequence[Fraction], shown: bool = True) -> list[Part] | None:
-        return [datum(value) for value in values] if shown else None
-
+    priors, loss, datum = formulas.settings.priors, formulas.settings.loss, formulas.notation.datum
+    altered = loss and formulas.criterion.uses_altered_priors
     return table(
         {
-            "class $k$": [verbatim(k) for k in formulas.sample.table.targets[0].levels],
-            ">$c_k$": column(output.weights),
-            ">$q_k c_k$": column(output.with_priors, settings.priors is not None),
-            ">$a_k c_k$": column(output.altered, altered),
-            ">loss as the label": column(output.losses, settings.loss is not None),
+            "class $k$": verbatim(label),
+            ">$c_k$": datum(output.weights[k]),
+            ">$q_k c_k$": datum(output.with_priors[k]) if priors else None,
+            ">$a_k c_k$": datum(output.altered[k]) if altered else None,
+            ">loss as the label": datum(output.losses[k]) if loss else None,
         }
+        for k, label in enumerate(formulas.classes)
     )
 
 
 def _labels(measure: Measure, formulas: Formulas) -> Iterator[Part]:
-    targets = formulas.sample.table.targets
+    targets = formulas.targets
     for k, (target, output) in enumerate(zip(targets, measure.outputs, strict=True)):
         assert isinstance(output, Classes)
         yield " The label" if k else "The label"
         yield line(" for ", verbatim(target.name)) if len(targets) > 1 else ""
         yield line(
-            " is ", verbatim(target.levels[output.label]), _why(output, target, formulas), "."
+            " is ",
+            verbatim(target.levels[output.label]),
+            _why_this_label(output, target, formulas),
+            ".",
         )
 
 
-def _why(output: Classes, target: Column, formulas: Formulas) -> Line:
-    """[node.label] [prior.loss]"""
+def _why_this_label(output: Classes, target: Column, formulas: Formulas) -> Line:
+    """Say why the node has its label [node.label] [prior.loss]."""
     least = min(output.losses)
     rivals = [verbatim(k) for k, x in zip(target.levels, output.losses, strict=True) if x == least][
         1:
     ]
     if rivals:
         return line(": it ties with ", listed(rivals, " and ", 6), ", and is listed first")
-    if formulas.sample.settings.loss is not None:
+    if formulas.settings.loss is not None:
         return line(", which has the least loss")
     if formulas.has_costs:
         return line(", which has the greatest $q_k c_k$")
@@ -144,7 +143,7 @@ def _why(output: Classes, target: Column, formulas: Formulas) -> Line:
 
 def _why_it_stops(stop: StopRule, node: NodeWorking, formulas: Formulas) -> Line:
     """The stop's wording, with the node's numbers put in [stop.justified]."""
-    settings, notation, measure = formulas.sample.settings, formulas.notation, node.measure
+    settings, notation, measure = formulas.settings, formulas.notation, node.measure
     search = node.search
     if measure.n == 1:
         return line("it has one row")
@@ -170,24 +169,19 @@ def _why_it_stops(stop: StopRule, node: NodeWorking, formulas: Formulas) -> Line
     return line(*(line(words, fields[field]()) for words, field, _, _ in pieces))
 
 
-def _turns(turns: Sequence[Turn], formulas: Formulas) -> Iterator[Block]:
+def _order_of_growth(turns: Sequence[Turn], formulas: Formulas) -> Iterator[Block]:
     brief = formulas.notation.brief
-    yield Heading(2, line("The order of growth"))
+    yield heading(2, "The order of growth")
     yield paragraph(
         "The leaves are limited, so the order matters. The leaf whose best split has the greatest "
         "$ΔR$ goes next; of equals, the one that was made first."
     )
-    others = [
-        listed(
-            (line(f"node {node} (", brief(gain), ")") for node, gain in turn.waiting[1:]), most=3
-        )
-        for turn in turns
-    ]
     yield table(
         {
-            ">leaves": [str(k + 1) for k in range(len(turns))],
-            ">split node": [str(turn.waiting[0][0]) for turn in turns],
-            "$ΔR$": [formulas.notation.both(turn.waiting[0][1]) for turn in turns],
-            "ahead of": others,
+            ">leaves": str(leaves),
+            ">split node": str(first),
+            "$ΔR$": formulas.notation.both(gain),
+            "ahead of": listed((line(f"node {t} (", brief(own), ")") for t, own in others), most=3),
         }
+        for leaves, ((first, gain), *others) in enumerate((turn.waiting for turn in turns), 1)
     )

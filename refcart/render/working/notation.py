@@ -1,6 +1,7 @@
-"""Numbers and equations as a teacher writes them. What is rounded always says so.
+"""Numbers and equations as a teacher writes them, with every rounded number marked.
 
-The notation is that of refcart.cart.criteria.symbols.
+The notation is that of refcart.cart.criteria.symbols. A method that returns a bare string gives an
+operand for `equation`; the others give text that is ready to show.
 """
 
 from dataclasses import dataclass
@@ -34,15 +35,16 @@ class Notation:
     """Whether only the shortest exact forms are written beside their decimals."""
 
     @classmethod
-    def suiting(cls, tree: Tree, digits: int = 6, terse: bool = False) -> "Notation":
+    def for_tree(cls, tree: Tree, digits: int = 6, terse: bool = False) -> "Notation":
         return cls(digits, decimals=not tree.targets[0].levels, terse=terse)
 
     def amount(self, value: Number | int) -> str:
-        """An operand that comes from the data: a weight, a target or a sum of them."""
+        """A weight, a target or a sum of them as an operand: a decimal if it can be one."""
         exact = ending_decimal(value) or self._exact(value, self._longest_operand)
         return exact or _ROUNDED + self._rounded(value)
 
     def operand(self, value: Number | int) -> str:
+        """A computed number as an operand: a short fraction if it can be one."""
         exact = self._exact(value, self._longest_operand) or ending_decimal(value)
         return exact or _ROUNDED + self._rounded(value)
 
@@ -60,7 +62,7 @@ class Notation:
         return _ROUNDED not in step
 
     def brief(self, value: Number | int) -> Math:
-        """One form, for a narrow column: `4/9` or `≈ 0.918296`."""
+        """The exact form or the decimal, for a narrow column: `4/9` or `≈ 0.918296`."""
         exact = None if self.decimals else self._exact(value, _LONGEST_IN_A_CELL)
         return Math(exact) if exact else self.decimal(value)
 
@@ -68,14 +70,15 @@ class Notation:
         return Math(ending_decimal(value, self.digits) or f"≈ {self._rounded(value)}")
 
     def datum(self, value: Number | int) -> Math:
+        """An `amount` that stands alone, as in a cell."""
         return Math(self.amount(value).replace(_ROUNDED, "≈ "))
 
     def both(self, value: Number | int, width: int = _LONGEST_BESIDE_ITS_DECIMAL) -> Math:
-        """For a column that matters: `4/9 ≈ 0.444444`."""
+        """The exact form and the decimal: `4/9 ≈ 0.444444`."""
         return Math(" ".join(self._result(value, width)).removeprefix("= "))
 
     def stated(self, symbol: str, value: Number | int, width: int = _LONGEST_FRACTION) -> Math:
-        """For a sentence: `α_1 = 1/12 ≈ 0.0833333`."""
+        """A symbol with its value, for a sentence: `α_1 = 1/12 ≈ 0.0833333`."""
         return Math(" ".join([symbol, *self._result(value, width)]))
 
     def equation(self, symbol: str, *steps: str, value: Number | int) -> Line:
@@ -104,7 +107,10 @@ class Notation:
         return [f"= {exact}", decimal] if exact else [decimal]
 
     def _rounded(self, value: Number | int) -> str:
-        """With trailing zeros, as in 0.226000, unless only a double's last bits were lost."""
+        """Round to `digits`, and keep trailing zeros as in 0.226000.
+
+        They are dropped for a value that is only a double's rounding away from the short decimal.
+        """
         digits = self.digits
         text, finer = decimal_text(value, digits), decimal_text(value, digits + 8)
         if Decimal(finer) == Decimal(text):

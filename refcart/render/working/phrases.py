@@ -38,7 +38,7 @@ def condition(
     if split.asks_if_present:
         return line(verbatim(column.name), " is present" if yes else " is missing")
     if column.kind == "numeric":
-        threshold = threshold_text(Fraction(split.threshold or 0))
+        threshold = _threshold(Fraction(split.threshold or 0))
         test = line(" ", Math(f"{split.sign(side)} {threshold}"))
     else:
         levels = [verbatim(level) for level in split.level_sides(column)[0 if yes else 1]]
@@ -47,12 +47,12 @@ def condition(
     return line(verbatim(column.name), test, " or missing" if split.takes_missing(side) else "")
 
 
-def threshold_text(threshold: Fraction) -> str:
+def _threshold(threshold: Fraction) -> str:
     exact = ending_decimal(threshold, _LONGEST_THRESHOLD) or exact_text(threshold)
     return exact if len(exact) <= _LONGEST_THRESHOLD + 8 else f"≈{decimal_text(threshold, 12)}"
 
 
-def prediction(node: Node, targets: Sequence[Column], notation: Notation) -> Line:
+def _prediction(node: Node, targets: Sequence[Column], notation: Notation) -> Line:
     values = node.value if len(targets) > 1 else [node.value]
     return listed(
         verbatim(value) if target.levels else notation.both(value)
@@ -91,10 +91,21 @@ def outline(grown: Tree, subtree: Tree, notation: Notation) -> TableBlock:
                 conditions[child] = line(indent, condition(node.split, grown.columns, side))
     return table(
         {
-            ">node": [str(index) for index in nodes],
-            "condition": [conditions[index] for index in nodes],
-            ">rows": [f"{node.n:,}" for node in nodes.values()],
-            "predicts": [prediction(node, grown.targets, notation) for node in nodes.values()],
-            "leaf": [verbatim(node.stop) if node.stop else "" for node in nodes.values()],
+            ">node": str(index),
+            "condition": conditions[index],
+            ">rows": f"{node.n:,}",
+            "predicts": _prediction(node, grown.targets, notation),
+            "leaf": verbatim(node.stop) if node.stop else "",
         }
+        for index, node in nodes.items()
+    )
+
+
+def data_table(columns: Sequence[Column], *cells: Sequence[Part]) -> TableBlock:
+    """Number the rows of a table. Cells beyond those of the `columns` are the weights."""
+    weights = len(cells) - len(columns)
+    return TableBlock.of(
+        ["row", *(verbatim(column.name) for column in columns), *["$w$"] * weights],
+        ">" + "".join("<" if column.levels else ">" for column in columns) + ">" * weights,
+        ([str(number), *row] for number, row in enumerate(zip(*cells, strict=True), 1)),
     )

@@ -4,19 +4,18 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
-from refcart.cart.criteria.base import ClassCriterion, Criterion
+from refcart.cart.criteria.base import ClassCriterion
 from refcart.cart.sample import Sample
-from refcart.cart.settings import OF_BOOSTING
-from refcart.data.table import Cells, Column
+from refcart.data.table import Column
 from refcart.exact import exact_text
 from refcart.exact.text import ending_decimal
 from refcart.render.document.blocks import (
     Block,
     Equations,
-    Heading,
     Line,
     Part,
     TableBlock,
+    heading,
     line,
     listed,
     paragraph,
@@ -25,15 +24,15 @@ from refcart.render.document.blocks import (
 )
 from refcart.render.text import counted
 from refcart.render.working.formulas import Formulas
-from refcart.render.working.notation import Notation
+from refcart.render.working.phrases import data_table
 
 _MOST_ROWS_SHOWN = 30
 _MOST_COLUMNS_SHOWN = 8
 
 
-def problem(formulas: Formulas, with_rows: bool) -> Iterator[Block]:
+def problem_blocks(formulas: Formulas, with_rows: bool) -> Iterator[Block]:
     data = formulas.sample.table
-    yield Heading(1, line("The problem"))
+    yield heading(1, "The problem")
     yield paragraph(task(formulas, with_kinds=True))
     width = len(data.columns) + len(data.targets)
     if with_rows and data.n_rows <= _MOST_ROWS_SHOWN and width <= _MOST_COLUMNS_SHOWN:
@@ -55,13 +54,13 @@ def task(formulas: Formulas, with_kinds: bool) -> Line:
 
 
 def settings(formulas: Formulas) -> Line:
-    given = formulas.sample.settings.given().items()
+    given = formulas.settings.given().items()
     pairs = (line(verbatim(key), " = ", verbatim(_setting(value))) for key, value in given)
     return line("Settings: ", listed(pairs))
 
 
 def weights_and_costs(formulas: Formulas) -> Iterator[Block]:
-    if formulas.weighted or len(formulas.sample.rows) < formulas.sample.table.n_rows:
+    if _shows_weights(formulas):
         yield _weights(formulas)
     yield from costs(formulas)
 
@@ -75,28 +74,23 @@ def _setting(value: Any) -> str:
 
 
 def _rows(formulas: Formulas) -> TableBlock:
-    sample, notation = formulas.sample, formulas.notation
-    data = sample.table
-    columns = data.columns + data.targets
-    head = [line("row"), *(line(verbatim(column.name)) for column in columns)]
-    sides = ">" + "".join(">" if column.kind == "numeric" else "<" for column in columns)
-    cells = [[line(str(row + 1)) for row in range(data.n_rows)]]
-    cells += [_cells(*pair, notation) for pair in zip(columns, [*data.X, *data.y], strict=True)]
-    if formulas.weighted or len(sample.rows) < data.n_rows:
-        head, sides = [*head, line("$w$")], sides + ">"
-        cells.append([line(notation.datum(w * sample.weight_unit)) for w in sample.weights])
-    return TableBlock(head, sides, list(zip(*cells, strict=True)))
+    sample, datum, data = formulas.sample, formulas.notation.datum, formulas.sample.table
 
-
-def _cells(column: Column, cells: Cells, notation: Notation) -> list[Line]:
-    def shown(cell: Fraction | float) -> Part:
+    def shown(column: Column, cell: Fraction | float) -> Part:
         if cell != cell:
             return "(missing)"
-        return (
-            verbatim(column.levels[int(cell)]) if column.levels else notation.datum(Fraction(cell))
-        )
+        return verbatim(column.levels[int(cell)]) if column.levels else datum(Fraction(cell))
 
-    return [line(shown(cell)) for cell in cells.tolist()]
+    columns = data.columns + data.targets
+    pairs = zip(columns, [*data.X, *data.y], strict=True)
+    cells = [[shown(column, cell) for cell in own.tolist()] for column, own in pairs]
+    weights = [[datum(w * sample.weight_unit) for w in sample.weights]] * _shows_weights(formulas)
+    return data_table(columns, *cells, *weights)
+
+
+def _shows_weights(formulas: Formulas) -> bool:
+    """Whether any row has a weight other than 1, counting the rows of weight 0."""
+    return formulas.weighted or len(formulas.sample.rows) < formulas.sample.table.n_rows
 
 
 def _weights(formulas: Formulas) -> Block:
@@ -113,14 +107,13 @@ def _weights(formulas: Formulas) -> Block:
 
 
 def costs(formulas: Formulas) -> Iterator[Block]:
-    """The priors and the losses, if there are any."""
+    """Show the priors and the loss matrix, if there are any."""
     if not formulas.has_costs:
         return
     sample, brief = formulas.sample, formulas.notation.brief
     assert isinstance(sample.criterion, ClassCriterion)
-    costs, classes = sample.criterion.costs, [verbatim(k) for k in sample.table.targets[0].levels]
+    costs, classes = sample.criterion.costs, [verbatim(k) for k in formulas.classes]
     weights = [weight * sample.weight_unit for weight in sample.tally(sample.rows).sums]
-    priors = [q * c / formulas.total_weight for q, c in zip(costs.factors, weights, strict=True)]
     text = (
         f"Class $k$ has the prior $π_k$, and {'weight' if formulas.weighted else 'count'} $c_k$ in "
         f"a node. So that the root follows the priors, $c_k$ is multiplied by "
@@ -128,28 +121,28 @@ def costs(formulas: Formulas) -> Iterator[Block]:
     )
     if costs.loss:
         yield paragraph("It costs $L_(k,j)$ to predict the class $j$ when the truth is $k$:")
-        rows = [
-            [line(k), *(line(brief(x)) for x in row)]
-            for k, row in zip(classes, costs.loss, strict=True)
-        ]
-        head = [line("truth"), *(line("predict ", j) for j in classes)]
-        yield TableBlock(head, "<" + ">" * len(classes), rows)
-        if _uses_altered_priors(sample):
-            text += (
-                " Splits are judged under the altered priors, with the factor "
-                "$a_k = q_k L_k / Σ_i π_i L_i$ in its place, where $L_k$ is the sum of row $k$."
-            )
+        yield TableBlock.of(
+            ["truth", *(line("predict ", j) for j in classes)],
+            "<" + ">" * len(classes),
+            ([k, *map(brief, row)] for k, row in zip(classes, costs.loss, strict=True)),
+        )
     altered = costs.loss if _uses_altered_priors(sample) else None
+    if altered:
+        text += (
+            " Splits are judged under the altered priors, with the factor "
+            "$a_k = q_k L_k / Σ_i π_i L_i$ in its place, where $L_k$ is the sum of row $k$."
+        )
     yield paragraph(text)
     yield table(
         {
-            "class": classes,
-            ">$c_k(root)$": [formulas.notation.datum(weight) for weight in weights],
-            ">$π_k$": [brief(prior) for prior in priors],
-            ">$q_k$": [brief(q) for q in costs.factors],
-            ">$L_k$": [brief(sum(row, Fraction(0))) for row in altered] if altered else None,
-            ">$a_k$": [brief(a) for a in costs.altered] if altered else None,
+            "class": classes[k],
+            ">$c_k(root)$": formulas.notation.datum(weight),
+            ">$π_k$": brief(costs.factors[k] * weight / formulas.total_weight),
+            ">$q_k$": brief(costs.factors[k]),
+            ">$L_k$": brief(sum(altered[k])) if altered else None,
+            ">$a_k$": brief(costs.altered[k]) if altered else None,
         }
+        for k, weight in enumerate(weights)
     )
 
 
@@ -158,13 +151,11 @@ def _uses_altered_priors(sample: Sample) -> bool:
 
 
 def method(formulas: Formulas) -> Iterator[Block]:
-    """How a node is measured and a split is judged."""
+    """Say how a node is measured, and how a split is judged."""
     criterion, words, r = formulas.criterion, formulas.words, formulas.r
     yield paragraph(
-        f"The impurity of a node $t$ is ${r}(t) = {formulas.definition(criterion)}$, where ",
-        symbols(formulas, criterion),
-        ". The node's share of the root is $p(t)$, and its risk is "
-        f"$R(t) = {words.product('p(t)', f'{r}(t)')}$. A split "
+        f"The impurity of a node $t$ is {formulas.defined}, where {formulas.symbols}. The node's "
+        f"share of the root is $p(t)$, and its risk is {formulas.node_risk}. A split "
         'sends "yes" to the left child $L$ and "no" to the right child $R$, whose shares of the '
         "node are $p_L$ and $p_R$. The children's weighted impurity, and the "
         f"{words.decrease_noun}, are",
@@ -181,28 +172,11 @@ def method(formulas: Formulas) -> Iterator[Block]:
         lines.append(line(f"$merit = {criterion.merit_formula}$"))
         rule = "The best split has the greatest merit."
         rule += " Impurities and risks count errors." * criterion.counts_errors
-        if criterion.uses_altered_priors and formulas.sample.settings.loss is not None:
+        if criterion.uses_altered_priors and formulas.settings.loss is not None:
             rule += " In the merit, every share is by the altered priors."
     yield Equations(lines)
-    if len(formulas.sample.table.targets) > 1:
+    if len(formulas.targets) > 1:
         rule += " With several outputs, each is measured alone and the mean is taken."
     if words.name == "sklearn":
         rule += " scikit-learn calls $ΔR$ the weighted impurity decrease."
     yield paragraph(rule)
-
-
-def symbols(formulas: Formulas, criterion: type[Criterion]) -> str:
-    """What the letters in the criterion's formula stand for."""
-    settings = formulas.sample.settings
-    if settings.task == "regression":
-        size = "$W$ its weight" if formulas.weighted else "$n$ the number of its rows"
-        if criterion.is_penalised:
-            letters = zip(OF_BOOSTING, "λαηb", strict=True)
-            size += "".join(f"; ${letter}$ is {name}" for name, letter in letters)
-        return f"$m$ is the node's {'weighted ' * formulas.weighted}{criterion.centre} and {size}"
-    if formulas.by_losses(criterion):
-        return "$j$ runs over the labels, and shares are those of $q_k c_k$"
-    if formulas.has_costs:
-        factor = "q_k" if settings.loss is None else "a_k"
-        return f"$p_k$ is the share of class $k$, and all shares are those of ${factor} c_k$"
-    return f"$p_k$ is the share of class $k$ in the node{', by weight' * formulas.weighted}"

@@ -7,10 +7,10 @@ from refcart.cart.pruning.path import Link, Path
 from refcart.render.document.blocks import (
     Block,
     Equations,
-    Heading,
     Line,
     Math,
     Part,
+    heading,
     line,
     paragraph,
     table,
@@ -21,37 +21,27 @@ from refcart.render.working.cards import page_drawing
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import NodeNames, nodes_named, outline
-from refcart.render.working.problem import symbols
 from refcart.worked.working import Working
 from refcart.worked.working.pruning import Cut, NodeRisk, Pruning, Subtree
 from refcart.worked.working.scope import Scope
 
+LINK_STRENGTH = "(R(t) - R(T_t)) / (leaves(T_t) - 1)"
 
-def pruning(working: Working, pruned: Pruning, formulas: Formulas) -> Iterator[Block]:
-    notation, criterion = formulas.notation, formulas.sample.pruning.criterion_class
-    r = formulas.words.impurity(criterion)
-    yield Heading(1, line("Pruning"))
-    yield paragraph(
-        "Risks are weighed by ",
-        verbatim(criterion.measured_by().name),
-        f", so ${r}(t) = {formulas.definition(criterion)}$, where ",
-        symbols(formulas, criterion),
-        ".",
-    )
-    yield from method(node_risk(formulas))
+
+def pruning_blocks(working: Working, pruned: Pruning, formulas: Formulas) -> Iterator[Block]:
+    notation, own = formulas.notation, formulas.pruning
+    yield heading(1, "Pruning")
+    measure = verbatim(own.criterion.measured_by().name)
+    yield paragraph("Risks are weighed by ", measure, f", so {own.defined}, where {own.symbols}.")
+    yield from method(own.node_risk)
     if not working.growth and not working.scope.steps:
         yield page_drawing(working.fit, working.fit.unpruned, "The grown tree", formulas)
     if pruned.risks:
-        yield _risks(pruned.risks, r, notation)
+        yield _risks(pruned.risks, own.r, notation)
     yield from steps(pruned, working.fit.path, working.scope, notation)
-    yield from result(pruned, formulas.sample.settings.cp, notation)
+    yield from result(pruned, formulas.settings.cp, notation)
     if pruned.result:
         yield from subtree_shown(working, pruned.result, "The pruned tree", formulas)
-
-
-def node_risk(formulas: Formulas) -> str:
-    r = formulas.words.impurity(formulas.sample.pruning.criterion_class)
-    return f"$R(t) = {formulas.words.product('p(t)', f'{r}(t)')}$"
 
 
 def method(risk: Part) -> Iterator[Block]:
@@ -61,7 +51,7 @@ def method(risk: Part) -> Iterator[Block]:
         " over its leaves, and its cost is $R_α(T) = R(T) + α · leaves$. The branch $T_t$ below an "
         "inner node $t$ pays for its leaves until $α$ reaches",
     )
-    yield Equations([line("$g_k(t) = (R(t) - R(T_t)) / (leaves(T_t) - 1)$")])
+    yield Equations([line(f"$g_k(t) = {LINK_STRENGTH}$")])
 
 
 def steps(
@@ -70,8 +60,8 @@ def steps(
     if not scope.steps:
         yield from _opening(pruned, path)
     for cut in pruned.cuts:
-        yield from cut_in_words(cut, notation, names)
-    yield Heading(2, line("The best tree for each $α$"))
+        yield from _step(cut, notation, names)
+    yield heading(2, "The best tree for each $α$")
     if len(pruned.subtrees) < pruned.length and not scope.steps:
         yield paragraph(f"These are the smallest of {counted(pruned.length, 'tree')}.")
     yield _ranges(pruned.subtrees, notation)
@@ -79,7 +69,7 @@ def steps(
 
 
 def result(pruned: Pruning, cp: object, notation: Notation) -> Iterator[Block]:
-    """The tree that `ccp_alpha` or `cp` asks for, if either is set."""
+    """Name the tree that `ccp_alpha` or `cp` asks for, if either is set."""
     if pruned.alpha is not None and pruned.result:
         yield paragraph(
             "The settings ask for ",
@@ -101,17 +91,18 @@ def subtree_shown(
 def _risks(risks: Sequence[NodeRisk], r: str, notation: Notation) -> Block:
     return table(
         {
-            ">node $t$": [str(each.node) for each in risks],
-            ">rows": [f"{each.n:,}" for each in risks],
-            "$p(t)$": [notation.brief(each.probability) for each in risks],
-            f"${r}(t)$": [notation.brief(each.impurity) for each in risks],
-            "$R(t)$": [notation.both(each.risk) for each in risks],
+            ">node $t$": str(each.node),
+            ">rows": f"{each.n:,}",
+            "$p(t)$": notation.brief(each.probability),
+            f"${r}(t)$": notation.brief(each.impurity),
+            "$R(t)$": notation.both(each.risk),
         }
+        for each in risks
     )
 
 
 def _opening(pruned: Pruning, path: Path) -> Iterator[Block]:
-    """[prune.first-tree]"""
+    """Say how T_0 comes from T_max [prune.first-tree]."""
     grown, first = (len(path.shape) + 1) // 2, path[0].leaves
     if grown == 1:
         yield paragraph("The tree is the root alone, so there is nothing to prune.")
@@ -131,32 +122,33 @@ def _opening(pruned: Pruning, path: Path) -> Iterator[Block]:
         )
 
 
-def cut_in_words(cut: Cut, notation: Notation, names: NodeNames) -> Iterator[Block]:
-    """[prune.link-strength] [prune.weakest-link]"""
+def _step(cut: Cut, notation: Notation, names: NodeNames) -> Iterator[Block]:
+    """Work one step: each g(t), and the least [prune.link-strength] [prune.weakest-link]."""
     k, links = cut.index, cut.links
     before, after, g = ("max", 0, "g") if k is None else (k, k + 1, f"g_{k}")
     title = "The start" if k is None else f"Step {k}"
-    yield Heading(2, line(f"{title}: from $T_{before}$ to $T_{after}$"))
+    yield heading(2, f"{title}: from $T_{before}$ to $T_{after}$")
     if len(links) < cut.leaves - 1:
         yield paragraph(f"These are the weakest of {counted(cut.leaves - 1, 'inner node')}.")
-    weakest = {row: link for row, link in enumerate(links) if link.strength == cut.alpha}
-    yield table(
+    weakest = [link for link in links if link.strength == cut.alpha]
+    rows = (
         {
-            ">node $t$": [names(link.node) for link in links],
-            "$R(t)$": [notation.brief(link.risk) for link in links],
-            "$R(T_t)$": [notation.brief(link.branch_risk) for link in links],
-            ">leaves": [f"{link.leaves:,}" for link in links],
-            f"${g}(t)$": [notation.both(link.strength) for link in links],
-            "": ["weakest" if row in weakest else "" for row in range(len(links))],
-        },
-        weakest,
+            ">node $t$": names(link.node),
+            "$R(t)$": notation.brief(link.risk),
+            "$R(T_t)$": notation.brief(link.branch_risk),
+            ">leaves": f"{link.leaves:,}",
+            f"${g}(t)$": notation.both(link.strength),
+            "": "weakest" * (link.strength == cut.alpha),
+        }
+        for link in links
     )
-    yield Equations(link_equations(g, list(weakest.values())[:4], notation, names))
+    yield table(rows, marked=[link.strength == cut.alpha for link in links])
+    yield Equations(link_equations(g, weakest[:4], notation, names))
     yield paragraph(
         "The least is ",
         notation.stated(f"α_{after}", cut.alpha),
         ", at ",
-        nodes_named([link.node for link in weakest.values()], cut.weakest, names),
+        nodes_named([link.node for link in weakest], cut.weakest, names),
         ". Cutting there" if cut.weakest == 1 else ". They tie, so all are cut at once. That",
         f" gives $T_{after}$, with {counted(cut.leaves_after, 'leaf')}.",
     )
@@ -179,21 +171,29 @@ def link_equations(
 
 
 def _ranges(trees: Sequence[Subtree], notation: Notation) -> Block:
-    return table(
+    rows = (
         {
-            "tree": [f"$T_{tree.index}$" for tree in trees],
-            ">leaves": [f"{tree.leaves:,}" for tree in trees],
-            "$R(T)$": [notation.both(tree.risk) for tree in trees],
-            "best for": [alpha_range(tree, notation) for tree in trees],
-            "$α_k$": [notation.both(tree.alpha) for tree in trees],
-            "$cp$": [notation.brief(tree.cp) for tree in trees],
-        },
-        spare=[["$cp$"]],
+            **tree_cells(tree),
+            "$R(T)$": notation.both(tree.risk),
+            "best for": alpha_range(tree, notation),
+            "$α_k$": notation.both(tree.alpha),
+            "$cp$": notation.brief(tree.cp),
+        }
+        for tree in trees
     )
+    return table(rows, optional=[["$cp$"]])
+
+
+def tree_cells(tree: Subtree) -> dict[str, Part]:
+    """The first two cells of a row about one tree of the path."""
+    return {"tree": f"$T_{tree.index}$", ">leaves": f"{tree.leaves:,}"}
 
 
 def alpha_range(tree: Subtree, notation: Notation) -> Line:
-    """An end that could only be shown rounded is α_k, unless space is short [prune.subtree]."""
+    """The α for which the tree is the best [prune.subtree].
+
+    An end that has no short exact form is written as α_k, or rounded in the short form.
+    """
     ends = []
     for k, alpha in enumerate((tree.alpha, tree.next_alpha), start=tree.index):
         text = "∞" if alpha is None else notation.operand(alpha)

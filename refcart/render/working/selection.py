@@ -10,10 +10,10 @@ from refcart.exact.sums import Deferred
 from refcart.render.document.blocks import (
     Block,
     Equations,
-    Heading,
     Math,
     Part,
     TableBlock,
+    heading,
     line,
     paragraph,
     table,
@@ -22,7 +22,7 @@ from refcart.render.text import counted
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import row_numbers
-from refcart.render.working.pruning import subtree_shown
+from refcart.render.working.pruning import subtree_shown, tree_cells
 from refcart.worked.working import Working
 from refcart.worked.working.pruning import Subtree
 from refcart.worked.working.selection import Choice, HeldOutRisk
@@ -30,9 +30,9 @@ from refcart.worked.working.selection import Choice, HeldOutRisk
 _MOST_TREES_BY_FOLD = 6
 
 
-def choosing(working: Working, choice: Choice, formulas: Formulas) -> Iterator[Block]:
+def selection_blocks(working: Working, choice: Choice, formulas: Formulas) -> Iterator[Block]:
     notation, risk = formulas.notation, risk_symbol(choice.n_folds)
-    yield Heading(1, line("Choosing a tree"))
+    yield heading(1, "Choosing a tree")
     yield from _method(choice, formulas, risk)
     if choice.folds:
         yield paragraph("Each fold's part of $Σ w e$:")
@@ -53,8 +53,8 @@ def risk_symbol(folds: int | None) -> str:
 
 
 def _method(choice: Choice, formulas: Formulas, risk: str) -> Iterator[Block]:
-    """[select.fold-trees] [select.validation] [select.loss]"""
-    settings = formulas.sample.settings
+    """Say how trees are scored [select.fold-trees] [select.validation] [select.loss]."""
+    settings = formulas.settings
     how = "Each tree $T_j$ of the pruning path predicts the rows of the validation set."
     if choice.n_folds is not None:
         how = (
@@ -74,7 +74,7 @@ def _method(choice: Choice, formulas: Formulas, risk: str) -> Iterator[Block]:
         loss = f"$e = {prior}L_(y,m)$, for the label $m$"
     yield paragraph(
         f"{how} A row's loss is {loss}",
-        ", averaged over the outputs" * (len(formulas.sample.table.targets) > 1),
+        ", averaged over the outputs" * (len(formulas.targets) > 1),
         ". With each row's weight $w$, which is 1 unless given, and ",
         formulas.notation.stated("N = Σ w", choice.weight),
         ":",
@@ -83,43 +83,38 @@ def _method(choice: Choice, formulas: Formulas, risk: str) -> Iterator[Block]:
 
 
 def _folds(choice: Choice, notation: Notation) -> Block:
-    folds = choice.folds
-    columns: dict[str, Sequence[Part] | None] = {
-        ">fold": [*(str(k + 1) for k in range(len(folds))), "all"],
-        "held-out rows": [*(row_numbers(fold.rows, 6) for fold in folds), ""],
-    }
     notable = (choice.best, choice.chosen, choice.chosen + 1)
-    for index, judged in enumerate(choice.trees):
-        if len(choice.trees) <= _MOST_TREES_BY_FOLD or judged.tree.index in notable:
-            losses = [*(fold.losses[index] for fold in folds), judged.loss]
-            columns[f">$T_{judged.tree.index}$"] = [notation.datum(loss) for loss in losses]
-    return table(columns)
+
+    def row(fold: str, rows: Part, losses: Sequence[Fraction]) -> dict[str, Part]:
+        return {">fold": fold, "held-out rows": rows} | {
+            f">$T_{each.tree.index}$": notation.datum(loss)
+            for each, loss in zip(choice.trees, losses, strict=True)
+            if len(losses) <= _MOST_TREES_BY_FOLD or each.tree.index in notable
+        }
+
+    rows = (row(str(k), row_numbers(f.rows, 6), f.losses) for k, f in enumerate(choice.folds, 1))
+    return table([*rows, row("all", "", [each.loss for each in choice.trees])])
 
 
 def risks_table(choice: Choice, notation: Notation, risk: str) -> TableBlock:
-    trees = choice.trees
-    notes = [
-        " and ".join(["best"] * (j == choice.best) + ["chosen"] * (j == choice.chosen))
-        for j in (each.tree.index for each in trees)
-    ]
-    means = [_judged_at(each.tree, notation) for each in trees] if choice.n_folds else None
-    return table(
+    roles = {"best": choice.best, "chosen": choice.chosen}
+    rows = [
         {
-            "tree": [f"$T_{each.tree.index}$" for each in trees],
-            ">leaves": [f"{each.tree.leaves:,}" for each in trees],
-            "$α_j$": [notation.brief(each.tree.alpha) for each in trees],
-            "$α'_j$": means,
-            "$Σ w e$": [notation.datum(each.loss) for each in trees],
-            f"${risk}$": [notation.both(each.risk) for each in trees],
-            "$SE$": [notation.decimal(root(each.se_squared)) for each in trees],
-            "": notes,
-        },
-        (row for row, note in enumerate(notes) if note),
-        spare=[["$α_j$"], ["$α'_j$"]],
-    )
+            **tree_cells(each.tree),
+            "$α_j$": notation.brief(each.tree.alpha),
+            "$α'_j$": _geometric_mean(each.tree, notation) if choice.n_folds else None,
+            "$Σ w e$": notation.datum(each.loss),
+            f"${risk}$": notation.both(each.risk),
+            "$SE$": notation.decimal(root(each.se_squared)),
+            "": " and ".join(role for role, j in roles.items() if j == each.tree.index),
+        }
+        for each in choice.trees
+    ]
+    return table(rows, [bool(row[""]) for row in rows], optional=[["$α_j$"], ["$α'_j$"]])
 
 
-def _judged_at(tree: Subtree, notation: Notation) -> Math:
+def _geometric_mean(tree: Subtree, notation: Notation) -> Math:
+    """α'_j, at which each fold's tree stands in for T_j."""
     if tree.next_alpha is None:
         return Math("∞")
     if isinstance(tree.alpha, Fraction) and isinstance(tree.next_alpha, Fraction):
@@ -137,6 +132,7 @@ def _judged_at(tree: Subtree, notation: Notation) -> Math:
 
 
 def root(square: Fraction | Deferred) -> Number:
+    """The square root, as a Fraction if it is one."""
     if isinstance(square, Deferred):
         return square.root()
     root = SquareRoot(square)
@@ -145,7 +141,7 @@ def root(square: Fraction | Deferred) -> Number:
 
 
 def _best(choice: Choice, notation: Notation, risk: str) -> Iterator[Block]:
-    """[select.best] [select.risk] [select.standard-error]"""
+    """Work the best tree's numbers [select.best] [select.risk] [select.standard-error]."""
     best, weight = choice.tree(choice.best), notation.amount(choice.weight)
     tied = any(not each.excess and each is not best for each in choice.trees)
     yield paragraph(
@@ -164,7 +160,7 @@ def _best(choice: Choice, notation: Notation, risk: str) -> Iterator[Block]:
 
 
 def _rule(choice: Choice, notation: Notation, risk: str) -> Iterator[Block]:
-    """[select.se-rule]"""
+    """Apply the k-SE rule [select.se-rule]."""
     chosen, k = choice.tree(choice.chosen), notation.amount(choice.se_rule)
     smaller = [each for each in choice.trees if each.tree.index > choice.best]
     if not smaller:
@@ -186,13 +182,13 @@ def _rule(choice: Choice, notation: Notation, risk: str) -> Iterator[Block]:
 
 
 def _comparisons(smaller: Sequence[HeldOutRisk], chosen: int, notation: Notation) -> Block:
-    return table(
+    rows = (
         {
-            "tree": [f"$T_{each.tree.index}$" for each in smaller],
-            ">leaves": [f"{each.tree.leaves:,}" for each in smaller],
-            "$d$": [notation.brief(each.excess) for each in smaller],
-            "$d²$": [notation.both(each.excess * each.excess) for each in smaller],
-            "$d² <= k² SE²$": ["yes" if each.within else "no" for each in smaller],
-        },
-        (row for row, each in enumerate(smaller) if each.tree.index == chosen),
+            **tree_cells(each.tree),
+            "$d$": notation.brief(each.excess),
+            "$d²$": notation.both(each.excess * each.excess),
+            "$d² <= k² SE²$": "yes" if each.within else "no",
+        }
+        for each in smaller
     )
+    return table(rows, marked=[each.tree.index == chosen for each in smaller])

@@ -9,9 +9,10 @@ from refcart.exact.roots import RootSum
 from refcart.render.document.blocks import (
     Block,
     Equations,
-    Heading,
     Line,
     Part,
+    TableBlock,
+    heading,
     line,
     listed,
     paragraph,
@@ -20,9 +21,13 @@ from refcart.render.document.blocks import (
 )
 from refcart.render.text import WIDTH, counted
 from refcart.render.working import problem, pruning, selection, splits
+from refcart.render.working.cards import page_drawing
 from refcart.render.working.formulas import Formulas
+from refcart.render.working.importances import importance_blocks
+from refcart.render.working.multiway import multiway_blocks
 from refcart.render.working.notation import Notation
-from refcart.render.working.phrases import NodeNames, condition, nodes_named
+from refcart.render.working.phrases import NodeNames, nodes_named
+from refcart.worked.working import Working
 from refcart.worked.working.candidates import Trial
 from refcart.worked.working.growth import Growth, NodeWorking
 from refcart.worked.working.pruning import Cut, Pruning
@@ -33,13 +38,32 @@ _MOST_CANDIDATES = 14
 _MOST_LINKS = 3
 
 
-def opening(formulas: Formulas) -> Iterator[Block]:
+def short_form(working: Working, formulas: Formulas) -> Iterator[Block]:
+    fit, scope, notation = working.fit, working.scope, formulas.notation
+    shows_grown = working.growth or working.pruning
     yield paragraph(problem.task(formulas, with_kinds=False), " ", problem.settings(formulas), ".")
     yield from problem.weights_and_costs(formulas)
+    if working.multiway:
+        yield from multiway_blocks(fit.unpruned, working.multiway, formulas, short=True)
+    if working.growth:
+        yield from _growing(working.growth, scope, len(fit.unpruned.nodes), formulas)
+    if shows_grown and not (scope.nodes or scope.steps):
+        yield page_drawing(fit, fit.unpruned, "The grown tree", formulas)
+    if working.pruning:
+        yield from pruning_steps(working.pruning, _node_risk(formulas), notation)
+    if working.selection:
+        yield from _choosing(working.selection, notation)
+    if working.selection or (working.pruning and working.pruning.result):
+        final = fit.chosen_tree if working.selection else fit.tree
+        if not shows_grown or final.n_leaves < fit.unpruned.n_leaves:
+            title = "The chosen tree" if working.selection else "The pruned tree"
+            yield page_drawing(fit, final, title, formulas)
+    if working.importances:
+        yield from importance_blocks(working.importances, formulas, level=2)
 
 
-def growing(growth: Growth, scope: Scope, n_nodes: int, formulas: Formulas) -> Iterator[Block]:
-    yield Heading(2, line("Growing the tree"))
+def _growing(growth: Growth, scope: Scope, n_nodes: int, formulas: Formulas) -> Iterator[Block]:
+    yield heading(2, "Growing the tree")
     yield paragraph(*_method(formulas))
     worked = growth.nodes if scope.nodes else growth.nodes[:1]
     for node in worked:
@@ -52,8 +76,8 @@ def growing(growth: Growth, scope: Scope, n_nodes: int, formulas: Formulas) -> I
 
 
 def _method(formulas: Formulas) -> Iterator[Part]:
-    criterion, targets = formulas.criterion, formulas.sample.table.targets
-    yield f"With ${formulas.r}(t) = {formulas.definition(criterion)}$, the best split has the "
+    criterion, targets = formulas.criterion, formulas.targets
+    yield f"With {formulas.defined}, the best split has the "
     if criterion.merit_is_decrease:
         yield f"greatest ${formulas.words.decrease} = {formulas.r}(t) - {formulas.r}_split$."
     else:
@@ -69,7 +93,7 @@ def _worked(node: NodeWorking, formulas: Formulas) -> Iterator[Block]:
     lines = list(formulas.impurity(measure, "t"))
     parts: list[Part] = [f"At node {node.node}" if node.node else "At the root, node 0"]
     if chosen:
-        parts += [", for ", condition(chosen.split, formulas.sample.table.columns)]
+        parts += [", for ", formulas.condition(chosen.split)]
         lines += formulas.split(chosen, measure)
     yield paragraph(*parts, ":")
     yield Equations(lines)
@@ -78,7 +102,10 @@ def _worked(node: NodeWorking, formulas: Formulas) -> Iterator[Block]:
 def _candidates_shown(
     nodes: Sequence[NodeWorking], scope: Scope
 ) -> list[tuple[NodeWorking, Trial]]:
-    """As many as fit: all, the best of each column, or the best. The first node is cut last."""
+    """As many candidates as fit: all, the best of each column, or only the best.
+
+    The first node's list is the last to be shortened.
+    """
     if scope.full or scope.columns:
         return [(node, trial) for node in nodes for trial in _candidates(node, 0)]
     for first, later in ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2)):
@@ -101,29 +128,23 @@ def _candidates(node: NodeWorking, level: int) -> list[Trial]:
 
 
 def _table(shown: Sequence[tuple[NodeWorking, Trial]], formulas: Formulas) -> Block:
-    nodes, trials = zip(*shown, strict=True)
-    starts = [not k or node is not nodes[k - 1] for k, node in enumerate(nodes)]
-    firsts = [node if start else None for node, start in zip(nodes, starts, strict=True)]
-    brief = formulas.notation.brief
-    columns, spare = splits.candidate_columns(trials, [n.measure for n in nodes], formulas, brief)
-    whole = table(
-        {
-            ">node": [str(node.node) if node else "" for node in firsts],
-            f"${formulas.r}(t)$": [brief(node.measure.impurity) if node else "" for node in firsts],
-            **{head.replace("counts in ", ""): cells for head, cells in columns.items()},
-            "": [_verdict(node, trial) for node, trial in shown],
-        },
-        marked=(row for row, trial in enumerate(trials) if trial.chosen),
-        spare=spare,
-    )
-    too_wide = nodes[0] is not nodes[-1] and whole.width > WIDTH
-    return whole.without(whole.spare[0]) if too_wide else whole
-
-
-def _verdict(node: NodeWorking, trial: Trial) -> str:
-    if trial.chosen and node.search and node.search.optimal > 1:
-        return f"first of {node.search.optimal:,} best"
-    return "best" if trial.chosen else "tie" if trial.optimal else ""
+    brief, partial = formulas.notation.brief, any(trial.present for _, trial in shown)
+    rows = []
+    for k, (node, trial) in enumerate(shown):
+        is_first = not k or node is not shown[k - 1][0]
+        cells = splits.candidate_row(trial, node.measure, formulas, brief, partial)
+        best = node.search.optimal if node.search and trial.chosen else 1
+        rows.append(
+            {
+                ">node": str(node.node) * is_first,
+                f"${formulas.r}(t)$": brief(node.measure.impurity) if is_first else "",
+                **{head.replace("counts in ", ""): cell for head, cell in cells.items()},
+                "": f"first of {best:,} best" if best > 1 else splits.verdict(trial),
+            }
+        )
+    whole = table(rows, [trial.chosen for _, trial in shown], splits.optional_columns(formulas))
+    too_wide = shown[0][0] is not shown[-1][0] and whole.width > WIDTH
+    return whole.without(whole.optional[0]) if too_wide else whole
 
 
 def _omissions(
@@ -153,23 +174,22 @@ def _stops(nodes: Sequence[NodeWorking]) -> Iterator[Part]:
         yield line("Growth stops at ", listed(reasons, ", and at "), ".")
 
 
-def node_risk(formulas: Formulas) -> Line:
-    """The impurity is defined again only if pruning has another than growth."""
-    criterion = formulas.sample.pruning.criterion_class
-    r = f" and ${formulas.words.impurity(criterion)}(t) = {formulas.definition(criterion)}$"
-    return line(pruning.node_risk(formulas), r * (criterion is not formulas.criterion))
+def _node_risk(formulas: Formulas) -> str:
+    """Define R(t), and its impurity too if that is not the one that grew the tree."""
+    own = formulas.pruning
+    return own.node_risk + f" and {own.defined}" * (own.criterion is not formulas.criterion)
 
 
 def pruning_steps(
     pruned: Pruning, risk: Part, notation: Notation, names: NodeNames = str
 ) -> Iterator[Block]:
-    """`risk` says what R(t) is."""
-    yield Heading(2, line("Pruning"))
+    """Work the first step, and tabulate the rest. `risk` defines R(t)."""
+    yield heading(2, "Pruning")
     first = pruned.cuts[0].index if pruned.cuts else None
     yield paragraph(
         "With ",
         risk,
-        ", each step cuts the least $g(t) = (R(t) - R(T_t)) / (leaves(T_t) - 1)$.",
+        f", each step cuts the least $g(t) = {pruning.LINK_STRENGTH}$.",
         f" In $T_{'max' if first is None else first}$:" if pruned.cuts else "",
     )
     if pruned.cuts:
@@ -196,10 +216,10 @@ def _path(pruned: Pruning, notation: Notation, names: NodeNames) -> Block:
         rows.append(("$T_max$", f"{start.leaves:,}", risk, *_step(start, notation, names), ""))
     for tree in pruned.subtrees:
         step = _step(cuts[tree.index], notation, names) if tree.index in cuts else ("", "")
-        numbers = f"{tree.leaves:,}", notation.brief(tree.risk)
-        rows.append((f"$T_{tree.index}$", *numbers, *step, pruning.alpha_range(tree, notation)))
-    heads = "tree", ">leaves", "$R(T)$", "$g(t)$, least first", "cut", "best for"
-    return table(dict(zip(heads, zip(*rows, strict=True), strict=True)))
+        cells = *pruning.tree_cells(tree).values(), notation.brief(tree.risk), *step
+        rows.append((*cells, pruning.alpha_range(tree, notation)))
+    heads = "tree", "leaves", "$R(T)$", "$g(t)$, least first", "cut", "best for"
+    return TableBlock.of(heads, "<><<<<", rows)
 
 
 def _step(cut: Cut, notation: Notation, names: NodeNames) -> tuple[Line, Line]:
@@ -210,12 +230,12 @@ def _step(cut: Cut, notation: Notation, names: NodeNames) -> tuple[Line, Line]:
     return listed([*values, *more]), listed([*weakest, *["…"] * (len(weakest) < cut.weakest)])
 
 
-def choosing(choice: Choice, notation: Notation) -> Iterator[Block]:
+def _choosing(choice: Choice, notation: Notation) -> Iterator[Block]:
     risk, best = selection.risk_symbol(choice.n_folds), choice.tree(choice.best)
     how = f"{choice.n_folds:,} folds" if choice.n_folds else "the validation set"
-    yield Heading(2, line(f"Choosing a tree, on {how}"))
+    yield heading(2, f"Choosing a tree, on {how}")
     risks = selection.risks_table(choice, notation, risk)
-    yield risks.without(*risks.spare)
+    yield risks.without(*risks.optional)
     se = selection.root(best.se_squared)
     root: Any = RootSum.of(se) if isinstance(se, SquareRoot) else se
     limit = root * choice.se_rule + best.risk

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import TypeAlias
 
 from refcart.data.table import Column
 from refcart.exact import Number
@@ -20,13 +19,10 @@ from refcart.render.document.blocks import (
 )
 from refcart.render.text import counted
 from refcart.render.working.formulas import Formulas
-from refcart.render.working.phrases import condition
-from refcart.worked.working.candidates import Child, NodeSearch, Trial
+from refcart.worked.working.candidates import NodeSearch, Trial
 from refcart.worked.working.growth import Placement
 from refcart.worked.working.measures import Classes, Measure
 from refcart.worked.working.scope import MOST_LISTED
-
-_Column: TypeAlias = tuple[str, Sequence[Part]]
 
 MOST_CLASSES_IN_A_CELL = 6
 _WIDEST_RESULT = 30
@@ -54,7 +50,7 @@ def _introduction(search: NodeSearch, formulas: Formulas) -> Iterator[Part]:
     if search.complete:
         yield f"There {'is' if count == 1 else 'are'} {counted(count, 'candidate')}."
     else:
-        many = len(formulas.sample.table.columns) > MOST_LISTED
+        many = len(formulas.columns) > MOST_LISTED
         yield "There are too many candidates to list. Here are the best of "
         yield line("the leading columns" if many else "each column", "; ", verbatim("--column"))
         yield " lists more."
@@ -70,8 +66,8 @@ def _introduction(search: NodeSearch, formulas: Formulas) -> Iterator[Part]:
 
 
 def limits_on_children(formulas: Formulas) -> Line:
-    """[split.admissible]"""
-    settings, datum = formulas.sample.settings, formulas.notation.datum
+    """Say what each child of an admissible split needs [split.admissible]."""
+    settings, datum = formulas.settings, formulas.notation.datum
     needs: list[Part] = []
     if (least := settings.min_samples_leaf) and settings.limits == "weight":
         needs.append(line("a weight of ", datum(least), " (", verbatim("min_samples_leaf"), ")"))
@@ -86,73 +82,70 @@ def limits_on_children(formulas: Formulas) -> Line:
 
 
 def _table(search: NodeSearch, node: Measure, formulas: Formulas) -> TableBlock:
-    trials = search.candidates
-    columns, spare = candidate_columns(
-        trials, [node] * len(trials), formulas, formulas.notation.both
-    )
-    verdicts = ["best" if each.chosen else "tie" if each.optimal else "" for each in trials]
-    marked = (row for row, trial in enumerate(trials) if trial.optimal)
-    return table({**columns, "": verdicts}, marked, spare)
+    trials, both = search.candidates, formulas.notation.both
+    partial = any(trial.present for trial in trials)
+    rows = [
+        {**candidate_row(trial, node, formulas, both, partial), "": verdict(trial)}
+        for trial in trials
+    ]
+    return table(rows, [trial.optimal for trial in trials], optional_columns(formulas))
 
 
-def candidate_columns(
-    trials: Sequence[Trial],
-    nodes: Sequence[Measure],
-    formulas: Formulas,
-    score: Callable[[Number], Part],
-) -> tuple[dict[str, Sequence[Part]], list[list[str]]]:
-    """The columns of a table of candidates, each at its node, and the groups of spare columns."""
-    sides = {"L": [trial.left for trial in trials], "R": [trial.right for trial in trials]}
-    sizes = dict(_sizes(symbol, own, formulas) for symbol, own in sides.items())
-    measures = dict(_measures(symbol, own, formulas) for symbol, own in sides.items())
-    questions = [condition(trial.split, formulas.sample.table.columns) for trial in trials]
-    scores = dict(_scores(list(zip(trials, nodes, strict=True)), formulas, score))
-    spare = [[*measures, f"${formulas.r}(present)$"], list(sizes)]
-    return {"split": questions, **sizes, **measures, **scores}, spare
+def verdict(trial: Trial) -> str:
+    return "best" if trial.chosen else "tie" if trial.optimal else ""
 
 
-def _sizes(symbol: str, sides: Sequence[Child], formulas: Formulas) -> _Column:
-    if sides[0].classes and _few_classes(sides[0]):
-        head = f"{'weights' if formulas.weighted else 'counts'} in ${symbol}$"
-        return head, [counts_cell(side.classes or (), formulas) for side in sides]
-    return f">${formulas.size}({symbol})$", [formulas.notation.datum(s.weight) for s in sides]
+def optional_columns(formulas: Formulas) -> list[list[str]]:
+    """The columns of `candidate_row` that a narrow screen drops first, and those it drops next."""
+    measures = [f"${of}({side})$" for of in (formulas.r, "m") for side in ("L", "R", "present")]
+    return [measures, [_size_heading(side, formulas) for side in "LR"]]
 
 
-def _measures(symbol: str, sides: Sequence[Child], formulas: Formulas) -> _Column:
-    brief = formulas.notation.brief
-    if sides[0].classes:
-        return f"${formulas.r}({symbol})$", [brief(side.impurity or 0) for side in sides]
-    return f"$m({symbol})$", [listed(map(brief, side.values or ()), most=4) for side in sides]
+def candidate_row(
+    trial: Trial, node: Measure, formulas: Formulas, score: Callable[[Number], Part], partial: bool
+) -> dict[str, Part]:
+    """One row of a table of candidates. `score` writes the numbers that decide between them.
 
-
-def _scores(
-    trials: Sequence[tuple[Trial, Measure]], formulas: Formulas, score: Callable[[Number], Part]
-) -> Iterator[_Column]:
-    """`score` writes the numbers that decide."""
-    brief, criterion, r = formulas.notation.brief, formulas.criterion, formulas.r
-    own_merit = not criterion.merit_is_decrease
-    partial = any(trial.present for trial, _ in trials)
-    one_output = len(formulas.sample.table.targets) == 1
-    if partial:
-        yield f"${r}(present)$", [brief((trial.present or node).impurity) for trial, node in trials]
-    elif (criterion.task, criterion.form) == ("regression", "squares") and one_output:
-        # Books on regression mostly compare the children's sum of squares.
-        sums = [brief(trial.split_impurity * node.weight) for trial, node in trials]
-        yield f"$Σ {formulas.w}(y - m)²$", sums
-    shown = brief if partial or own_merit or formulas.notation.decimals else score
-    yield f"${r}_split$", [shown(trial.split_impurity) for trial, _ in trials]
-    yield f"${formulas.words.decrease}$", [shown(trial.decrease) for trial, _ in trials]
-    if partial or own_merit:
-        yield "$merit$" if own_merit else "$ΔR$", [score(trial.merit) for trial, _ in trials]
-    if formulas.prints_improve:
-        yield (
-            "$improve$",
-            [formulas.notation.decimal(formulas.improve(*each)[2]) for each in trials],
+    `partial` says that some split in the table is judged on only the rows that have its column.
+    """
+    notation, criterion, r = formulas.notation, formulas.criterion, formulas.r
+    brief, sides = notation.brief, {"L": trial.left, "R": trial.right}
+    row: dict[str, Part] = {"split": formulas.condition(trial.split)}
+    for side, child in sides.items():
+        row[_size_heading(side, formulas)] = (
+            counts_cell(child.classes or (), formulas)
+            if _has_few_classes(formulas)
+            else notation.datum(child.weight)
         )
+    for side, child in sides.items():
+        if child.values:
+            row[f"$m({side})$"] = listed(map(brief, child.values), most=4)
+        else:
+            row[f"${r}({side})$"] = brief(child.impurity or 0)
+    if partial:
+        row[f"${r}(present)$"] = brief((trial.present or node).impurity)
+    elif criterion.form == "squares" and not formulas.classes and len(formulas.targets) == 1:
+        # Books on regression mostly compare the children's sum of squares.
+        row[f"$Σ {formulas.w}(y - m)²$"] = brief(trial.split_impurity * node.weight)
+    by_merit = partial or not criterion.merit_is_decrease
+    shown = brief if by_merit or notation.decimals else score
+    row[f"${r}_split$"] = shown(trial.split_impurity)
+    row[f"${formulas.words.decrease}$"] = shown(trial.decrease)
+    if by_merit:
+        row["$ΔR$" if criterion.merit_is_decrease else "$merit$"] = score(trial.merit)
+    if formulas.prints_improve:
+        row["$improve$"] = notation.decimal(formulas.improve(trial, node)[2])
+    return row
 
 
-def _few_classes(side: Child) -> bool:
-    return sum(len(output.weights) for output in side.classes or ()) <= MOST_CLASSES_IN_A_CELL
+def _size_heading(side: str, formulas: Formulas) -> str:
+    if _has_few_classes(formulas):
+        return f"{'weights' if formulas.weighted else 'counts'} in ${side}$"
+    return f">${formulas.size}({side})$"
+
+
+def _has_few_classes(formulas: Formulas) -> bool:
+    return 0 < sum(len(target.levels) for target in formulas.targets) <= MOST_CLASSES_IN_A_CELL
 
 
 def counts_cell(outputs: Sequence[Classes], formulas: Formulas) -> Line:
@@ -161,8 +154,8 @@ def counts_cell(outputs: Sequence[Classes], formulas: Formulas) -> Line:
 
 
 def class_counts(weights: Sequence[Sequence[Fraction]], formulas: Formulas) -> Line:
-    """Each class by name with its weight, for each output. Of many, only those that have any."""
-    targets, parts = formulas.sample.table.targets, list[Part]()
+    """Name each class with its weight, for each output. Of many classes, omit the empty."""
+    targets, parts = formulas.targets, list[Part]()
     for target, own in zip(targets, weights, strict=True):
         counts = [
             line(verbatim(level), ": ", formulas.notation.datum(weight))
@@ -177,7 +170,7 @@ def class_counts(weights: Sequence[Sequence[Fraction]], formulas: Formulas) -> L
 def _worked(trial: Trial, node: Measure, formulas: Formulas, opening: str) -> Iterator[Block]:
     assert trial.children is not None
     left, right = (contents_of(child, formulas) for child in trial.children)
-    question = condition(trial.split, formulas.sample.table.columns)
+    question = formulas.condition(trial.split)
     yield paragraph(opening, "For ", question, ", $L$ has ", left, "; $R$ has ", right, ".")
     yield Equations(list(formulas.split(trial, node)))
 
@@ -195,33 +188,28 @@ def contents_of(child: Measure, formulas: Formulas) -> Line:
 
 
 def _winner(search: NodeSearch, formulas: Formulas) -> Iterator[Part]:
-    """[split.optimal] [split.ties]"""
-    chosen, columns = search.chosen, formulas.sample.table.columns
+    """Name the greatest merit, and any splits that tie for it [split.optimal] [split.ties]."""
+    chosen, notation = search.chosen, formulas.notation
     assert chosen is not None
-    notation = formulas.notation
-    what = line(
-        f"{formulas.words.decrease_noun} is ", notation.both(chosen.decrease, _WIDEST_RESULT)
-    )
+    noun, value = formulas.words.decrease_noun, notation.both(chosen.decrease, _WIDEST_RESULT)
     if not formulas.criterion.merit_is_decrease:
-        what = line("merit is ", notation.both(chosen.merit))
+        noun, value = "merit", notation.both(chosen.merit)
     elif any(trial.present for trial in search.candidates):
-        what = line(
-            f"{formulas.words.decrease_noun} is ", notation.stated("ΔR", chosen.risk_decrease)
-        )
-    yield line("The greatest ", what)
+        value = notation.stated("ΔR", chosen.risk_decrease)
+    yield line(f"The greatest {noun} is ", value)
     if search.optimal == 1:
         yield ", and no other split has it."
         return
     # Where nothing is gained, the search may list one of many equal subsets [split.sorted-levels].
     count = f"{'at least ' * (not search.complete and not chosen.merit)}{search.optimal:,}"
-    tied = [condition(trial.split, columns) for trial in search.candidates if trial.optimal]
+    tied = [formulas.condition(trial.split) for trial in search.candidates if trial.optimal]
     yield f", and {count} splits tie for it exactly"
     yield line(": ", listed(tied, " and ")) if len(tied) == search.optimal <= 4 else ""
     yield ". Any of them is correct; the first is taken."
 
 
 def placement(placed: Placement, column: Column, formulas: Formulas) -> Iterator[Block]:
-    """[missing.surrogate] [missing.majority]"""
+    """Say where rows that lack the column go [missing.surrogate] [missing.majority]."""
     notation, used = formulas.notation, placed.surrogates
     size = "weight of the rows" if formulas.weighted else "number of rows"
     yield paragraph(
@@ -235,16 +223,16 @@ def placement(placed: Placement, column: Column, formulas: Formulas) -> Iterator
         ":" if used else ". None is kept.",
     )
     if used:
-        columns = formulas.sample.table.columns
         yield table(
             {
-                "surrogate": [condition(each.split, columns) for each in used],
-                ">$A$": [notation.datum(each.agreeing) for each in used],
-                "$A / D$": [notation.both(each.agreement) for each in used],
-                "$(A - M) / (D - M)$": [notation.both(each.adjusted) for each in used],
-                ">sends left": [str(each.placed[0]) for each in used] if placed.lacking else None,
-                ">sends right": [str(each.placed[1]) for each in used] if placed.lacking else None,
+                "surrogate": formulas.condition(each.split),
+                ">$A$": notation.datum(each.agreeing),
+                "$A / D$": notation.both(each.agreement),
+                "$(A - M) / (D - M)$": notation.both(each.adjusted),
+                ">sends left": str(each.placed[0]) if placed.lacking else None,
+                ">sends right": str(each.placed[1]) if placed.lacking else None,
             }
+            for each in used
         )
     if placed.lacking:
         by_surrogates = placed.lacking - placed.by_majority
