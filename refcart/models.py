@@ -1,7 +1,6 @@
 """`refcart.audit`: a fitted model or a tree document, against its data."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from fractions import Fraction
 from numbers import Integral
@@ -22,7 +21,9 @@ from refcart.formats.reading import read_column, read_fit_document
 from refcart.formats.writing import fit_document, tree_document
 from refcart.libraries.defects import defects_of
 from refcart.libraries.dialects import given_dialect, stored_dialect
-from refcart.libraries.onnx.document import as_stored, is_tree_file, load_tree_file
+from refcart.libraries.model_files import open_for_audit
+from refcart.libraries.onnx.auditing import as_stored
+from refcart.libraries.readers import is_model_mapping
 from refcart.parallel import Progress, Workers
 
 
@@ -61,33 +62,21 @@ def audit(
         raise InputError("The path is not part of the delivered tree: give one of the two options.")
     if max_features is not None and not (isinstance(max_features, Integral) and max_features > 0):
         raise InputError(f"max_features must be a whole number above 0, not {max_features!r}.")
-    if isinstance(own := getattr(model, "result_", None), Fit):
-        model = own
-    is_boosted = _is_boosted(model)
-    if is_boosted or not isinstance(model, Mapping | str | os.PathLike | Fit | Tree):
-        from refcart.libraries.boosted import audit_booster
+    document = _opened(model)
+    if not isinstance(document, FitDocument):
+        from refcart.libraries.audit import audit_library_model
         from refcart.libraries.boosted_inputs import Inputs
-        from refcart.libraries.sklearn.audit import audit_model
         from refcart.libraries.sklearn.trees import Options
 
-        for_documents = any(each is not None for each in (columns, queries, folds, max_features))
-        if is_boosted and (path or for_documents):
-            raise InputError(
-                "A boosted model takes no path, columns, queries, folds or max_features."
-            )
-        if is_boosted and dialect not in (None, "xgboost", "lightgbm", "sklearn"):
-            raise InputError("A boosted model has its library's dialect, and takes no other.")
-        if not is_boosted and (settings or dialect is not None or for_documents):
-            raise InputError("A fitted model holds its own settings and dialect: give none.")
         inputs = Inputs(X, y, weights, settings, to_rational(tolerance))
-        options = Options(path, inputs.tolerance, search, delivered_only)
-        workers = Workers(jobs, scheduler, progress)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "X does not have valid feature names")
-            if is_boosted:
-                return audit_booster(model, inputs, workers)
-            return audit_model(model, inputs, options, workers)
-    document = _document(model)
+        return audit_library_model(
+            document,
+            inputs,
+            Options(path, inputs.tolerance, search, delivered_only),
+            Workers(jobs, scheduler, progress),
+            dialect,
+            any(each is not None for each in (columns, queries, folds, max_features)),
+        )
     if path and document.path is None:
         raise InputError("The document holds no path to audit.")
     given = settings_of(document, settings)
@@ -111,25 +100,17 @@ def audit(
     )
 
 
-def _is_boosted(model: Any) -> bool:
-    """Whether it is a gradient booster, or another library's file or what that holds."""
+def _opened(model: Any) -> Any:
+    """The model as a tree document if it is one tree, and otherwise as its library has it."""
     if isinstance(model, str | os.PathLike):
-        return not is_tree_file(model)
-    if isinstance(model, Mapping):
-        return "learner" in model or "tree_info" in model
-    from refcart.libraries.boosted import is_boosted
-
-    return is_boosted(model)
-
-
-def _document(model: Mapping[str, Any] | str | os.PathLike[str] | Fit | Tree) -> FitDocument:
-    if isinstance(model, Fit):
-        return fit_document(model)
+        return open_for_audit(model)
+    if isinstance(fit := getattr(model, "result_", model), Fit):
+        return fit_document(fit)
     if isinstance(model, Tree):
         return FitDocument(tree=tree_document(model))
-    if isinstance(model, Mapping):
+    if isinstance(model, Mapping) and not is_model_mapping(model):
         return read_fit_document(dict(model), "The tree")
-    return load_tree_file(model)
+    return model
 
 
 def _table(

@@ -41,8 +41,8 @@ from refcart.formats.tables import Data, read_new_rows, read_table
 from refcart.formats.writing import folds_document
 from refcart.libraries.defects import defects_of
 from refcart.libraries.dialects import DIALECTS, given_dialect, stored_dialect
-from refcart.libraries.onnx.document import as_stored, is_tree_file, load_tree_file
-from refcart.libraries.readers import model_format
+from refcart.libraries.model_files import open_for_audit
+from refcart.libraries.onnx.auditing import as_stored
 from refcart.render.terminal.audit import audit_lines, headline
 from refcart.render.terminal.inputs import reading_lines, settings_line
 from refcart.render.text import counted, safe
@@ -129,19 +129,22 @@ def command(
     """
     check_destinations([failing.write_baseline], [tree, data, judging.queries])
     gate = failing.gate()
-    kind, nodes = None if is_tree_file(tree) else model_format(tree), list(boosting.nodes())
-    if kind is None and (nodes or boosting.param):
-        raise InputError("--param and --node are for the file of a boosted model.")
-    if kind is None:
-        report, read, about = _audit_document(tree, data, judging, table, settings, folds, search)
+    model, nodes = open_for_audit(tree), list(boosting.nodes())
+    if isinstance(model, FitDocument):
+        if nodes or boosting.param:
+            raise InputError("--param and --node are for the file of a boosted model.")
+        report, read, about = _audit_document(
+            tree, model, data, judging, table, settings, folds, search
+        )
     else:
+        kind = model.format.name
         _refuse_others(kind, judging, folds)
         with busy("Reading"):
             read = read_table(data, table.layout(), None, table.form())
         warn(*read.warnings)
         given = settings.given | boosting.settings()
         given.pop("criterion", None)
-        report = audit_file(tree, read, given, judging.tolerance, parallel)
+        report = audit_file(model, read, given, judging.tolerance, parallel)
         about = [f"Model: {tree}, {counted(report.nodes, 'node')}; dialect: {kind}"]
     workings = [report.working(*each) for each in nodes]
     if json:
@@ -168,6 +171,7 @@ def _refuse_others(kind: str, judging: JudgingOptions, folds: FoldOptions) -> No
 
 def _audit_document(
     tree: Path,
+    document: FitDocument,
     data: Path,
     judging: JudgingOptions,
     table: TableOptions,
@@ -176,7 +180,6 @@ def _audit_document(
     search: str,
 ) -> tuple[Report, Data, list[str]]:
     """The report, the data, and some lines on what was audited."""
-    document = load_tree_file(tree)
     read_shape(document.tree.nodes)  # A malformed tree is refused before a large table is read.
     dialect, origin = _dialect(judging.dialect, document)
     given = settings_of(document, settings.given)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 from refcart.auditing.results.report import Report
@@ -13,6 +12,7 @@ from refcart.cli.options import ParallelOptions, option
 from refcart.errors import InputError
 from refcart.exact import to_rational
 from refcart.formats.tables import Data
+from refcart.libraries.model_files import ModelFile
 
 _boosting = partial(option, "Boosted models")
 
@@ -43,7 +43,11 @@ class BoostingOptions(OptionGroup):
 
 
 def audit_file(
-    model: Path, data: Data, settings: dict[str, Any], tolerance: str, parallel: ParallelOptions
+    model: ModelFile,
+    data: Data,
+    settings: dict[str, Any],
+    tolerance: str,
+    parallel: ParallelOptions,
 ) -> Report:
     from refcart.libraries.boosted import audit_booster
     from refcart.libraries.boosted_inputs import Inputs

@@ -11,15 +11,15 @@ import typer
 from refcart.cli.options import FileOptions, Json, ParallelOptions, option
 from refcart.cli.output import busy, print_json, print_lines, warn
 from refcart.comparing.api import compare_sides, names_of, width_of
-from refcart.comparing.opening import side_of
+from refcart.comparing.loading import side_of
 from refcart.comparing.results import FAILING, comparison_document
 from refcart.data.table import Cells, Column, nearest_doubles
 from refcart.errors import InputError, unknown_name
 from refcart.formats.ensemble_rows import decoded
 from refcart.formats.tables import Layout, read_features
+from refcart.libraries.model_files import READABLE
 from refcart.render.terminal.compare import comparison_lines
 
-_MODEL = "XGBoost's JSON or UBJSON, LightGBM's text or JSON, ONNX, or a tree document."
 _TARGETS = ("y", "target", "label", "class")
 _columns = partial(option, "Columns")
 _judging = partial(option, "Judging")
@@ -69,7 +69,7 @@ def _values(column: Column, cells: Cells) -> Any:
 
 
 def command(
-    a: Annotated[Path, typer.Argument(metavar="A", help=_MODEL)],
+    a: Annotated[Path, typer.Argument(metavar="A", help=READABLE)],
     b: Annotated[Path, typer.Argument(metavar="B", help="Another, such as its conversion.")],
     rows: RowOptions,
     parallel: ParallelOptions,

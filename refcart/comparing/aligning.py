@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from refcart.comparing.pairs import UNITS
-from refcart.comparing.sides import Side
-from refcart.formats.ensemble import Ensemble, Floats, FloatTree, Levels
+from refcart.comparing.side import Side
+from refcart.formats.ensemble import Ensemble, FloatTree, Levels
 from refcart.formats.ensemble_rows import InputColumns, label_key
 
 
@@ -19,7 +18,7 @@ class NoProof(Exception):
 def aligned(sides: Sequence[Side], columns: InputColumns) -> tuple[Ensemble, Ensemble]:
     for side in sides:
         if side.ensemble is None:
-            raise NoProof(f"the trees of {side.name} cannot be read. {side.why}".strip())
+            raise NoProof(f"the trees of {side.name} cannot be read. {side.why_unreadable}".strip())
     one, other = (_recoded(side.ensemble, columns) for side in sides if side.ensemble)
     if one.link == "identity" and bool(one.classes) != bool(other.classes):
         raise NoProof("only one of them is known to be a classifier.")
@@ -32,14 +31,8 @@ def aligned(sides: Sequence[Side], columns: InputColumns) -> tuple[Ensemble, Ens
     return _with_like_scores(one, other), _with_like_scores(other, one)
 
 
-def own_codes(own: Sequence[Any], shared: Sequence[Any]) -> Floats:
-    """A model's code for each of the shared levels, or -1 if it has none."""
-    codes = {label_key(level): k for k, level in enumerate(own)}
-    return np.array([codes.get(label_key(level), -1) for level in shared], dtype=np.float64)
-
-
 def _recoded(ensemble: Ensemble, columns: InputColumns) -> Ensemble:
-    codes = {j: own_codes(own, columns.levels[j]) for j, own in ensemble.categories.items()}
+    codes = {j: columns.codes_among(j, own) for j, own in ensemble.categories.items()}
     codes = {j: each for j, each in codes.items() if (each != np.arange(len(each))).any()}
 
     def recoded(tree: FloatTree) -> FloatTree:

@@ -12,14 +12,13 @@ from refcart.comparing import kinds, probes, wording
 from refcart.comparing.aligning import NoProof, aligned
 from refcart.comparing.boxes import InputDomain
 from refcart.comparing.domain import domain_of
-from refcart.comparing.files import with_like_rounds
 from refcart.comparing.kinds import DifferingRow
-from refcart.comparing.opening import side_of
+from refcart.comparing.loading import side_of, with_equal_rounds
 from refcart.comparing.probes import ProbeGroup, Probes
 from refcart.comparing.proof import Proof, prove
 from refcart.comparing.results import KINDS, Comparison, Difference, Kind
 from refcart.comparing.running import Judge, Run, Runner
-from refcart.comparing.sides import Side
+from refcart.comparing.side import Side
 from refcart.errors import InputError, LimitError, unknown_name
 from refcart.formats.ensemble import Flags, Floats
 from refcart.formats.ensemble_rows import InputColumns, label_key, plain_name, read_rows
@@ -66,7 +65,7 @@ def compare_sides(
         raise unknown_name("precision", precision, _PRECISIONS)
     with np.errstate(all="ignore"):
         return _Comparer(
-            with_like_rounds(sides), X, ignore, precision == "float32", workers
+            with_equal_rounds(sides), X, ignore, precision == "float32", workers
         ).comparison()
 
 
@@ -95,7 +94,7 @@ def width_of(sides: Sequence[Side]) -> int | None:
 
 def _rows_for(sides: Sequence[Side], X: Any) -> tuple[InputColumns, Floats | None]:
     """The columns, with the levels of both sides, and the user's rows."""
-    guides = [side.guide for side in sides if side.guide]
+    guides = [side.splits for side in sides if side.splits]
     least = max((each.n_columns for each in guides), default=None)
     known: dict[int, dict[str, Any]] = {}
     for j, levels in (pair for each in guides for pair in each.categories.items()):
@@ -137,9 +136,11 @@ class _Comparer:
         sides, notes = self._sides, self._notes
         if ignore:
             notes.append(f"Ignored, but for the given rows: {', '.join(ignore)}.")
-        if refusing := [side.name for side in sides if side.guide and not side.guide.takes_missing]:
+        if refusing := [
+            side.name for side in sides if side.splits and not side.splits.takes_missing
+        ]:
             notes.append(f"Missing values were not compared: {refusing[0]} takes none.")
-        if complete := sorted(sides[0].complete | sides[1].complete):
+        if complete := sorted(sides[0].never_missing | sides[1].never_missing):
             names = ", ".join(self._columns.names[j] for j in complete)
             notes.append(f"Rows that lack {names} were not compared: a tree has no side for them.")
             if self._X is not None:
@@ -147,8 +148,8 @@ class _Comparer:
         domain = domain_of(
             self._columns,
             self._X,
-            [side.guide for side in sides if side.guide],
-            {j for side in sides for j in side.whole},
+            [side.splits for side in sides if side.splits],
+            {j for side in sides for j in side.integer_columns},
             doubles="double input" not in ignore,
             missing="missing values" not in ignore and not refusing,
         )
@@ -218,7 +219,7 @@ class _Comparer:
         most = min(limits.PROBED_SPLITS, limits.PROBE_CELLS // (8 * len(self._columns.names)) + 1)
         groups, said = [], []
         for k, side in enumerate(self._sides[: 1 if proof else 2]):
-            if guide := side.guide:
+            if guide := side.splits:
                 sizes = (_CHECKED_SPLITS, _CHECKED_TREES) if proof else (most, len(guide.trees) + 1)
                 own, count = probes.at_splits(guide, k, self._domain, *sizes, self._workers)
                 groups += own

@@ -33,8 +33,7 @@ def domain_of(
     for guide in guides:
         for tree in guide.predicting:
             for node, each in tree.levels.items():
-                # In ONNX, a test of equality does not make its column categorical.
-                if (j := int(tree.column[node])) in listed or guide.library != "ONNX":
+                if (j := int(tree.column[node])) in listed or guide.has_categorical_splits:
                     listed.setdefault(j, set()).update(each.left, each.right)
     if unnamed := listed.keys() - levels.keys():
         column, cut = _cuts(guides, None)

@@ -10,7 +10,7 @@ import numpy as np
 from refcart.comparing.cuts import nearest_single
 from refcart.comparing.outputs import Output, joined, labels_of, output_of
 from refcart.comparing.pairs import UNITS
-from refcart.comparing.sides import Call, Side
+from refcart.comparing.side import Call, Side
 from refcart.errors import InputError, RefcartError
 from refcart.formats.ensemble import Ensemble, Flags, Floats, Indices
 from refcart.formats.ensemble_rows import InputColumns, label_key
@@ -150,8 +150,8 @@ class Judge:
                 self.notes.append(f"Only labels were compared, as {side.name} gives nothing else.")
                 continue
             self._extent = max(self._extent, abs(values[np.isfinite(values)]).max(initial=0))
-            self._is_single |= bool(side.guide and side.guide.stored == "float32")
-            if side.ensemble is None or side.ensemble.library == "ONNX":
+            self._is_single |= bool(side.splits and side.splits.stored == "float32")
+            if side.ensemble is None or side.ensemble.may_cast_predictions:
                 self._is_single |= _are_singles(values)
         self._unit = UNITS["float32" if self._is_single else "float64"]
 
@@ -205,7 +205,7 @@ class Judge:
         if self._ensembles:
             errors = [_error(each, rows, size, self._unit) for each in self._ensembles]
             return np.asarray(errors[0] + errors[-1])
-        guide = next((each.side.guide for each in self.runners if each.side.guide), None)
+        guide = next((each.side.splits for each in self.runners if each.side.splits), None)
         terms = len(guide.predicting) + 3 if guide else _UNKNOWN_TERMS
         return 2 * terms * self._unit * np.maximum(size, _extent(guide) if guide else self._extent)
 

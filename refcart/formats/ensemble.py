@@ -86,6 +86,10 @@ class FloatTree:
         return self.value[self.left < 0]
 
     @property
+    def n_leaves(self) -> int:
+        return int((self.left < 0).sum())
+
+    @property
     def depth(self) -> int:
         depth, level = 0, np.zeros(1, dtype=np.intp)
         while len(inner := level[self.left[level] >= 0]):
@@ -224,7 +228,13 @@ class Ensemble:
     """For a column that the trees read as the codes 0, 1, ..., the levels that they stand for."""
     n_predicting: int | None = None
     """How many trees predict, if early stopping left some over."""
+    best_round: int | None = None
+    """The round, from 1, that early stopping found best, if a file records it."""
     trees_per_round: int = 1
+    has_categorical_splits: bool = True
+    """False if a split by levels only tests equality, so that its column is still numeric."""
+    may_cast_predictions: bool = False
+    """Whether the program may return float32s even though `stored` is float64."""
     version: str | None = None
     objective: str | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
@@ -233,6 +243,14 @@ class Ensemble:
     @property
     def predicting(self) -> Sequence[FloatTree]:
         return self.trees[: self.n_predicting]
+
+    @property
+    def n_rounds(self) -> int:
+        return -(-len(self.trees) // self.trees_per_round)
+
+    def first_rounds(self, count: int | None) -> "Ensemble":
+        """The same model, predicting with only this many rounds. None stands for all."""
+        return replace(self, n_predicting=count and count * self.trees_per_round)
 
     def seen(self, x: NDArray[Any], columns: Any = slice(None)) -> Floats:
         """What the trees compare with their thresholds: for rows, or for cells of these columns."""

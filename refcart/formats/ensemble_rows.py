@@ -37,6 +37,11 @@ class InputColumns:
             cells[:, j] = decoded(rows[:, j], levels, np.nan)
         return cells
 
+    def codes_among(self, column: int, own: Sequence[Any]) -> Floats:
+        """Each of the column's levels by its index among a model's `own` levels, or -1."""
+        codes = {label_key(level): k for k, level in enumerate(own)}
+        return np.array([codes.get(label_key(each), -1) for each in self.levels[column]], float)
+
     def frame(self, rows: Floats, names: Sequence[str] | None = None) -> Any:
         import pandas
 

@@ -50,13 +50,16 @@ def read_number(written: object) -> Exact | float:
 
 
 def load_fit_document(path: str | Path) -> FitDocument:
-    data = read_bytes(path)
+    return parse_fit_document(read_bytes(path), str(path))
+
+
+def parse_fit_document(data: bytes, source: str) -> FitDocument:
     try:
         # Typed nodes would drop the key by which a multiway tree is told.
-        parsed = parse_json(data, str(path)) if b'"children"' in data else _with_typed_nodes(data)
+        parsed = parse_json(data, source) if b'"children"' in data else _with_typed_nodes(data)
     except (msgspec.MsgspecError, ValueError, RecursionError):
-        parsed = parse_json(data, str(path))  # It takes NaN too, and says what else is wrong.
-    return read_fit_document(parsed, str(path))
+        parsed = parse_json(data, source)  # It takes NaN too, and says what else is wrong.
+    return read_fit_document(parsed, source)
 
 
 def _with_typed_nodes(data: bytes | msgspec.Raw) -> dict[str, Any]:

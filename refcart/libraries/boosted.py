@@ -9,8 +9,8 @@ from refcart.errors import InputError
 from refcart.formats.ensemble import NotPlainTrees
 from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.lightgbm import boosting as lightgbm
-from refcart.libraries.onnx.document import as_xgboost
-from refcart.libraries.readers import packages_of, read_ensemble
+from refcart.libraries.onnx.auditing import as_xgboost
+from refcart.libraries.readers import library_of, read_ensemble
 from refcart.libraries.reports import unchecked_report
 from refcart.libraries.sklearn import boosting as sklearn
 from refcart.libraries.xgboost import boosting as xgboost
@@ -28,11 +28,11 @@ def is_boosted(model: Any) -> bool:
     """Whether it is a gradient booster. AdaBoost is none."""
     kinds = {kind.__name__ for kind in type(model).__mro__}
     is_model = "Booster" in kinds or hasattr(model, "fit")
-    return bool(kinds & _OF_SKLEARN or (is_model and packages_of(model) & {"xgboost", "lightgbm"}))
+    return bool(kinds & _OF_SKLEARN or (is_model and library_of(model) in ("xgboost", "lightgbm")))
 
 
 def audit_booster(model: Any, inputs: Inputs, workers: Workers) -> Report:
-    """`model` is fitted, or is a file's path, or is what such a file holds."""
+    """`model` is fitted, or is a `ModelFile`, or is the parsed JSON of one."""
     if inputs.tolerance < 0:
         raise InputError("tolerance must be 0 or more.")
     try:

@@ -8,7 +8,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import refcart
-from refcart.comparing import files
+from refcart.libraries import model_files
 from tests.compare import graphs
 from tests.compare.converters import CONVERTERS, differ, fitted, generated
 from tests.compare.test_damage import kinds_of
@@ -86,15 +86,17 @@ def test_the_causes_that_the_page_gives():
 
 
 def test_an_onnx_file_that_keeps_the_side_of_nan_is_the_same(tmp_path, monkeypatch):
+    from onnxruntime import InferenceSession
+
     model, X = fitted("tree")
     graph = graphs.converted(model, X)
     sides_of_nan = next(a for a in graph.graph.node[0].attribute if "tracks_true" in a.name)
     sides_of_nan.ints[:] = model.tree_.missing_go_to_left.tolist()
     (path := tmp_path / "tree.onnx").write_bytes(graph.SerializeToString())
-    for other in (path, graph, path.read_bytes(), files.runtime.session_of(path.read_bytes())):
+    for other in (path, graph, path.read_bytes(), InferenceSession(path.read_bytes())):
         found = refcart.compare(model, other, X)
         assert (found.same, found.method) == (True, "proof") and "onnxruntime" in found.sides[1]
-    monkeypatch.setattr(files, "find_spec", lambda name: None)
+    monkeypatch.setattr(model_files, "find_spec", lambda name: None)
     found = refcart.compare(model, path, X)
     assert found.same and "onnxruntime is not installed" in str(found)
 

@@ -8,7 +8,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 import refcart
-from refcart.libraries.readers import model_format, read_ensemble
+from refcart.libraries.model_files import ModelFile
+from refcart.libraries.readers import read_ensemble
 from tests.compare.graphs import MODES, by_hand, converted, run
 from tests.compare.test_readers import assert_predicts
 from tests.compare.zoo import NEEDS_ONNX, fitted, hard_rows, table
@@ -36,7 +37,7 @@ def test_every_mode_in_every_form(opset, dtype, missing):
 def test_what_the_converters_write(name, tmp_path):
     model, X = fitted(name)
     (path := tmp_path / "model").write_bytes((graph := converted(model, X)).SerializeToString())
-    assert model_format(path) == "onnx"
+    assert ModelFile.read(path).format.name == "onnx"
     rows = hard_rows(ensemble := read_ensemble(path), X)
     assert_predicts(ensemble, rows, run(graph, rows))
 

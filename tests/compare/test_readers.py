@@ -12,7 +12,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 import refcart
 from refcart.formats.ensemble import NotPlainTrees
-from refcart.libraries.readers import model_format, read_ensemble
+from refcart.libraries.model_files import ModelFile
+from refcart.libraries.readers import read_ensemble
 from tests.compare.zoo import (
     NEEDS_LIGHTGBM,
     NEEDS_XGBOOST,
@@ -58,7 +59,7 @@ def test_a_saved_file_is_read_as_the_function_that_its_model_is(name, tmp_path):
     """[readers.files]"""
     model, X = fitted(name)
     for path in saved_files(name, tmp_path):
-        assert model_format(path) == name.split("-")[0]
+        assert ModelFile.read(path).format.name == name.split("-")[0]
         rows = hard_rows(ensemble := read_ensemble(path), X, 500)
         assert_predicts(ensemble, rows, predicted(model, rows))
 
@@ -125,9 +126,9 @@ def test_a_tree_of_ours_is_read(tmp_path):
     """[readers.own]"""
     X, y = table(has_nan=True, n_rows=60)
     fit = refcart.fit(X, y, "squared_error", max_depth=4, columns={3: "categorical"})
-    refcart.save(fit, tmp_path / "tree.json")
-    assert model_format(tmp_path / "tree.json") is None
-    for ensemble in map(read_ensemble, (fit, tmp_path / "tree.json")):
+    refcart.save(fit, refcart.load(tmp_path / "tree.json"))
+    assert ModelFile.read(tmp_path / "tree.json").is_tree_document
+    for ensemble in map(read_ensemble, (fit, refcart.load(tmp_path / "tree.json"))):
         rows = hard_rows(ensemble, X, 300)
         assert_predicts(ensemble, rows, np.array(fit.tree.predict(rows), float))
 

@@ -8,7 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from refcart.formats.ensemble import Ensemble, Floats, FloatTree, InputStep, Levels, NotPlainTrees
+from refcart.formats.ensemble import (
+    Ensemble,
+    Floats,
+    FloatTree,
+    InputStep,
+    Levels,
+    NotPlainTrees,
+    bits_of,
+)
+from refcart.formats.files import parse_json
+from refcart.libraries.file_format import FileFormat
+from refcart.libraries.lightgbm import runtime
 from refcart.libraries.lightgbm.adapter import ZERO
 
 _LINKS = {
@@ -25,18 +36,41 @@ _MISSING_TYPES = ("None", "Zero", "NaN")
 _LINEAR = "This LightGBM model has linear models in its leaves."
 
 
+FORMATS = [
+    FileFormat(
+        "lightgbm",
+        "LightGBM",
+        rb"\A(\xef\xbb\xbf)?\s*tree\r?\n",
+        lambda data, name: _from_text(data.decode("utf-8-sig")),
+        "lightgbm",
+        runtime.load,
+    ),
+    # LightGBM cannot load its own JSON.
+    FileFormat(
+        "lightgbm",
+        "LightGBM",
+        rb'"num_tree_per_iteration"\s*:',
+        lambda data, name: from_document(parse_json(data, name)),
+    ),
+]
+
+
+def booster_of(model: Any) -> Any:
+    return getattr(model, "booster_", model)
+
+
 def from_model(model: Any) -> Ensemble:
-    """A `Booster`, or one of the scikit-learn wrappers."""
-    booster = getattr(model, "booster_", model)
-    ensemble = from_text(booster.model_to_string(num_iteration=-1))
+    """Read a `Booster`, or one of the scikit-learn wrappers."""
+    booster = booster_of(model)
+    ensemble = _from_text(booster.model_to_string(num_iteration=-1))
     if booster.best_iteration > 0:
-        ensemble = replace(ensemble, n_predicting=booster.best_iteration * ensemble.trees_per_round)
+        ensemble = ensemble.first_rounds(booster.best_iteration)
     if ensemble.classes and hasattr(model, "classes_"):
         ensemble = replace(ensemble, classes=tuple(model.classes_.tolist()))
     return ensemble
 
 
-def from_text(text: str) -> Ensemble:
+def _from_text(text: str) -> Ensemble:
     body, end, rest = text.replace("\r\n", "\n").partition("\nend of trees")
     if not end:
         raise ValueError("it is cut short")
@@ -159,8 +193,7 @@ def _left_levels(tree: Mapping[str, Any], index: int) -> frozenset[float]:
     if "level_sets" in tree:
         return frozenset(tree["level_sets"][index])
     start, end = _numbers(tree, "cat_boundaries").astype(np.intp)[index : index + 2]
-    words = _numbers(tree, "cat_threshold")[start:end].astype("<u4")
-    bits = np.unpackbits(words.view(np.uint8), bitorder="little")
+    bits = bits_of(_numbers(tree, "cat_threshold")[start:end])
     return frozenset(map(float, np.flatnonzero(bits)))
 
 

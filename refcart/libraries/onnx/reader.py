@@ -8,6 +8,8 @@ import numpy as np
 
 from refcart.errors import RefcartError
 from refcart.formats.ensemble import TO_FLOAT32, Ensemble, InputStep, NotPlainTrees, Width
+from refcart.libraries.file_format import FileFormat
+from refcart.libraries.onnx import runtime
 from refcart.libraries.onnx.trees import indexed_nodes, listed_nodes, numbers, trees_of
 
 _OPERATORS = ("TreeEnsembleRegressor", "TreeEnsembleClassifier", "TreeEnsemble")
@@ -21,7 +23,7 @@ _LINKS = {"Exp": "exp", "Sigmoid": "logistic", "Softmax": "softmax"}
 _SHAPES = ("Identity", "ZipMap", "Reshape", "Flatten", "Squeeze", "Unsqueeze")
 
 
-def parse(data: bytes) -> Any:
+def _parse(data: bytes) -> Any:
     """The `ModelProto`. No file that it names is opened."""
     try:
         import onnx
@@ -37,12 +39,13 @@ def parse(data: bytes) -> Any:
     return model
 
 
-def inputs_of(model: Any) -> list[Any]:
+def _inputs_of(model: Any) -> list[Any]:
     constants = {each.name for each in model.graph.initializer}
     return [each for each in model.graph.input if each.name not in constants]
 
 
-def from_model(model: Any) -> Ensemble:
+def _from_bytes(data: bytes, name: str) -> Ensemble:
+    model = _parse(data)
     graph = model.graph
     operators = [node for node in graph.node if node.op_type in _OPERATORS]
     if len(operators) != 1:
@@ -61,7 +64,9 @@ def from_model(model: Any) -> Ensemble:
     return replace(
         ensemble,
         steps=tuple(steps),
-        parameters={"producer": model.producer_name, "producer_version": model.producer_version},
+        has_categorical_splits=False,
+        may_cast_predictions=True,
+        parameters={"producer": model.producer_name},
     )
 
 
@@ -136,9 +141,9 @@ def _before(model: Any, operator: Any) -> tuple[list[Any], Any]:
     while name in makers and makers[name].input:
         chain.append(makers.pop(name))
         name = chain[-1].input[0]
-    if [each.name for each in inputs_of(model)] != [name]:
+    if [each.name for each in _inputs_of(model)] != [name]:
         raise NotPlainTrees("The ONNX trees do not read the graph's one input.")
-    return chain[::-1], inputs_of(model)[0]
+    return chain[::-1], _inputs_of(model)[0]
 
 
 def _steps(node: Any, constants: Mapping[str, Any], n_columns: int) -> Iterator[InputStep]:
@@ -190,3 +195,8 @@ def _followed_by(ensemble: Ensemble, node: Any, constants: Mapping[str, Any]) ->
         if ensemble.link == "exp" and factor > 0:
             return replace(ensemble, base=ensemble.base + np.log(factor), base_error=2.0**-23)
     raise NotPlainTrees(f"The ONNX graph has a {kind} after its trees.")
+
+
+_SIGNATURE = rb"\A\x08[\x01-\x7f][\x12\x1a\x22\x28\x32\x3a\x42]"
+"""The field `ir_version` of a `ModelProto`, and the tag of one that can follow it."""
+FORMAT = FileFormat("onnx", "ONNX", _SIGNATURE, _from_bytes, "onnxruntime", runtime.load, True)

@@ -15,6 +15,7 @@ from refcart.formats.ensemble import (
     InputStep,
     Levels,
     NotPlainTrees,
+    bits_of,
 )
 from refcart.libraries.sklearn.adapter import categorical_columns, has_classes
 
@@ -29,7 +30,6 @@ _LINKS = {
 
 def from_model(model: Any) -> Ensemble:
     """A tree, or an ensemble of trees."""
-    from sklearn import __version__ as version
     from sklearn.exceptions import NotFittedError
     from sklearn.utils import get_tags
     from sklearn.utils.validation import check_is_fitted
@@ -44,15 +44,18 @@ def from_model(model: Any) -> Ensemble:
         raise NotPlainTrees(f"refcart reads no trees in this {type(model).__name__}.")
     if has_classes(model) and getattr(model, "n_outputs_", 1) > 1:
         raise NotPlainTrees("This classifier has several outputs.")
-    names = getattr(model, "feature_names_in_", None)
     return replace(
         read(model),
         classes=tuple(model.classes_.tolist()) if has_classes(model) else None,
         takes_missing=get_tags(model).input_tags.allow_nan,
-        names=None if names is None else tuple(names),
-        version=version,
-        parameters=model.get_params(deep=False),
+        names=fitted_names(model),
     )
+
+
+def fitted_names(model: Any) -> tuple[str, ...] | None:
+    """The names of the columns, if the model was fitted on a data frame."""
+    names = getattr(model, "feature_names_in_", None)
+    return None if names is None else tuple(names)
 
 
 def _ensemble(model: Any, trees: list[FloatTree], base: Any = None, **rest: Any) -> Ensemble:
@@ -100,8 +103,7 @@ def _bagging(model: Any) -> Ensemble:
 def _link(model: Any) -> dict[str, Any]:
     if (name := type(model._loss.link).__name__) not in _LINKS:
         raise NotPlainTrees(f"refcart does not know the link {name}.")
-    objective = model.loss if isinstance(model.loss, str) else type(model.loss).__name__
-    return {"link": _LINKS[name][0], "slope": _LINKS[name][1], "objective": objective}
+    return {"link": _LINKS[name][0], "slope": _LINKS[name][1]}
 
 
 def _gradient_boosting(model: Any) -> Ensemble:
@@ -145,8 +147,8 @@ def _predictor(predictor: Any, output: int, order: Any, codes: dict[int, list[An
     is_leaf, column = nodes["is_leaf"] > 0, order[nodes["feature_idx"]]
     missing_left, levels = nodes["missing_go_to_left"] > 0, {}
     for node in np.flatnonzero((nodes["is_categorical"] > 0) & ~is_leaf).tolist():
-        words = predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]].astype("<u4")
-        bits, known = np.unpackbits(words.view(np.uint8), bitorder="little"), codes[column[node]]
+        bits = bits_of(predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]])
+        known = codes[column[node]]
         left = frozenset(float(level) for level, bit in zip(known, bits, strict=False) if bit)
         levels[node] = Levels(left, frozenset(map(float, known)) - left, bool(missing_left[node]))
     return FloatTree(
@@ -179,7 +181,20 @@ def _ada_boost(model: Any) -> Ensemble:
     return _ensemble(model, trees, link=link, slope=1 / (n_classes - 1))
 
 
-def steps_of(transformer: Any) -> Iterator[InputStep]:
+def behind_pipeline(ensemble: Ensemble, outer: Any) -> Ensemble:
+    """The ensemble as it predicts from inside a pipeline. A search changes nothing."""
+    if hasattr(outer, "best_estimator_"):
+        return ensemble
+    steps = tuple(step for _, each in outer.steps[:-1] for step in _steps_of(each))
+    return replace(
+        ensemble,
+        steps=steps + ensemble.steps,
+        takes_missing=ensemble.takes_missing or any(step.kind == "fill" for step in steps),
+        names=fitted_names(outer),
+    )
+
+
+def _steps_of(transformer: Any) -> Iterator[InputStep]:
     """What a step of a pipeline does to each cell, if that is all that it does."""
     if transformer in (None, "passthrough"):
         return

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from refcart.errors import InputError
-from refcart.formats.ensemble import Floats, FloatTree
+from refcart.formats.ensemble import Floats, FloatTree, as_float32
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf|nan)"
 _LEAF = re.compile(rf"(?P<id>\d{{1,9}}):leaf=(?P<value>{_NUMBER})(?:,cover=(?P<cover>{_NUMBER}))?")
@@ -43,14 +43,13 @@ def read_trees(text: str, names: Sequence[str]) -> list[FloatTree]:
 
 
 def _tree(nodes: list[dict[str, str]], names: Sequence[str]) -> FloatTree:
-    places = {node["id"]: place for place, node in enumerate(nodes)}
+    indices = {node["id"]: index for index, node in enumerate(nodes)}
 
     def child(side: str) -> list[int]:
-        return [places.get(node[side], len(nodes)) if side in node else -1 for node in nodes]
+        return [indices.get(node[side], len(nodes)) if side in node else -1 for node in nodes]
 
-    @np.errstate(over="ignore")
     def numbers(key: str) -> Floats:
-        return np.array([float(node.get(key, "nan")) for node in nodes], "f4").astype(np.float64)
+        return as_float32([float(node.get(key, "nan")) for node in nodes])
 
     has_statistics = all("cover" in node for node in nodes)
     return FloatTree(

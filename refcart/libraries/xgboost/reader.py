@@ -16,7 +16,11 @@ from refcart.formats.ensemble import (
     InputStep,
     Levels,
     NotPlainTrees,
+    as_float32,
 )
+from refcart.formats.files import parse_json
+from refcart.libraries.file_format import FileFormat
+from refcart.libraries.xgboost import runtime
 from refcart.libraries.xgboost.ubjson import Decoder
 
 _LINKS = {
@@ -33,23 +37,55 @@ _LINKS = {
 }
 
 
+_UBJSON = FileFormat(
+    "xgboost",
+    "XGBoost",
+    rb"\A\{[LlIUi]",
+    lambda data, name: from_document(Decoder(data).value()),
+    "xgboost",
+    runtime.load,
+)
+FORMATS = [
+    _UBJSON,
+    _UBJSON._replace(
+        signature=rb'"gradient_booster"\s*:',
+        read=lambda data, name: from_document(parse_json(data, name)),
+    ),
+]
+REFUSED_FILES = {
+    rb"binf|.{4}[\x00-\xff]\x00\x00\x00.{1,2}\x00\x00.{100,200}(gbtree|dart)": (
+        "is in XGBoost's old binary format. Load it in XGBoost 3.0 or earlier, and call "
+        "save_model('model.json')"
+    ),
+    rb'booster\[0\]|0:(\[|leaf=)|\[\s*"?\s*\{\s*\\?"nodeid': (
+        "is a dump of XGBoost's trees, which lacks the objective and the starting score. Give the "
+        "file that save_model('model.json') writes"
+    ),
+}
+"""How each file that is not read begins, and what to tell the user."""
+
+
+def booster_of(model: Any) -> Any:
+    return model.get_booster() if hasattr(model, "get_booster") else model
+
+
 def from_model(model: Any) -> Ensemble:
-    """A `Booster`, or one of the scikit-learn wrappers."""
-    booster = model.get_booster() if hasattr(model, "get_booster") else model
+    """Read a `Booster`, or one of the scikit-learn wrappers."""
+    booster = booster_of(model)
     ensemble = from_document(Decoder(bytes(booster.save_raw("ubj"))).value())
     settings = dict(_flat(json.loads(booster.save_config())))
     ensemble = replace(ensemble, parameters={**settings, **ensemble.parameters})
     if booster is model:
         return ensemble
-    if (best := booster.attr("best_iteration")) is not None:
-        ensemble = replace(ensemble, n_predicting=(int(best) + 1) * ensemble.trees_per_round)
+    ensemble = ensemble.first_rounds(ensemble.best_round)
     if model.missing is not None and not np.isnan(model.missing):
-        marker = np.full(ensemble.n_columns, float(np.float32(model.missing)))
+        marker = np.full(ensemble.n_columns, as_float32(model.missing))
         ensemble = replace(ensemble, steps=(TO_FLOAT32, InputStep("blank", marker)))
     return ensemble
 
 
 def from_document(document: Mapping[str, Any]) -> Ensemble:
+    """Read a parsed model file. JSON has each float32 as a short decimal, so it is cast back."""
     learner = document["learner"]
     booster, sizes = learner["gradient_booster"], learner["learner_model_param"]
     if booster["name"] == "gblinear":
@@ -59,11 +95,12 @@ def from_document(document: Mapping[str, Any]) -> Ensemble:
     link = _LINKS.get(objective, "identity")
     n_scores = max(int(sizes["num_class"]), int(sizes.get("num_target", 1)), 1)
     _check_bookkeeping(model)
-    scales = _singles(booster.get("weight_drop", np.ones(len(model["trees"])))).tolist()
+    scales = as_float32(booster.get("weight_drop", np.ones(len(model["trees"])))).tolist()
     trees = [_tree(*each) for each in zip(model["trees"], model["tree_info"], scales, strict=True)]
-    start = np.broadcast_to(_singles(sizes["base_score"].strip("[]").split(",")), n_scores)
+    start = np.broadcast_to(as_float32(sizes["base_score"].strip("[]").split(",")), n_scores)
     base, base_error = margin(start, link)
     parallel = int(model["gbtree_model_param"].get("num_parallel_tree", 1))
+    best = learner.get("attributes", {}).get("best_iteration")
     is_binary = objective in ("binary:logistic", "binary:hinge") and n_scores == 1
     return Ensemble(
         "XGBoost",
@@ -77,6 +114,7 @@ def from_document(document: Mapping[str, Any]) -> Ensemble:
         classes=tuple(range(max(n_scores, 2))) if is_binary or link == "softmax" else None,
         names=tuple(learner.get("feature_names", ())) or None,
         categories=dict(_categories(model.get("cats", {}).get("enc", ()))),
+        best_round=None if best is None else int(best) + 1,
         trees_per_round=parallel * (n_scores // trees[0].value.shape[1] if trees else 1),
         version=".".join(map(str, document["version"])),
         objective=objective,
@@ -114,11 +152,6 @@ def _check_bookkeeping(model: Mapping[str, Any]) -> None:
             raise ValueError(f"the lists of nodes of tree {tree['id']} do not agree")
 
 
-def _singles(numbers: Any) -> Floats:
-    """JSON has the shortest decimal of a float32, which is another number as a double."""
-    return np.asarray(numbers, dtype=np.float64).astype(np.float32).astype(np.float64)
-
-
 def margin(start: Floats, link: str) -> tuple[Floats, float]:
     """`base_score` is a prediction, which XGBoost turns into a score in float32."""
     if link not in ("logistic", "exp"):
@@ -132,7 +165,7 @@ def margin(start: Floats, link: str) -> tuple[Floats, float]:
 
 def _tree(tree: Mapping[str, Any], output: int, scale: float) -> FloatTree:
     left, right = (np.array(tree[f"{side}_children"], np.intp) for side in ("left", "right"))
-    conditions, unscaled = _singles(tree["split_conditions"]), _singles(tree["base_weights"])
+    conditions, unscaled = as_float32(tree["split_conditions"]), as_float32(tree["base_weights"])
     width = max(int(tree["tree_param"].get("size_leaf_vector", 1)), 1)
     is_leaf = left < 0
     if width == 1:
@@ -140,7 +173,7 @@ def _tree(tree: Mapping[str, Any], output: int, scale: float) -> FloatTree:
     else:
         value = unscaled.reshape(-1, width).copy()
         if "leaf_weights" in tree:  # Then a leaf's right child is its place among these.
-            value[is_leaf] = _singles(tree["leaf_weights"]).reshape(-1, width)[right[is_leaf]]
+            value[is_leaf] = as_float32(tree["leaf_weights"]).reshape(-1, width)[right[is_leaf]]
     levels = {}
     parts = (tree.get(f"categories_{part}", ()) for part in ("nodes", "segments", "sizes"))
     for node, start, size in zip(*parts, strict=True):
@@ -157,8 +190,8 @@ def _tree(tree: Mapping[str, Any], output: int, scale: float) -> FloatTree:
         scale,
         strict=np.ones(len(left), bool),
         levels=levels,
-        gain=_singles(tree["loss_changes"]) if len(tree.get("loss_changes", ())) else None,
-        cover=_singles(tree["sum_hessian"]) if len(tree.get("sum_hessian", ())) else None,
+        gain=as_float32(tree["loss_changes"]) if len(tree.get("loss_changes", ())) else None,
+        cover=as_float32(tree["sum_hessian"]) if len(tree.get("sum_hessian", ())) else None,
         unscaled=unscaled if width == 1 else None,
     )
 

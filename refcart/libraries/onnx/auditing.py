@@ -1,7 +1,6 @@
 """What an ONNX file can be audited as: one tree, or XGBoost's rounds [readers.onnx-audit]."""
 
 import dataclasses
-import os
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,10 +12,8 @@ from refcart.formats.documents import (
     SplitDocument,
     TreeDocument,
 )
-from refcart.formats.ensemble import TO_FLOAT32, Ensemble, FloatTree, NotPlainTrees
-from refcart.formats.reading import load_fit_document
+from refcart.formats.ensemble import TO_FLOAT32, Ensemble, FloatTree
 from refcart.libraries.dialects import named_dialect
-from refcart.libraries.readers import model_format, read_ensemble
 
 _NAME, _MLTOOLS = "ONNX", "OnnxMLTools"
 _OBJECTIVES = {
@@ -26,19 +23,13 @@ _OBJECTIVES = {
 }
 
 
-def is_tree_file(path: str | os.PathLike[str]) -> bool:
-    """Whether it is audited as one tree: a tree document, or an ONNX file of one plain tree."""
-    try:
-        kind = model_format(path)
-        return _is_one_tree(read_ensemble(path)) if kind == "onnx" else kind is None
-    except NotPlainTrees:
-        return False
-
-
-def load_tree_file(path: str | os.PathLike[str]) -> FitDocument:
-    if model_format(path) is None:
-        return load_fit_document(os.fspath(path))
-    ensemble = read_ensemble(path)
+def as_tree(ensemble: Ensemble) -> FitDocument | None:
+    """The model as a tree document, if it is one tree with no base, link or rescaling."""
+    is_boosted = ensemble.base.any() or ensemble.parameters["producer"] == _MLTOOLS
+    if len(ensemble.trees) != 1 or ensemble.link != "identity" or is_boosted:
+        return None
+    if ensemble.trees[0].levels or any(step.kind != "cast" for step in ensemble.steps):
+        return None
     if ensemble.parameters["producer"] == "skl2onnx":
         dialect = named_dialect("sklearn")
     else:
@@ -54,22 +45,20 @@ def load_tree_file(path: str | os.PathLike[str]) -> FitDocument:
 
 
 def as_stored(dialect: Dialect, document: FitDocument) -> Dialect:
-    """The dialect of the program that grew the tree, with what the conversion changes."""
+    """Adjust the dialect of the program that grew a tree for what a conversion to ONNX changes."""
     if document.name != _NAME or document.dialect is None:
         return dialect
     return replace(dialect, output=dialect.output or document.dialect.output, unseen="any")
 
 
 def as_xgboost(ensemble: Ensemble) -> Ensemble | None:
-    """onnxmltools keeps XGBoost's thresholds and leaves bit for bit, and its way of asking."""
-    asks_so = all(
-        tree.strict is not None and tree.strict[tree.left >= 0].all() for tree in ensemble.trees
-    )
-    if (
-        ensemble.parameters["producer"] != _MLTOOLS
-        or not asks_so
-        or ensemble.steps != (TO_FLOAT32,)
-    ):
+    """The XGBoost model that it was converted from, if it looks like one.
+
+    onnxmltools keeps XGBoost's thresholds and leaves bit for bit, and its test x < t.
+    """
+    is_strict = all(t.strict is not None and t.strict[t.inner].all() for t in ensemble.trees)
+    is_converted = ensemble.parameters["producer"] == _MLTOOLS
+    if not (is_converted and is_strict and ensemble.steps == (TO_FLOAT32,)):
         return None
     return dataclasses.replace(
         ensemble,
@@ -81,13 +70,6 @@ def as_xgboost(ensemble: Ensemble) -> Ensemble | None:
         else 0.0,
         parameters={},
     )
-
-
-def _is_one_tree(ensemble: Ensemble) -> bool:
-    tree = ensemble.trees[0]
-    is_boosted = ensemble.base.any() or ensemble.parameters["producer"] == _MLTOOLS
-    is_plain = all(step.kind == "cast" for step in ensemble.steps) and not tree.levels
-    return len(ensemble.trees) == 1 and ensemble.link == "identity" and is_plain and not is_boosted
 
 
 def _nodes(ensemble: Ensemble) -> list[NodeDocument]:

@@ -9,97 +9,79 @@ import numpy as np
 
 from refcart import limits
 from refcart.cart.settings import task_of
-from refcart.cart.tree import Node, StoredSummary, Tree
-from refcart.comparing.files import by_reading
+from refcart.cart.tree import Tree
 from refcart.comparing.outputs import Output
-from refcart.comparing.sides import Side
+from refcart.comparing.side import Side
 from refcart.data.inputs import has_default_names
 from refcart.data.table import Column
-from refcart.errors import InputError, LimitError
+from refcart.errors import InputError, LimitError, located
 from refcart.exact import nearest_double
 from refcart.formats.documents import Dialect, FitDocument, NodeDocument, TreeDocument
 from refcart.formats.ensemble import TO_FLOAT32, Floats
 from refcart.formats.ensemble_rows import InputColumns, label_key
 from refcart.formats.reading import read_column, read_number, read_shape, read_split
 from refcart.formats.saved import tree_of
-from refcart.libraries.own_reader import from_tree
-
-_ZERO = Fraction(0)
+from refcart.libraries.tree_reader import from_nodes, splits_and_values, uses_surrogates
 
 
 def of_tree(tree: Tree, name: str) -> Side:
-    classes = tree.targets[0].levels if len(tree.targets) == 1 else ()
+    """One of refcart's trees, which routes the rows itself."""
+    side = Side.read(name, tree, program="refcart", has_labels=True)
+    splits = side.splits or splits_and_values(tree)
+    classes = splits.classes if len(tree.targets) == 1 else None
+    labels = np.array(list(tree.of_each_node("value")), dtype=object) if classes else None
 
     def call(rows: Floats, columns: InputColumns) -> Output:
-        leaves, inverse = np.unique(tree.apply(columns.cells(rows)), return_inverse=True)
-        nodes = [tree.nodes[leaf] for leaf in leaves.tolist()]
-        numbers = [each.shares if tree.targets[0].levels else each.value for each in nodes]
-        values = np.array([np.hstack(each) if tree.targets[1:] else each for each in numbers])
-        values = values.astype(np.float64).reshape(len(nodes), -1)
-        labels = np.array([each.value for each in nodes], dtype=object) if classes else None
-        return Output(values, labels).take(inverse)
+        return Output(splits.trees[0].value, labels).take(tree.apply(columns.cells(rows)))
 
-    side = Side(name, "refcart", [call], classes=classes or None, has_labels=True)
-    side = side.reading(lambda: from_tree(tree))
+    names = None if has_default_names(tree.columns) else splits.names
     return replace(
-        side,
-        guide=side.guide or from_tree(tree, splits_only=True),
-        width=len(tree.columns),
-        names=None if has_default_names(tree.columns) else [each.name for each in tree.columns],
+        side, splits=splits, calls=[call], classes=classes, width=splits.n_columns, names=names
     )
 
 
 def of_document(document: FitDocument, name: str) -> Side:
-    try:
+    with located(name):
         if document.dialect is None or document.dialect.input == "exact":
             with suppress(InputError):  # It may lack what a saved tree has.
                 return of_tree(tree_of(document.tree), name)
         return _of_foreign(document.tree, document.dialect or Dialect(), name)
-    except InputError as error:
-        raise type(error)(f"{name}: {error}") from None
 
 
 def _of_foreign(document: TreeDocument, dialect: Dialect, name: str) -> Side:
-    shape, columns = read_shape(document.nodes), _columns(document)
+    nodes, shape, columns = document.nodes, read_shape(document.nodes), _columns(document)
     classes, has_shares = _classes(document)
-    nodes, unknown = [], set()
-    for index, (node, children) in enumerate(zip(document.nodes, shape, strict=True)):
-        split = read_split(node.split, columns, index) if node.split else None
-        value = None if children else _value(node, classes, has_shares)
-        summary = StoredSummary(0, _size(node, dialect) or _ZERO, value, value, _ZERO, _ZERO)
-        nodes.append(Node(summary, 0, split, node.left, node.right))
-        if split and children:
-            has_sizes = all(_size(document.nodes[child], dialect) for child in children)
-            if split.surrogates or split.missing == "stay" or not (split.missing or has_sizes):
-                unknown.add(split.column)
-    values = [node.value for node in nodes if node.is_leaf]
-    if len({len(each) for each in values}) > 1:
+    splits = [read_split(n.split, columns, k) if n.split else None for k, n in enumerate(nodes)]
+    sizes = [_size(node, dialect) or 0 for node in nodes]
+    leaves = {k: _value(node, classes, has_shares) for k, node in enumerate(nodes) if not shape[k]}
+    width, *other_widths = set(map(len, leaves.values()))
+    if other_widths:
         raise InputError("Its leaves differ in their number of outputs.")
-    blank = StoredSummary(0, _ZERO, values[0], values[0], _ZERO, _ZERO)
-    nodes = [n if n.is_leaf else replace(n, summary=replace(blank, weight=n.weight)) for n in nodes]
-    target = Column("y", "categorical", classes) if classes else Column("y")
-    trees = from_tree(Tree(nodes, tuple(columns), (target,), ""), splits_only=True)
-    levels = {
-        index: each
-        if getattr(nodes[index].split, "right_levels", None) is not None or document.columns
-        else each._replace(others_left=False)
-        for index, each in trees.trees[0].levels.items()
-    }
-    trees = replace(
-        trees,
+    values = [leaves.get(k, [np.nan] * width) for k in range(len(nodes))]
+    ensemble = from_nodes(shape, splits, sizes, values, columns, classes)
+    levels, never_missing = dict(ensemble.trees[0].levels), set()
+    for k, (split, children) in enumerate(zip(splits, shape, strict=True)):
+        if not (split and children):
+            continue
+        if uses_surrogates(split) or not (split.missing or all(sizes[c] for c in children)):
+            never_missing.add(split.column)
+        if k in levels and split.right_levels is None and not document.columns:
+            levels[k] = levels[k]._replace(others_left=False)  # No level is known to be new.
+    ensemble = replace(
+        ensemble,
         library="document",
-        trees=[replace(trees.trees[0], levels=levels)],
+        trees=[replace(ensemble.trees[0], levels=levels)],
         steps=(TO_FLOAT32,) * (dialect.input == "float32"),
         stored="float32" if "float32" in (dialect.output, dialect.arithmetic) else "float64",
-        names=trees.names if document.columns and not has_default_names(columns) else None,
+        names=ensemble.names if document.columns and not has_default_names(columns) else None,
     )
-    side = Side(name, None, (), has_labels=True, has_shares=has_shares, complete=frozenset(unknown))
-    side = by_reading(side.reading(lambda: trees))
-    return replace(side, width=len(columns) if document.columns else None)
+    side = Side.of(name, ensemble, has_labels=True, has_shares=has_shares)
+    width_given = side.width if document.columns else None
+    return replace(side, width=width_given, never_missing=frozenset(never_missing)).run_by_refcart()
 
 
 def _columns(document: TreeDocument) -> list[Column]:
-    """Those that it lists, with the levels that its splits name where it does not list them."""
+    """The document's columns. Where it lists no levels, they are those that its splits name."""
     splits = [
         each
         for node in document.nodes
@@ -122,7 +104,7 @@ def _columns(document: TreeDocument) -> list[Column]:
 
 
 def _classes(document: TreeDocument) -> tuple[tuple[Any, ...], bool]:
-    """Its classes, if it has any, and whether its leaves have shares that lead to their labels."""
+    """The document's classes, if any, and whether each leaf's label has its greatest share."""
     leaves = [node for node in document.nodes if node.split is None]
     listed = read_column(document.targets[0]).levels if document.targets else ()
     is_classifier = listed or (
@@ -172,6 +154,6 @@ def _value(node: NodeDocument, classes: tuple[Any, ...], has_shares: bool) -> li
 
 
 def _size(node: NodeDocument, dialect: Dialect) -> Any:
-    """What decides where a value goes that the split has not seen [predict.unseen]."""
+    """The node's weight or count. A value that a split never saw goes to the larger child."""
     written = node.n if dialect.unseen == "more_rows" or node.weight is None else node.weight
     return None if written is None or dialect.unseen == "any" else read_number(written)
