@@ -126,7 +126,7 @@ def test_a_tree_of_ours_is_read(tmp_path):
     """[readers.own]"""
     X, y = table(has_nan=True, n_rows=60)
     fit = refcart.fit(X, y, "squared_error", max_depth=4, columns={3: "categorical"})
-    refcart.save(fit, refcart.load(tmp_path / "tree.json"))
+    refcart.save(fit, tmp_path / "tree.json")
     assert ModelFile.read(tmp_path / "tree.json").is_tree_document
     for ensemble in map(read_ensemble, (fit, refcart.load(tmp_path / "tree.json"))):
         rows = hard_rows(ensemble, X, 300)
