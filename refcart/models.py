@@ -6,8 +6,8 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any, Literal
 
-from refcart.auditing.audit import TOLERANCE, audit_table
-from refcart.auditing.case import settings_of
+from refcart.auditing.audit import audit_table
+from refcart.auditing.case import TOLERANCE, settings_of
 from refcart.auditing.results.report import Report
 from refcart.cart.fitting import Fit
 from refcart.cart.settings import task_of

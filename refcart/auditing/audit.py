@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from refcart.auditing.bulk.bounds import Slacks
+from refcart.auditing.bulk.bounds import BulkBounds
 from refcart.auditing.bulk.screen import screen, screen_importances, surveyed
-from refcart.auditing.case import AuditCase, settings_under, table_as_given
+from refcart.auditing.case import TOLERANCE, AuditCase, settings_under, table_as_given
 from refcart.auditing.defects.labelling import Defect, labelled
 from refcart.auditing.following import Followed
 from refcart.auditing.node.judge import judge_node
@@ -20,25 +20,21 @@ from refcart.auditing.pruning.path import judge_path
 from refcart.auditing.pruning.selection import judge_estimates
 from refcart.auditing.pruning.selection_choice import judge_choice
 from refcart.auditing.pruning.stopped import as_far_as_grown
-from refcart.auditing.pruning.subtree import judge_pruning, places_in
+from refcart.auditing.pruning.subtree import indices_in, judge_pruning
 from refcart.auditing.results.departures import CAUSES
 from refcart.auditing.results.findings import Finding
 from refcart.auditing.results.report import Report
 from refcart.auditing.rules.costs import rule_costs
-from refcart.auditing.rules.sorted_levels import engine_under
 from refcart.auditing.ties.seeds import tie_summary
 from refcart.auditing.tree.best_first import judge_order
 from refcart.auditing.tree.importances import judge_importances
 from refcart.auditing.tree.other_rows import other_rows
 from refcart.auditing.tree.predictions import judge_predictions
-from refcart.cart.engines import engine_named
 from refcart.cart.sample import Sample
 from refcart.data.table import Cells, Table
 from refcart.errors import InputError
 from refcart.exact import Exact, to_rational
 from refcart.formats.documents import Answer, Dialect
-
-TOLERANCE = Fraction(1, 1000)
 
 _PARTS = (
     *("splits", "numbers", "stops", "order", "pruning"),
@@ -74,9 +70,9 @@ def audit_table(
     if (tolerance := to_rational(tolerance)) < 0:
         raise InputError("tolerance must be 0 or more.")
     sample = Sample(table_as_given(table, dialect), settings_under(dialect, settings, table.task))
-    engine = engine_under(dialect, sample, engine_named(search))
-    case = AuditCase(sample, dialect, answer, engine, tolerance, max_features, queries, folds)
-    case.random_splits = random_splits
+    case = AuditCase(
+        sample, dialect, answer, search, tolerance, max_features, queries, folds, random_splits
+    )
     tree, report = Followed(case, answer.tree), case.report
     report.nodes, report.dialect = len(tree.nodes), dialect
     if dialect.input == "float32" and any(np.isinf(cells).any() for cells in case.seen):
@@ -100,7 +96,7 @@ def audit_table(
     return report
 
 
-def _judge_trees(tree: Followed) -> tuple[Followed, Slacks | None]:
+def _judge_trees(tree: Followed) -> tuple[Followed, BulkBounds | None]:
     """Judge the tree, and the unpruned one if any. Returns the larger, and the tree's survey."""
     case = tree.case
     if case.answer.unpruned is None:
@@ -108,7 +104,7 @@ def _judge_trees(tree: Followed) -> tuple[Followed, Slacks | None]:
     else:
         grown = Followed(case, case.answer.unpruned, "unpruned")
         _judge_growth(grown)
-        indices = places_in(tree, grown)
+        indices = indices_in(tree, grown)
     if indices is None or (tree.alpha is None and len(indices) < len(grown.nodes)):
         bulk = _judge_growth(tree)
         if tree.alpha is not None:
@@ -136,14 +132,14 @@ def _judge_pruned(
         costs = {
             index: f.cost or Fraction(0) for index, f in findings if f.cause == "pruned-too-much"
         }
-        findings = list(judge_pruning(tree, stopped, places_in(tree, stopped) or {}, alpha))
+        findings = list(judge_pruning(tree, stopped, indices_in(tree, stopped) or {}, alpha))
         failing = {index for index, finding in findings if finding.verdict == "wrong"}
         tree.stopped_early = {k: costs[k] for k in costs.keys() - failing} or {0: Fraction(0)}
     _record(tree, "pruning", findings)
     return stopped
 
 
-def _judge_growth(tree: Followed) -> Slacks | None:
+def _judge_growth(tree: Followed) -> BulkBounds | None:
     bulk = _judge_nodes(tree, decisions=True)
     if tree.case.random_splits:
         leave_splits_open(tree)
@@ -154,7 +150,7 @@ def _judge_growth(tree: Followed) -> Slacks | None:
     return bulk
 
 
-def _judge_nodes(tree: Followed, decisions: bool) -> Slacks | None:
+def _judge_nodes(tree: Followed, decisions: bool) -> BulkBounds | None:
     """One by one, but for those that the fast search lets the screen settle in bulk."""
     bulk = surveyed(tree, decisions)
     left = screen(bulk) if bulk else [(index, decisions) for index in tree.order]
@@ -170,7 +166,7 @@ def _record(tree: Followed, part: str, findings: Iterable[tuple[int, Finding]]) 
         tree.record(part, index, finding)
 
 
-def _judge_results(tree: Followed, grown: Followed, bulk: Slacks | None) -> None:
+def _judge_results(tree: Followed, grown: Followed, bulk: BulkBounds | None) -> None:
     case, answer = tree.case, tree.case.answer
     if answer.path is not None:
         case.record("path", judge_path(grown, answer.path))

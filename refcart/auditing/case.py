@@ -1,4 +1,4 @@
-"""One audit's data, settings and dialect, and the report that it fills."""
+"""The input of one audit, and the report that it fills."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,14 +13,18 @@ from refcart.auditing.bounds.sums import Arithmetic
 from refcart.auditing.results.findings import Finding
 from refcart.auditing.results.report import Report, note
 from refcart.auditing.rules.bins import Bins, binned_columns, gives_edges
-from refcart.cart.engines import Engine
+from refcart.auditing.rules.sorted_levels import engine_under
+from refcart.cart.engines import engine_named
 from refcart.cart.fitting import pruning_alpha
 from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings, default_criterion, per_class
 from refcart.data.table import Cells, Rows, Table, Task, is_missing
 from refcart.exact import Exact
 from refcart.exact.floats import is_double
-from refcart.formats.documents import Answer, Dialect, FitDocument
+from refcart.formats.documents import Answer, Dialect, FitDocument, TreeDocument
+
+TOLERANCE = Fraction(1, 1000)
+"""The share of a node's risk that a decision may lose without being `harmful`."""
 
 _DEFAULTS_FROM_DIALECT = (
     "zero_gain",
@@ -36,16 +40,19 @@ _DEFAULTS_FROM_DIALECT = (
 class AuditCase:
     sample: Sample
     """The data as the implementation was given them, before any cast of its own."""
-    dialect: Dialect
-    answer: Answer
-    engine: Engine
-    tolerance: Fraction
+    dialect: Dialect = field(default_factory=Dialect)
+    answer: Answer = field(default_factory=lambda: Answer(tree=TreeDocument(nodes=[])))
+    search: str = "fast"
+    tolerance: Fraction = TOLERANCE
     max_features: int | None = None
     queries: Sequence[Cells] | None = None
     folds: Sequence[Any] | None = None
     random_splits: bool = False
-    """Whether its thresholds were drawn, and not searched for."""
+    """Whether the thresholds were drawn at random, and not searched for."""
     report: Report = field(default_factory=Report)
+
+    def __post_init__(self) -> None:
+        self.engine = engine_under(self.dialect, self.sample, engine_named(self.search))
 
     @property
     def settings(self) -> Settings:
@@ -91,30 +98,31 @@ class AuditCase:
 
     @cached_property
     def limits_after_search(self) -> bool:
+        """Whether the leaf size is applied only to the split that won [dialect.leaf-size]."""
         is_declared, sample = self.dialect.leaf_size == "after_search", self.sample
         return is_declared and sample.least_child != sample.without_leaf_size.least_child
 
     @cached_property
     def counts_by_hessians(self) -> bool:
-        """With equal weights, the estimate is the count itself [dialect.leaf-count]."""
+        """Whether row counts are estimated from unequal weights [dialect.leaf-count]."""
         weights, is_declared = self.sample.weights, self.dialect.leaf_count == "hessian"
         is_counted = self.settings.limits == "rows" and self.settings.min_samples_leaf
         return bool(is_declared and is_counted and (weights != weights[0]).any())
 
     @property
     def estimates_cp(self) -> bool:
-        """[dialect.cp-stop]"""
+        """Whether growth stops on an estimate of each node's complexity [dialect.cp-stop]."""
         is_declared = self.dialect.cp_stop == "estimate"
         return is_declared and bool(self.alpha) and self.settings.max_leaf_nodes is None
 
     def record(self, part: str, findings: Iterable[Finding]) -> None:
-        """Note the checks of one part of the answer. It is covered if any was decided."""
+        """Add checks to the report. Their part counts as covered unless all are `unchecked`."""
         if note(self.report, findings) - {"unchecked"} and part not in self.report.covered:
             self.report.covered.append(part)
 
 
 def table_as_given(table: Table, dialect: Dialect) -> Table:
-    """[audit.data]"""
+    """The table with its numbers as the implementation read them [audit.data]."""
     return replace(
         table,
         X=[as_given(cells, dialect.input) for cells in table.X],
@@ -138,7 +146,7 @@ def settings_under(dialect: Dialect, given: Mapping[str, Any], task: Task) -> Se
 
 
 def settings_of(document: FitDocument, overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that a document stores, and those given in their place."""
+    """The settings that a document stores, updated with `overrides`."""
     stored = {"criterion": document.tree.criterion, **(document.settings or {})}
     given = {name: value for name, value in overrides.items() if value is not None}
     if given.keys() & {"ccp_alpha", "cp"}:
@@ -147,7 +155,7 @@ def settings_of(document: FitDocument, overrides: Mapping[str, Any]) -> dict[str
 
 
 def _summing_to_one(priors: Any) -> Any:
-    """Priors written as doubles, such as 0.3 and 0.7, miss 1 by their rounding alone."""
+    """Rescale priors that miss 1 only because they are doubles, such as 0.3 and 0.7."""
     exact = per_class("priors", priors)
     values = list(exact.values() if isinstance(exact, Mapping) else exact)
     total = sum(values)

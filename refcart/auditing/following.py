@@ -1,19 +1,18 @@
 """A foreign tree, with the rows that really reach each of its nodes [audit.follow]."""
 
 import copy
+from collections import ChainMap
 from collections.abc import Callable, Container
 from dataclasses import replace
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from refcart.auditing.case import AuditCase
-from refcart.auditing.node.options import NodeOptions
+from refcart.auditing.node.options import NodeOptions, root_of
 from refcart.auditing.node.sides import heavier_sides
-from refcart.auditing.pruning.benefits import missed_benefits
-from refcart.auditing.results.findings import BEST_FIRST, Finding, Verdict
+from refcart.auditing.results.findings import BEST_TO_WORST, Finding, Verdict
 from refcart.cart.criteria.base import Tally
 from refcart.cart.growing.surrogates import Imitation
 from refcart.cart.pruning.path import Path, top_down
@@ -21,21 +20,24 @@ from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
 from refcart.cart.tree import Summary
 from refcart.data.table import Rows, is_missing
 from refcart.errors import InputError
-from refcart.exact import Exact, enclose
-from refcart.exact.sums import deferred_total
+from refcart.exact import Exact
 from refcart.formats.documents import TreeDocument
 from refcart.formats.reading import read_shape, read_split
 
-UNSOUND = "This cannot be judged while a row has no leaf, or a split has no rows on one side."
-
 _Result = TypeVar("_Result")
 
-_RANKS = {verdict: rank for rank, verdict in enumerate(BEST_FIRST)}
+_RANKS = {verdict: rank for rank, verdict in enumerate(BEST_TO_WORST)}
 _VALUE_RULES = ("node.mean", "node.median", "node.label", "node.shares")
 
 
+def unsound(rule: str) -> Finding:
+    """The finding of a check that needs the risk of a tree that has none."""
+    message = "This cannot be judged while a row has no leaf, or a split has no rows on one side."
+    return Finding(rule, "unchecked", "unsound-tree", message)
+
+
 class Followed:
-    """Splits are read, and rows are sent down, only as far as they are asked for."""
+    """A node is known by its index in the document. Rows are sent down only when asked for."""
 
     def __init__(self, case: AuditCase, document: TreeDocument, name: str = "tree") -> None:
         self.case = case
@@ -45,19 +47,23 @@ class Followed:
         self.nodes = document.nodes
         self.shape = read_shape(self.nodes)
         self.order = top_down(self.shape)
+        self.inner = [index for index in self.order if self.shape[index]]
+        self.leaves = [index for index in self.order if not self.shape[index]]
+        self.n_leaves = len(self.leaves)
+        self.is_full = self.n_leaves == case.settings.max_leaf_nodes
+        """Whether it has as many leaves as `max_leaf_nodes` allows."""
         self.parents = [0] * len(self.nodes)
         self.depths = [0] * len(self.nodes)
         for index in self.order:
             for child in self.shape[index] or ():
                 self.parents[child], self.depths[child] = index, self.depths[index] + 1
         self.verdicts: list[Verdict] = ["exact"] * len(self.nodes)
-        """The worst so far at each node."""
+        """The worst verdict so far at each node."""
         everything = np.arange(case.table.n_rows) if len(case.weightless) else case.sample.rows
         self._reaching = {0: everything}
         self._conditions: dict[int, tuple[str, ...]] = {0: ()}
         self._splits: dict[int, Split] = {}
-        root = Summary(case.sample, case.sample.rows)
-        self._options = {0: NodeOptions(case, case.arithmetic, root, 0, None, case.weightless)}
+        self._options = {0: root_of(case, case.sample)}
         self.judged_alone: set[int] = set()
         """The nodes whose decision was not settled in bulk."""
         self.stopped_early: dict[int, Exact] = {}
@@ -68,11 +74,13 @@ class Followed:
         self.tied: set[int] = set()
         """The nodes whose split is one of several best."""
         self.clear: set[int] = set()
-        """Some nodes whose split leads all others by `CLEAR_LEAD`."""
+        """The nodes whose split is known to beat all others by the margin `CLEAR_LEAD`."""
 
     @property
-    def n_leaves(self) -> int:
-        return (len(self.nodes) + 1) // 2
+    def spare_splits(self) -> int | None:
+        """How many more splits `max_leaf_nodes` allows, but at least 1. None if it is not set."""
+        most = self.case.settings.max_leaf_nodes
+        return None if most is None else max(most - self.n_leaves, 1)
 
     def split(self, index: int) -> Split:
         if index not in self._splits:
@@ -84,7 +92,7 @@ class Followed:
         return self._splits[index]
 
     def once(self, work: "Callable[[Followed], _Result]") -> _Result:
-        """`work(self)`, worked out only once."""
+        """Return `work(self)`, computing it only the first time."""
         if work not in self._results:
             self._results[work] = work(self)
         return self._results[work]  # type: ignore[no-any-return]
@@ -95,6 +103,12 @@ class Followed:
         other._splits = self._splits | {index: split}
         other._reaching, other._options = dict(self._reaching), dict(self._options)
         other._conditions = dict(self._conditions)
+        return other
+
+    def with_options(self, index: int, at: NodeOptions) -> "Followed":
+        """A copy in which a node has these options."""
+        other = copy.copy(self)
+        other._options = ChainMap({index: at}, self._options)  # type: ignore[assignment]
         return other
 
     def counted(self, index: int) -> Rows:
@@ -117,22 +131,21 @@ class Followed:
             self._reaching[child] = rows[sides == side]
 
     def rows(self, index: int) -> Rows:
+        """The rows of positive weight that reach this node."""
         rows = self.counted(index)
         if len(self.case.weightless):
             return rows[self.case.sample.weights[rows] != 0]  # type: ignore[no-any-return]
         return rows
 
     def options(self, index: int) -> NodeOptions:
-        """What was open to the implementation at a node that has rows."""
+        """The decisions that were allowed at a node that has rows."""
         case = self.case
         for each in self._way_down(index, self._options):
             node, parent = Summary(case.sample, self.rows(each)), self._options[self.parents[each]]
             weightless = case.weightless
             if len(weightless):
                 weightless = np.intersect1d(self.counted(each), weightless, assume_unique=True)
-            self._options[each] = NodeOptions(
-                case, case.arithmetic, node, self.depths[each], parent, weightless
-            )
+            self._options[each] = NodeOptions(case, node, parent, weightless)
         return self._options[index]
 
     def stranded(self, index: int) -> int:
@@ -174,13 +187,12 @@ class Followed:
         return all(
             (not self.stranded(index) or self.may_strand(index))
             and all(side.n for side in self.scored_sides(index))
-            for index in self.order
-            if self.shape[index]
+            for index in self.inner
         )
 
     @cached_property
     def doubt(self) -> str | None:
-        """Why no bound holds on sums of its nodes' risks, if none does [bound.limits]."""
+        """Why no bound holds on sums of its nodes' risks, or None if one does [bound.limits]."""
         nodes = (self.options(index) for index in self.order)
         if self.case.dialect.poisson_epsilon and any(at.is_under_poisson_epsilon for at in nodes):
             return "poisson-epsilon"
@@ -189,49 +201,19 @@ class Followed:
 
     @cached_property
     def path(self) -> Path:
-        """The exact pruning path of this very tree, if it is sound."""
+        """The exact pruning path of this tree, which must be sound."""
         risks = [self.options(index).node.prune_risk for index in range(len(self.nodes))]
         return Path(self.shape, risks)
 
-    @cached_property
-    def missed_benefits(self) -> dict[int, Exact]:
-        """For a tree that was pruned under `max_leaf_nodes` [audit.pruned]."""
-        reached = (k for k in self.order[1:] if not self.shape[k] and len(self.rows(k)))
-        leaves = {k: (self.options(self.parents[k]), self.options(k)) for k in reached}
-        return missed_benefits(self.options(0), leaves, self.alpha or Fraction(0))
-
-    def total_error(self, pruning: bool) -> Fraction:
-        """B: the error of any sum of its nodes' risks, or of their pruning risks [bound.path]."""
-        nodes, arithmetic = map(self.options, self.order), self.case.arithmetic
-        errors = self._prune_risk_errors if pruning else [at.risk_error for at in nodes]
-        return enclose(deferred_total(errors))[1] + arithmetic.adding_error(
-            len(self.nodes), pruning
-        )
-
-    @cached_property
-    def _prune_risk_errors(self) -> list[Fraction]:
-        return [self.options(index).prune_risk_error for index in range(len(self.nodes))]
-
-    @cached_property
-    def step_errors(self) -> list[Fraction]:
-        """The error of each α of `path`: that of the branches which it prunes [bound.path]."""
-        largest, of_steps = list(self._prune_risk_errors), [Fraction(0)] * len(self.path)
-        for index in reversed(self.order):
-            if children := self.shape[index]:
-                largest[index] = max(largest[each] for each in (index, *children))
-                step = self.path.last_step_split(index) + 1
-                of_steps[step] = max(of_steps[step], largest[index])
-        return [self.case.arithmetic.link_error(each, len(self.nodes)) for each in of_steps]
-
     def question(self, index: int, side: Side = "left") -> str:
-        """What holds on one side of a split. It speaks of missing values only if there are any."""
+        """The condition of one side of a split. It mentions missing values only if any occur."""
         split = self.split(index)
         if not self.case.has_missing[split.column]:
             split = replace(split, missing=None)
         return split.condition(self.case.table.columns, side)
 
     def conditions(self, index: int) -> tuple[str, ...]:
-        """The way from the root to this node."""
+        """The conditions on the path from the root to this node."""
         for child in self._way_down(index, self._conditions):
             parent = self.parents[child]
             side: Side = "left" if self.nodes[parent].left == child else "right"
@@ -251,12 +233,13 @@ class Followed:
         return way[::-1]
 
     def located(self, index: int, finding: Finding) -> Finding:
-        """The finding, saying where it is."""
+        """The finding, with its tree, node and path filled in."""
         if finding.verdict == "exact":
             return finding
         return replace(finding, node=index, tree=self.name, path=self.conditions(index))
 
     def record(self, part: str, index: int, finding: Finding) -> None:
+        """Add a check of this node to the report, and update what is known of the node."""
         self.case.record(part, [self.located(index, finding)])
         self.mark(index, finding.verdict)
         is_best = finding.rule in ("split.optimal", "missing.best-side")
@@ -268,7 +251,7 @@ class Followed:
             self.undecided.add(index)
 
     def _has_equal(self, index: int, finding: Finding) -> bool:
-        """Under `max_features`, the verdict speaks only of the poorest columns."""
+        """Whether another split is as good. Under `max_features` the verdict does not say."""
         if finding.verdict == "tie" or self.case.max_features is None:
             return finding.verdict == "tie"
         merit = self.case.sample.merit(*self.scored_sides(index))

@@ -5,17 +5,14 @@ from functools import partial
 from typing import TypeAlias, TypeVar
 
 from refcart import limits
-from refcart.auditing.audit import TOLERANCE
 from refcart.auditing.case import AuditCase
-from refcart.auditing.node.options import NodeOptions
+from refcart.auditing.node.options import NodeOptions, root_of
 from refcart.auditing.ties.choices import Choose, Outcomes
-from refcart.auditing.ties.lawful import LawfulTrees, root_of
-from refcart.cart.engines import FAST
+from refcart.auditing.ties.lawful import LawfulTrees
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.sample import Sample
 from refcart.cart.tree import Tree
 from refcart.data.table import Rows
-from refcart.formats.documents import Answer, Dialect, TreeDocument
 
 Grow: TypeAlias = Callable[[Sample], Tree]
 Imposed: TypeAlias = Mapping[bytes, Candidate]
@@ -29,12 +26,6 @@ _ROWS_IN_ALL = 10_000
 def partition(parts: Iterable[Rows]) -> frozenset[bytes]:
     """Equal for two splits that divide the same rows in the same way."""
     return frozenset(rows.tobytes() for rows in parts if len(rows))
-
-
-def case_of(sample: Sample, dialect: Dialect | None = None) -> AuditCase:
-    """An audit of these rows that has no tree to judge yet."""
-    answer = Answer(tree=TreeDocument(nodes=[]))
-    return AuditCase(sample, dialect or Dialect(), answer, FAST, TOLERANCE)
 
 
 class _AuthorsTrees(LawfulTrees):
@@ -79,7 +70,7 @@ class TieBreaks(Outcomes[_Outcome]):
 
     def _grow(self, choose: Choose, sample: Sample) -> Tree:
         if (key := sample.rows.tobytes()) not in self._trees:
-            self._trees[key] = self._kind(root_of(case_of(sample), sample))
+            self._trees[key] = self._kind(root_of(AuditCase(sample), sample))
         return self._trees[key].grow(choose)
 
     @property

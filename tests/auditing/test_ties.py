@@ -7,12 +7,13 @@ from fractions import Fraction
 import pytest
 
 import refcart
+from refcart.auditing.case import AuditCase
+from refcart.auditing.node.options import root_of
 from refcart.auditing.ties.choices import Outcomes
-from refcart.auditing.ties.lawful import LawfulTrees, root_of
+from refcart.auditing.ties.lawful import LawfulTrees
 from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings
 from refcart.data.inputs import build_table
-from refcart.worked.ties import case_of
 
 
 def three_choices(choose):
@@ -77,7 +78,7 @@ def test_the_graph_has_every_lawful_tree_and_no_other():
         settings = {"criterion": "squared_error", "max_leaf_nodes": most_leaves}
         sample = Sample(build_table(X, y, None, task="regression")[0], Settings(**settings))
         trees, expected = (
-            LawfulTrees(root_of(case_of(sample), sample)),
+            LawfulTrees(root_of(AuditCase(sample), sample)),
             every_tree(X, y, most_leaves),
         )
         grown = list(Outcomes(trees.grow, 10_000))

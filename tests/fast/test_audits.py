@@ -12,8 +12,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import refcart
 from refcart.auditing import audit
+from refcart.auditing.bounds.tree import rough_total_error, total_error
 from refcart.auditing.bulk import bounds, screen
-from refcart.auditing.bulk.bounds import Slacks
+from refcart.auditing.bulk.bounds import BulkBounds
 from refcart.cart import criteria
 from refcart.cart.fast import layers
 from tests.fast.answers import audits_differ, contents, of_exact_cart, of_float_cart, outcome
@@ -68,7 +69,7 @@ def test_a_bound_of_zero_is_seen(monkeypatch):
 
 
 def test_a_slack_that_is_too_wide_is_seen(monkeypatch):
-    monkeypatch.setattr(bounds.Slacks, "value", lambda self, output: np.float64(1e-9))
+    monkeypatch.setattr(bounds.BulkBounds, "value", lambda self, output: np.float64(1e-9))
     assert any(map(audits_differ, lawful_answers()))
 
 
@@ -76,17 +77,19 @@ def test_the_slacks_are_about_half_of_the_plain_judges(surveys):
     for arguments in lawful_answers():
         outcome(arguments, "fast")
     with np.errstate(all="ignore"):
-        bracketed = [s for s, _ in surveys if s.has_numbers and Slacks(s).total_errors()]
+        bracketed = [s for s, _ in surveys if s.has_numbers and BulkBounds(s).total_errors()]
     assert len(bracketed) > 15
     for survey in bracketed:
-        tree, slacks = survey.tree, Slacks(survey)
+        tree, slacks = survey.tree, BulkBounds(survey)
         for index in tree.order:
             at, frame = tree.options(index), tree.options(index).parent_frame
             plain = frame.sum_error(frame.weight, at.node.weight), at.risk_error, at.value_error(0)
             for bulk, own in zip((slacks.weight, slacks.risk, slacks.value(0)), plain, strict=True):
                 assert bulk[index] <= own * Fraction(6, 10)
         low, high = slacks.total_errors()
-        assert low <= tree.total_error(pruning=False) <= high
+        assert low <= total_error(tree, pruning=False) <= high
+        low, high = rough_total_error(tree) or (low, high)
+        assert low <= total_error(tree, pruning=False) <= high
 
 
 @pytest.mark.parametrize("block", [64, 2**15])

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.bounds.sums import LEAST_WEIGHT_IN_ERRORS
 from refcart.auditing.bulk.survey import Survey
 from refcart.cart.criteria.rounding import Part, Totals, value_error
@@ -20,8 +21,8 @@ from refcart.exact import nearest_double
 _MARGIN = 4
 
 
-class Slacks:
-    """Slacks that are surely no more than the plain judge's. They are 0 where no bound holds."""
+class BulkBounds:
+    """Bounds that are surely no larger than the plain judge's. They are 0 where none holds."""
 
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
@@ -160,8 +161,8 @@ class Slacks:
             )
         return np.asarray(np.mean(errors, axis=0) + float(root.underflow(root.lightest)))
 
-    def total_errors(self) -> tuple[Fraction, Fraction] | None:
-        """Below and above the tree's `total_error`; None where that is not known here."""
+    def total_errors(self) -> Interval | None:
+        """A range that holds the tree's `total_error`; None where that is not known here."""
         arithmetic, root, nodes = self._arithmetic, self._arithmetic.root, len(self._own)
         if not (self.survey.has_numbers and self._holds.all()):
             return None
@@ -172,4 +173,4 @@ class Slacks:
         risks = arithmetic.root_risk * (max(self.survey.tree.depths) + 1)
         losses = 2 * Fraction(most) + nodes * root.underflow(root.lightest)
         high = arithmetic.risk_error(losses, risks) + arithmetic.adding_error(nodes, pruning=False)
-        return Fraction(self.risk.sum()), high
+        return Interval(Fraction(self.risk.sum()), high)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from refcart.auditing.bounds.precision import as_cast
-from refcart.auditing.bulk.bounds import Slacks
+from refcart.auditing.bulk.bounds import BulkBounds
 from refcart.auditing.bulk.numbers import Check, code
 from refcart.auditing.bulk.splits import NOT_GIVEN
 from refcart.auditing.bulk.survey import Survey
@@ -32,7 +32,7 @@ def _above_cap(survey: Survey) -> Flags | bool:
     return cap is None or np.array(survey.tree.depths) < cap
 
 
-def split_checks(survey: Survey, slacks: Slacks) -> Iterator[Check]:
+def split_checks(survey: Survey, slacks: BulkBounds) -> Iterator[Check]:
     settings, inner = survey.sample.settings, survey.splits.is_inner
     may_split = (survey.stop == 0) & _above_cap(survey)
     lawful = code(inner, may_split & survey.admissible & survey.passes_limits)
@@ -77,7 +77,7 @@ def _thresholds_are_exact(survey: Survey, between: Flags) -> Flags:
     return exact
 
 
-def _missing_checks(survey: Survey, slacks: Slacks) -> Iterator[Check]:
+def _missing_checks(survey: Survey, slacks: BulkBounds) -> Iterator[Check]:
     """[missing.majority] [predict.unseen]"""
     splits, unseen = survey.splits, survey.tree.case.dialect.unseen
     stated = splits.is_inner & (splits.missing != NOT_GIVEN)
@@ -94,7 +94,7 @@ def _missing_checks(survey: Survey, slacks: Slacks) -> Iterator[Check]:
         )
 
 
-def _heavier_side(survey: Survey, slacks: Slacks, applies: Flags) -> Array:
+def _heavier_side(survey: Survey, slacks: BulkBounds, applies: Flags) -> Array:
     left, right = survey.branches.sums[0][survey.splits.children]
     lead = quotients(left - right, 1, survey.sample.weight_unit)
     lead[(left != right) & (np.abs(lead) <= slacks.sides)] = np.nan

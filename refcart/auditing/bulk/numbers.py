@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from refcart.auditing.bounds.precision import as_cast
-from refcart.auditing.bulk.bounds import Slacks
+from refcart.auditing.bulk.bounds import BulkBounds
 from refcart.auditing.bulk.survey import Survey
 from refcart.cart.criteria.base import Tally
 from refcart.cart.fast.segments import Array, Flags, Indices
@@ -57,7 +57,7 @@ class _Expected(NamedTuple):
 class NumberScreen:
     """For classes and for squared error."""
 
-    def __init__(self, survey: Survey, slacks: Slacks) -> None:
+    def __init__(self, survey: Survey, slacks: BulkBounds) -> None:
         self._survey = survey
         self._slacks = slacks
         self._case = survey.tree.case

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from refcart.auditing.bulk.bounds import Slacks
+from refcart.auditing.bulk.bounds import BulkBounds
 from refcart.auditing.bulk.decisions import leaf_checks, split_checks
 from refcart.auditing.bulk.numbers import DOUBTFUL, EXACT, ROUNDING, TIE, Check, NumberScreen
 from refcart.auditing.bulk.survey import Survey, UnsoundError
@@ -17,7 +17,7 @@ from refcart.auditing.following import Followed
 from refcart.auditing.node.judge import judge_node
 from refcart.auditing.results.findings import Finding, Verdict
 from refcart.auditing.results.report import Group
-from refcart.auditing.tree.importances import has_no_shares, judge_decreases
+from refcart.auditing.tree.importances import judge_roughly
 from refcart.cart.engines import FAST, filter_pays
 from refcart.cart.fast.segments import Flags, Indices
 from refcart.errors import InputError
@@ -26,7 +26,7 @@ from refcart.formats.documents import Numeral
 _VERDICTS: dict[int, Verdict] = {EXACT: "exact", TIE: "tie", ROUNDING: "rounding"}
 
 
-def surveyed(tree: Followed, decisions: bool) -> Slacks | None:
+def surveyed(tree: Followed, decisions: bool) -> BulkBounds | None:
     """The tree's survey, with its slacks.
 
     None for a tree that the plain judge must see whole; it names any fault in the input.
@@ -37,12 +37,12 @@ def surveyed(tree: Followed, decisions: bool) -> Slacks | None:
     if not (case.engine is FAST and filter_pays(case.sample)):
         return None
     try:
-        return Slacks(Survey(tree, decisions))
+        return BulkBounds(Survey(tree, decisions))
     except (UnsoundError, InputError):
         return None
 
 
-def screen(slacks: Slacks) -> list[tuple[int, bool]]:
+def screen(slacks: BulkBounds) -> list[tuple[int, bool]]:
     """Record each check that is settled, just as the plain judge would.
 
     Returns the nodes that are left, each with whether its decision is, or only its numbers.
@@ -66,8 +66,8 @@ def screen(slacks: Slacks) -> list[tuple[int, bool]]:
     return list(zip(left.tolist(), (~decided[left]).tolist(), strict=True))
 
 
-def screen_importances(slacks: Slacks, reported: Sequence[Numeral]) -> list[Finding] | None:
-    """What `judge_importances` finds, if that is the same for every error in the bracket."""
+def screen_importances(slacks: BulkBounds, reported: Sequence[Numeral]) -> list[Finding] | None:
+    """What `judge_importances` finds, if that is the same for every error in a rough range."""
     survey, tree, splits = slacks.survey, slacks.survey.tree, slacks.survey.splits
     case, width = tree.case, len(tree.case.table.columns)
     if len(reported) != width or case.dialect.importance == "surrogate":
@@ -82,11 +82,7 @@ def screen_importances(slacks: Slacks, reported: Sequence[Numeral]) -> list[Find
     above = np.append(-1, own.take(tree.parents[1:]))
     times = ((own == column).astype(np.intp) - (above == column) for column in range(width))
     totals = [survey.branches.total_risk(each) for each in times]
-    low = list(judge_decreases(tree, reported, totals, errors[0], None))
-    passes = all(finding.verdict in ("exact", "rounding") for finding in low)
-    if passes and not has_no_shares(tree, totals, errors[1]):
-        return low  # What a lesser error explains, a greater one does.
-    return low if low == list(judge_decreases(tree, reported, totals, errors[1], None)) else None
+    return judge_roughly(tree, reported, totals, errors)
 
 
 def _without_doubt(tree: Followed, checks: Sequence[Check]) -> Flags:

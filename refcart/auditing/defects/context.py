@@ -43,7 +43,7 @@ class DefectContext:
 
 def best_tried(at: NodeOptions, tried: Tried) -> Best | None:
     columns = range(len(at.case.table.columns))
-    return best_of(best_among(at.sample, filter(tried, at.offered_cuts(j))) for j in columns)
+    return best_of(best_among(at.sample, filter(tried, at.surely_tried(j))) for j in columns)
 
 
 def is_about_search(finding: Finding) -> bool:
@@ -57,4 +57,4 @@ def follows_from(tree: Followed, index: int, tried: Tried) -> bool:
         return True
     if tree.shape[index]:
         return at.sample.merit(*tree.scored_sides(index)) + at.merit_slack >= best.merit
-    return best.merit <= (at.settings.min_impurity_decrease or 0) + at.merit_slack
+    return best.merit <= at.min_decrease + at.merit_slack

@@ -63,10 +63,8 @@ def value_is_costly(tree: Followed, index: int, cost: Exact | float) -> bool:
 def branch_gain(top: NodeOptions, most_splits: int | None) -> Exact:
     """The risk that exact growth removes below a node. It ends as soon as that is costly."""
     gain: Exact = Fraction(0)
-    most_leaves = None if most_splits is None else max(most_splits, 0) + 1
-    for _, move in LawfulTrees(top).turns(lambda options: 0, most_leaves):
-        left, right = move.children
-        gain += move.at.node.risk - left.node.risk - right.node.risk
+    for move in LawfulTrees(top).reference_moves(most_splits):
+        gain += move.risk_removed
         if gain > top.node.risk * top.case.tolerance:
             break
     return simplify(gain)

@@ -20,8 +20,7 @@ _RULE = "stop.justified"
 def judge_leaf(tree: Followed, index: int) -> Iterator[Finding]:
     at, stated = tree.options(index), tree.nodes[index].stop
     # A tree that has all the leaves that it may have has lost none to pruning.
-    is_full = tree.n_leaves == at.settings.max_leaf_nodes
-    if reason := next(at.stops(), "max_leaf_nodes" if is_full else None):
+    if reason := next(at.stops(), "max_leaf_nodes" if tree.is_full else None):
         yield _tied_leaf(at) if _might_have_split(at, reason) else passed(STOPS[reason].rule)
         if stated is not None and stated != reason:
             yield _stated_reason(tree, at, stated)
@@ -44,7 +43,7 @@ def _tied_leaf(at: NodeOptions) -> Finding:
 
 def _stated_reason(tree: Followed, at: NodeOptions, stated: str) -> Finding:
     holding = [*at.stops()]
-    if tree.n_leaves == at.settings.max_leaf_nodes and (not holding or stated == "max_leaf_nodes"):
+    if tree.is_full and (not holding or stated == "max_leaf_nodes"):
         holding.append("max_leaf_nodes")
     message = f"The leaf gives {stated!r} as its reason to stop"
     if stated not in get_args(Stop):
@@ -59,12 +58,12 @@ def _stated_reason(tree: Followed, at: NodeOptions, stated: str) -> Finding:
 
 
 def _early_leaf(tree: Followed, at: NodeOptions) -> Finding:
-    best, most = at.best(), at.settings.max_leaf_nodes
+    best = at.best()
     assert best is not None
     first = best.candidates[0]
-    question = first.split.condition(at.case.table.columns)
+    question = at.condition(first.split)
     decrease = at.sample.decrease(first.left, first.right)
-    cost = branch_gain(at, None if most is None else max(most - tree.n_leaves, 1))
+    cost = branch_gain(at, tree.spare_splits)
     message = (
         f"This leaf of {at.node.n} rows at depth {at.depth} has no exact reason to stop: "
         f"{question} has ΔR = {brief_text(decrease, 6)}, and growing on would remove at least "
@@ -76,6 +75,6 @@ def _early_leaf(tree: Followed, at: NodeOptions) -> Finding:
     rule = _RULE
     if at.node.risk == at.settings.min_risk:
         rule = "stop.min-risk"
-    elif decrease == (at.settings.min_impurity_decrease or 0):
+    elif decrease == at.min_decrease:
         rule = "stop.min-impurity-decrease" if decrease else "stop.zero-gain"
     return unexplained(at.doubt, rule, "early-stop", message, "a leaf", question, cost)

@@ -4,7 +4,6 @@ Its decision is held against the best subsets that can be listed. That can prove
 prove it the best.
 """
 
-from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -45,11 +44,10 @@ def unless_too_many(findings: Callable[[], Iterable[_Found]], instead: _Found) -
 
 def judge_by_listed(tree: Followed, index: int) -> list[Finding]:
     own = tree.options(index)
-    parent = tree.options(tree.parents[index]) if index else None
-    at = _ListedOptions(own.case, own.arithmetic, own.node, own.depth, parent, own.weightless)
+    at = _ListedOptions(own.case, own.node, own.parent, own.weightless)  # type: ignore[arg-type]
     if not tree.shape[index]:
         return [_judge_leaf(tree, at)]
-    findings = list(judge_split(_WithOptions(tree, index, at), index))
+    findings = list(judge_split(tree.with_options(index, at), index))
     return [_left_open(each) if at.is_partial else each for each in findings]
 
 
@@ -67,15 +65,12 @@ def _left_open(finding: Finding) -> Finding:
 
 
 def _judge_leaf(tree: Followed, at: "_ListedOptions") -> Finding:
-    most = at.settings.max_leaf_nodes
-    if reason := next(
-        at.stops_before_search(), "max_leaf_nodes" if tree.n_leaves == most else None
-    ):
+    if reason := next(at.stops_before_search(), "max_leaf_nodes" if tree.is_full else None):
         return passed(STOPS[reason].rule)
     finding, best = too_many("stop.justified"), at.best()
     if best is None or not (cost := _cost_of_stopping(tree, at, best)):
         return finding
-    question = best.candidates[0].split.condition(at.case.table.columns)
+    question = at.condition(best.candidates[0].split)
     message = (
         f"This leaf of {at.node.n} rows could be split by {question}, and growing on would remove "
         f"at least {share_of_risk(at.node.risk, cost)}. {finding.message}"
@@ -94,15 +89,7 @@ def _cost_of_stopping(tree: Followed, at: NodeOptions, best: Best) -> Exact | No
         return simplify(best.merit - tree.alpha)
     if any(stops_for_decrease(sample, best.merit if is_decrease else Fraction(0))):
         return None
-    return branch_gain(at, None if most is None else max(most - tree.n_leaves, 1))
-
-
-class _WithOptions(Followed):
-    """The same tree, with other options at one node."""
-
-    def __init__(self, tree: Followed, index: int, at: NodeOptions) -> None:
-        vars(self).update(vars(tree))
-        self._options = ChainMap({index: at}, self._options)  # type: ignore[assignment]
+    return branch_gain(at, tree.spare_splits)
 
 
 class _ListedOptions(NodeOptions):
@@ -120,9 +107,9 @@ class _ListedOptions(NodeOptions):
     def _best_of_all(self) -> Best | None:
         return best_of(self.columns)
 
-    def offered_cuts(self, column: int) -> Iterator[Candidate]:
+    def surely_tried(self, column: int) -> Iterator[Candidate]:
         try:
-            yield from super().offered_cuts(column)
+            yield from super().surely_tried(column)
         except TooManySubsetsError:
             yield from (each for each in self._listed(column) if not self.hidden_by(each))
 

@@ -64,4 +64,4 @@ def _may_fail(at: NodeOptions, cut: Candidate) -> bool:
     sides = cut.left, cut.right
     if not all(admissible(at.sample, side) for side in sides) or at.hidden_by(cut):
         return True
-    return bool(at.decrease_range(*sides).low <= (at.settings.min_impurity_decrease or 0))
+    return bool(at.decrease_range(*sides).low <= at.min_decrease)

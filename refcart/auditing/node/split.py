@@ -174,7 +174,7 @@ def _optimality(at: NodeOptions, split: Split, left: Tally, right: Tally, questi
     rule, best, merit = "split.optimal", at.best(split.column), at.sample.merit(left, right)
     if best is None or merit > best.merit or (merit == best.merit and len(best.candidates) == 1):
         return passed(rule)
-    better = best.candidates[0].split.condition(at.case.table.columns)
+    better = at.condition(best.candidates[0].split)
     if merit == best.merit:
         message = f"{question} is one of {len(best.candidates)} splits that tie for the best."
         return Finding(rule, "tie", "tied-splits", message, question, better, _NOTHING)
@@ -186,7 +186,7 @@ def _optimality(at: NodeOptions, split: Split, left: Tally, right: Tally, questi
     )
     if at.search.limits_afterwards and not at.search.admits(best.candidates[0]):
         message += " The dialect applies the leaf size after the search, so this is a leaf."
-    offered = at.offered(split.column)
+    offered = at.best_surely_tried(split.column)
     if offered is None or merit >= offered.merit:
         cause = at.hidden_by(best.candidates[0]) or "input-cast"
         return explained(rule, cause, message, question, better, cost)

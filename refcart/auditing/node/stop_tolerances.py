@@ -49,14 +49,14 @@ def _before_search(at: NodeOptions) -> Iterator[StopTolerance]:
 
 
 def _after_search(at: NodeOptions) -> Iterator[StopTolerance]:
-    best, offered, dialect = at.best(), at.offered(), at.case.dialect
+    best, offered, dialect = at.best(), at.best_surely_tried(), at.case.dialect
     hidden = at.hidden_by(best.candidates[0]) if best else None
     if offered is None:
         yield StopTolerance("stop.no-split", hidden or "input-cast")
         return
     if at.search.limits_afterwards and any(_may_be_refused(at, each) for each in at.plausible):
         yield StopTolerance("stop.no-split", hidden or "rule-boundary")
-    limit = at.settings.min_impurity_decrease or Fraction(0)
+    limit = at.min_decrease
     raised = limit + Fraction(dialect.decrease_epsilon) if limit else limit
     floor: Exact = Fraction(dialect.gain_floor) / at.arithmetic.root_weight
     floor += Fraction(dialect.decrease_floor)
@@ -117,7 +117,7 @@ def gain_may_pass(at: NodeOptions, candidate: Candidate, lenient: bool) -> bool:
     if lenient:
         if at.doubt or at.doubt_about(candidate.left, candidate.right):
             return True
-        limit = at.settings.min_impurity_decrease or Fraction(0)
+        limit = at.min_decrease
         decrease += at.decrease_slack(limit, candidate.left, candidate.right)
         decrease += Fraction(at.case.dialect.decrease_epsilon)
     return not any(stops_for_decrease(at.sample, decrease))

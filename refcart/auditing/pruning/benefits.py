@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.ties.lawful import Children, LawfulTrees
+from refcart.auditing.ties.lawful import Children
 from refcart.cart.pruning.path import Shape, top_down
 from refcart.exact import Exact, simplify
 
@@ -18,26 +18,6 @@ def pruning_benefits(shape: Shape, risks: Sequence[Exact], alpha: Exact) -> list
             below = (max(benefits[child], zero) - risks[child] for child in children)
             benefits[node] = simplify(sum(below, risks[node] - alpha))
     return benefits
-
-
-def missed_benefits(
-    root: NodeOptions, leaves: Mapping[int, tuple[NodeOptions, NodeOptions]], alpha: Exact
-) -> dict[int, Exact]:
-    """What each leaf of a pruned tree gains in the lawful best-first tree that is closest to it.
-
-    `leaves` gives each leaf's parent and itself. One that the closest tree lacks is left out.
-    """
-    lawful = LawfulTrees(root)
-    nodes = {
-        index: lawful.child(parent, at.node.rows, at.weightless)
-        for index, (parent, at) in leaves.items()
-    }
-    trees = lawful.in_any_order(root.settings.max_leaf_nodes or 1)
-    found = (
-        {index: own[at] for index, at in nodes.items() if at in own}
-        for own in (benefits_in(inner, root, alpha) for inner in trees)
-    )
-    return min(found, key=lambda each: (-len(each), sum(each.values())), default={})
 
 
 def benefits_in(

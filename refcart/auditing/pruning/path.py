@@ -3,11 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
-from itertools import count
+from functools import cache
+from itertools import count, pairwise
 from typing import Any
 
-from refcart.auditing.following import UNSOUND, Followed
+from refcart.auditing.bounds.tree import MARGIN, step_errors, total_error
+from refcart.auditing.following import Followed, unsound
 from refcart.auditing.pruning import path_wording as say
 from refcart.auditing.pruning.path_wording import Departure, PathEntry
 from refcart.auditing.results.departures import (
@@ -31,7 +32,7 @@ _MOST_NEAR_STEPS = 50
 
 def judge_path(tree: Followed, reported: Sequence[StepDocument]) -> Iterator[Finding]:
     if not tree.is_sound:
-        yield Finding(_RULE, "unchecked", "unsound-tree", UNSOUND)
+        yield unsound(_RULE)
         return
     entries = [
         PathEntry(step, alpha, step.leaves, None if step.risk is None else read_number(step.risk))
@@ -53,26 +54,38 @@ def judge_path(tree: Followed, reported: Sequence[StepDocument]) -> Iterator[Fin
 
 
 class _PathJudge:
+    """Most paths pass under the least slack that any step has, so that is tried first."""
+
     def __init__(self, tree: Followed, entries: list[PathEntry]) -> None:
-        self.tree = tree
-        self.path = tree.path
-        self.entries = entries
-        alphas = [Fraction(0), tree.case.alpha or Fraction(0), *(each.alpha for each in entries)]
-        self.slack = _slacks(tree, alphas)
+        self.tree, self.path, self.entries = tree, tree.path, entries
+        self._risk = cache(self._risk_of_step)
+        self._alphas = [tree.alpha or Fraction(0), *(each.alpha for each in entries)]
+        arithmetic, nodes = tree.case.arithmetic, len(tree.nodes)
+        self.slack = dict.fromkeys(self._alphas, arithmetic.link_error(Fraction(0), nodes))
         """How far from each of these alphas lie the steps that rounding could move to it."""
+        self.risk_slack = 3 * (tree.options(0).prune_risk_error + arithmetic.adding_error(nodes))
+        self._has_full_slack = False
+        if not self._steps_are_apart():
+            self._use_full_slack()
         self.first = 0
         """The entry of the tree itself. A pruned tree may come with the path from before."""
         if tree.alpha is not None:
             latest = tree.alpha + tree.case.arithmetic.alpha_slack
             self.first = max((k for k, e in enumerate(entries) if e.alpha <= latest), default=0)
 
-    @cached_property
-    def risk_slack(self) -> Fraction:
-        return 3 * self.tree.total_error(pruning=True)
+    def _steps_are_apart(self) -> bool:
+        """Whether no slack spans two steps, so that more slack cannot change a passing finding."""
+        arithmetic = self.tree.case.arithmetic
+        gap, alphas = MARGIN * arithmetic.alpha_slack, (step.alpha for step in self.path)
+        return not arithmetic.root.doubt and all(a + gap < b for a, b in pairwise(alphas))
 
-    def _risk(self, step: Step) -> Any:
-        """R(T_k). A long one is known by its bounds, and compares as its exact value does."""
-        return if_short(self.path.step_risks.deferred(step.index))
+    def _use_full_slack(self) -> None:
+        self._has_full_slack, self.slack = True, _slacks(self.tree, self._alphas)
+        self.risk_slack = 3 * total_error(self.tree, pruning=True)
+
+    def _risk_of_step(self, index: int) -> Any:
+        """R(T_k). If it is a long fraction, only its bounds are computed until more is needed."""
+        return if_short(self.path.step_risks.deferred(index))
 
     def start(self) -> Finding:
         """A path starts at 0, or no later than the α at which the tree was pruned."""
@@ -87,6 +100,13 @@ class _PathJudge:
 
     def entry(self, k: int) -> Finding:
         """The tree of entry k must be optimal from its α up to the next entry's."""
+        finding = self._judged(k)
+        if finding.verdict in ("wrong", "unchecked") and not self._has_full_slack:
+            self._use_full_slack()
+            return self._judged(k)
+        return finding
+
+    def _judged(self, k: int) -> Finding:
         entry = self.entries[k]
         following = self.entries[k + 1] if k + 1 < len(self.entries) else None
         since = entry.alpha
@@ -136,13 +156,13 @@ class _PathJudge:
         return None
 
     def _size_against(self, entry: PathEntry, exact: Step) -> int:
-        """The sign of its size less the exact tree's, by its leaves or else by its risk."""
+        """Above 0 if the entry's tree is the larger, by its leaves or else by its risk."""
         if entry.leaves is not None:
             return entry.leaves - exact.leaves
         if entry.risk is None or isinstance(entry.risk, float):
             return 0
-        larger = entry.risk + self.risk_slack < self._risk(exact)
-        return int(larger) - int(entry.risk - self.risk_slack > self._risk(exact))
+        larger = entry.risk + self.risk_slack < self._risk(exact.index)
+        return int(larger) - int(entry.risk - self.risk_slack > self._risk(exact.index))
 
     def _risks_with(
         self, leaves: int | None, smallest: Step, largest: Step | None
@@ -150,16 +170,16 @@ class _PathJudge:
         """The risks that an optimal subtree can have; with known leaves, just one."""
         first = largest or self.path[0]
         if leaves is None:
-            return self._risk(first), self._risk(smallest)
+            return self._risk(first.index), self._risk(smallest.index)
         step = self.path[
             bisect_left(self.path, True, first.index, key=lambda s: s.leaves <= leaves)
         ]
         # Subtrees between two steps lie on the line whose slope is the later step's α.
-        risk = self._risk(step) - step.alpha * (leaves - step.leaves)
+        risk = self._risk(step.index) - step.alpha * (leaves - step.leaves)
         return risk, risk
 
     def _closeness(self, k: int, following: PathEntry | None, smallest: Step) -> Finding:
-        """The entry fits the function of α. Are its numbers a step's own, or only near them?"""
+        """Judge an entry that fits the path: are its numbers a step's own, or only near them?"""
         entry, precision = self.entries[k], self.tree.case.dialect.arithmetic
         opens = k == self.first and entry.alpha >= 0
         earliest = self._at(entry.alpha - self.slack[entry.alpha])
@@ -170,7 +190,7 @@ class _PathJudge:
             if not (opens or is_correctly_rounded(entry.alpha, step.alpha, precision)):
                 continue
             own_risk = entry.risk is None or is_correctly_rounded(
-                entry.risk, self._risk(step), precision
+                entry.risk, self._risk(step.index), precision
             )
             if own_risk and entry.leaves in (None, step.leaves):
                 return passed(_RULE)
@@ -182,20 +202,20 @@ class _PathJudge:
         what, observed, exact = "α", entry.alpha_text, step.alpha
         alpha_is_right = opens or is_correctly_rounded(entry.alpha, exact, precision)
         if entry.risk is not None and alpha_is_right:
-            what, observed, exact = "risk", shown(entry.written.risk), self._risk(step)
+            what, observed, exact = "risk", shown(entry.written.risk), self._risk(step.index)
         message = f"Entry {k}'s {what} is {observed}; the nearest step's is {brief_text(exact)}."
         return explained(_RULE, "float-error", message, observed, _text(exact))
 
 
 def _text(exact: Number) -> str:
-    """A sum that is too long to have been worked out is rounded."""
+    """The exact text of a number, or a rounded one if only its bounds are known."""
     return brief_text(exact) if isinstance(exact, Deferred) else exact_text(exact)
 
 
 def _slacks(tree: Followed, alphas: list[Exact]) -> dict[Exact, Fraction]:
     """For each α, the largest error of a step whose error reaches that far [bound.path]."""
     waiting, slacks = sorted(set(alphas)), dict[Exact, Fraction]()
-    for error, k in sorted(zip(tree.step_errors, count(), strict=False), reverse=True):
+    for error, k in sorted(zip(tree.once(step_errors), count(), strict=False), reverse=True):
         alpha = tree.path[k].alpha
         start, end = bisect_left(waiting, alpha - error), bisect_right(waiting, alpha + error)
         slacks |= dict.fromkeys(waiting[start:end], error)

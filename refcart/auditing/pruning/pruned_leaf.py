@@ -5,6 +5,7 @@ from fractions import Fraction
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import first_tolerance
+from refcart.auditing.pruning.benefits import benefits_in
 from refcart.auditing.pruning.stopped import least_estimate, stopped_leaves
 from refcart.auditing.results.departures import explained, share_of_risk, unexplained
 from refcart.auditing.results.findings import Finding, passed
@@ -30,7 +31,7 @@ def judge_pruned_leaf(tree: Followed, index: int, alpha: Exact) -> Finding:
             return Finding(_RULE, "tie", "tied-splits", message, "a leaf", "a leaf or a split")
         cost = simplify(min(outcome.benefit.low for outcome in exactly))
     if at.settings.max_leaf_nodes and at.depth:
-        return _among_few_leaves(at, alpha, tree.missed_benefits.get(index))
+        return _among_few_leaves(at, alpha, tree.once(_missed_benefits).get(index))
     said = _outlasting(at, alpha, cost), "a leaf", "a split", cost
     if tree.case.estimates_cp and not (
         is_clear and least_estimate(tree, index, high) > high + slack
@@ -68,8 +69,7 @@ def _benefit_of_first_split(at: NodeOptions, alpha: Exact) -> Exact:
     for move in LawfulTrees(at).moves(at):
         if move is None:
             return Fraction(0)
-        left, right = (child.node.prune_risk for child in move.children)
-        benefits.append(simplify(at.node.prune_risk - left - right - alpha))
+        benefits.append(simplify(move.prune_risk_removed - alpha))
         if benefits[-1] <= 0:
             break
     return min(benefits)
@@ -80,6 +80,27 @@ def _outlasting(at: NodeOptions, alpha: Exact, cost: Exact) -> str:
         f"A branch below this leaf would outlast pruning at α = {brief_text(alpha)}, and would "
         f"lower R_α by at least {share_of_risk(at.node.prune_risk, cost)}."
     )
+
+
+def _missed_benefits(tree: Followed) -> dict[int, Exact]:
+    """What each leaf gains in the lawful best-first tree that is closest to this pruned one.
+
+    A leaf that the closest tree does not have is left out.
+    """
+    root, alpha = tree.options(0), tree.alpha or Fraction(0)
+    lawful = LawfulTrees(root)
+    leaves = {k: tree.options(k) for k in tree.leaves if len(tree.rows(k))}
+    nodes = {
+        index: lawful.child(at.parent, at.node.rows, at.weightless)
+        for index, at in leaves.items()
+        if at.parent
+    }
+    trees = lawful.in_any_order(root.settings.max_leaf_nodes or 1)
+    found = (
+        {index: own[at] for index, at in nodes.items() if at in own}
+        for own in (benefits_in(inner, root, alpha) for inner in trees)
+    )
+    return min(found, key=lambda each: (-len(each), sum(each.values())), default={})
 
 
 def _among_few_leaves(at: NodeOptions, alpha: Exact, cost: Exact | None) -> Finding:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.following import Followed
+from refcart.auditing.node.options import root_of
 from refcart.auditing.results.departures import (
     fixed_bound,
     is_correctly_rounded,
@@ -18,7 +19,6 @@ from refcart.auditing.results.departures import (
 from refcart.auditing.results.findings import Finding
 from refcart.auditing.ties.branches import LawfulBranches, PrunedBranch, joined
 from refcart.auditing.ties.held_out import HeldOut
-from refcart.auditing.ties.lawful import root_of
 from refcart.cart.pruning.folds import held_out_rows
 from refcart.cart.pruning.losses import LossSums
 from refcart.cart.pruning.selection import Estimate, cross_validate
@@ -45,6 +45,8 @@ def judge_estimates(tree: Followed, rows: Sequence[EstimateDocument]) -> Iterato
 
 
 class TableJudge:
+    """Judges the rows of a cross-validation table, given the α of each."""
+
     def __init__(self, tree: Followed, alphas: list[Exact]) -> None:
         self.tree = tree
         self.case = case = tree.case
@@ -52,6 +54,7 @@ class TableJudge:
         self.folds = held_out_rows(case.sample, case.folds or ())
         self.weight = case.arithmetic.root_weight
         self.risk_slack, self.square_slack = case.arithmetic.estimate_slacks
+        self.outcomes = cache(self._outcomes)
 
     @cached_property
     def reference(self) -> Sequence[Estimate]:
@@ -61,7 +64,7 @@ class TableJudge:
 
     @cached_property
     def means(self) -> list[Interval]:
-        """Each α'_j, from the reported alphas."""
+        """Each α'_j: the geometric mean of two neighbouring reported alphas."""
         spans = [Interval.around(alpha) for alpha in self.alphas]
         return [
             Interval(
@@ -92,7 +95,7 @@ class TableJudge:
             )
         return found
 
-    def outcomes(self, j: int) -> set[PrunedBranch]:
+    def _outcomes(self, j: int) -> set[PrunedBranch]:
         """Every total of held-out losses that lawful fold trees can give."""
         totals = {PrunedBranch.leaf(LossSums())}
         for branches, slack in self.fold_trees:
@@ -106,17 +109,24 @@ class TableJudge:
             totals = joined(totals, {end._replace(benefit=_ZERO) for end in ends})
         return totals
 
-    @property
-    def is_incomplete(self) -> bool:
-        """Rows of weight zero that count, a fold's own bins and cast values are not explored."""
-        case = self.case
-        if len(case.weightless) or case.bins or (case.dialect.output and self._uses_values):
-            return True
-        return any(not branches.is_complete for branches, _ in self.fold_trees)
+    def lawful_estimates(self, j: int) -> list[Estimate]:
+        """Each value of row j that lawful fold trees are known to give."""
+        totals = (LossSums(o.total.low, o.squares.low) for o in self.outcomes(j) if o.is_single)
+        return [Estimate.of(total, self.weight) for total in totals]
+
+    def is_open(self, j: int, risk: Interval) -> bool:
+        """Whether fold trees that were not listed may give row j a held-out risk in this range."""
+        ranges = (o.total for o in self.outcomes(j) if not o.is_single)
+        return self.is_incomplete or any(map(risk.times(self.weight).meets, ranges))
 
     @property
-    def _uses_values(self) -> bool:
-        return self.case.settings.held_out_loss != "zero_one"
+    def is_incomplete(self) -> bool:
+        """Whether some fold trees were not tried: past the budget, or under these dialect keys."""
+        case = self.case
+        uses_values = case.settings.held_out_loss != "zero_one"
+        if len(case.weightless) or case.bins or (case.dialect.output and uses_values):
+            return True
+        return any(not branches.is_complete for branches, _ in self.fold_trees)
 
     def row(self, j: int, row: EstimateDocument) -> Iterator[Finding]:
         risk = read_number(row.risk)
@@ -125,31 +135,20 @@ class TableJudge:
             if all(finding.verdict != "wrong" for finding in findings):
                 yield from findings
                 return
-        outcomes = self.outcomes(j)
-        lawful = [
-            Estimate.of(LossSums(o.total.low, o.squares.low), self.weight)
-            for o in outcomes
-            if o.is_single
-        ]
-        matches = [
-            self._against(j, row, each, tied=True) for each in lawful if self._near(risk, each)
-        ]
+        close = (each for each in self.lawful_estimates(j) if self._near(risk, each))
+        matches = [self._against(j, row, each, tied=True) for each in close]
         passing = [each for each in matches if all(f.verdict != "wrong" for f in each)]
         if passing:
             yield from min(passing, key=lambda each: [f.verdict == "rounding" for f in each])
             return
-        spans = [
-            Interval(o.total.low / self.weight, o.total.high / self.weight)
-            for o in outcomes
-            if not o.is_single
-        ]
         exact = self.reference[j].risk
         values = shown(row.risk), exact_text(exact)
         message = (
             f"Row {j} has the held-out risk {shown(row.risk)}; "
             f"the reference fold trees give {brief_text(exact)}"
         )
-        if self.is_incomplete or any(is_within(risk, *span, self.risk_slack) for span in spans):
+        near = None if isinstance(risk, float) else Interval.around(risk, self.risk_slack)
+        if self.is_open(j, near) if near else self.is_incomplete:
             message += ". The fold trees have more ties than can be tried."
             yield Finding(_RISK, "unchecked", "open-ties", message, *values)
         elif matches:

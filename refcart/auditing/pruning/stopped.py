@@ -11,7 +11,7 @@ from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.pruning.benefits import benefits_in
 from refcart.auditing.pruning.cp_stop import Inner, stopped_growths
 from refcart.auditing.pruning.path import judge_path
-from refcart.auditing.pruning.subtree import judge_pruning, places_in
+from refcart.auditing.pruning.subtree import indices_in, judge_pruning
 from refcart.auditing.ties.lawful import Children, LawfulTrees
 from refcart.cart.pruning.path import top_down
 from refcart.exact import Exact
@@ -24,7 +24,7 @@ def as_far_as_grown(tree: Followed, grown: Followed) -> Followed:
         return grown
     closest = grown
     for other in _stopped_trees(grown):
-        if places_in(tree, other) and (faults := _faults(tree, other)) < least:
+        if indices_in(tree, other) and (faults := _faults(tree, other)) < least:
             closest, least = other, faults
         if not least:
             break
@@ -32,7 +32,7 @@ def as_far_as_grown(tree: Followed, grown: Followed) -> Followed:
 
 
 def _faults(tree: Followed, grown: Followed) -> int:
-    pairs = judge_pruning(tree, grown, places_in(tree, grown) or {}, tree.alpha or Fraction(0))
+    pairs = judge_pruning(tree, grown, indices_in(tree, grown) or {}, tree.alpha or Fraction(0))
     path = tree.case.answer.path
     findings = [*(finding for _, finding in pairs), *(judge_path(grown, path) if path else ())]
     return sum(finding.verdict in ("harmful", "wrong") for finding in findings)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
-from refcart.auditing.following import UNSOUND, Followed
+from refcart.auditing.bounds.tree import step_errors
+from refcart.auditing.following import Followed, unsound
 from refcart.auditing.node.harm import weighed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.pruning.benefits import pruning_benefits
@@ -17,7 +18,7 @@ from refcart.exact import Exact, brief_text
 _RULE = "prune.subtree"
 
 
-def places_in(tree: Followed, unpruned: Followed) -> dict[int, int] | None:
+def indices_in(tree: Followed, unpruned: Followed) -> dict[int, int] | None:
     """Where each node of `tree` is in `unpruned`; None if it is no subtree of that."""
     indices = {0: 0}
     for index in tree.order:
@@ -41,7 +42,7 @@ def judge_pruning(
 ) -> Iterator[tuple[int, Finding]]:
     """Each node of `tree` must be split just if pruning `grown` at α keeps it split."""
     if not grown.is_sound:
-        yield 0, Finding(_RULE, "unchecked", "unsound-tree", UNSOUND)
+        yield 0, unsound(_RULE)
         return
     path = grown.path
     benefits = cache(lambda: pruning_benefits(grown.shape, path.risks, alpha))
@@ -67,7 +68,7 @@ def judge_pruning(
             f"at α = {brief_text(lasts_until)}."
         )
         cost = max(-benefits()[twin] if is_split else benefits()[twin], Fraction(0))
-        slack = grown.step_errors[step]
+        slack = grown.once(step_errors)[step]
         close = slack and is_within(lasts_until, alpha, alpha, slack)
         if close and not _link_is_exact(grown, twin, alpha):
             finding = explained(_RULE, "float-error", message, observed, exact, cost)

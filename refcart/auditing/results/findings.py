@@ -13,7 +13,7 @@ Verdict: TypeAlias = Literal["exact", "tie", "rounding", "harmful", "wrong", "un
 RANKED: tuple[Verdict, ...] = ("exact", "tie", "rounding", "harmful", "wrong")
 """From best to worst. `unchecked` has no rank: it is neither a pass nor a failure."""
 
-BEST_FIRST: tuple[Verdict, ...] = ("exact", "tie", "rounding", "unchecked", "harmful", "wrong")
+BEST_TO_WORST: tuple[Verdict, ...] = ("exact", "tie", "rounding", "unchecked", "harmful", "wrong")
 """The order in which one thing takes the worst of its checks: partly unchecked is not passed."""
 
 OTHER_ROWS = "other-rows"
@@ -66,7 +66,7 @@ class Finding:
 
 
 def worst_finding(findings: Iterable[Finding]) -> Finding:
-    return max(findings, key=lambda finding: BEST_FIRST.index(finding.verdict))
+    return max(findings, key=lambda finding: BEST_TO_WORST.index(finding.verdict))
 
 
 @cache
@@ -77,6 +77,6 @@ def passed(rule: str) -> Finding:
 
 def worst_first(findings: list[Finding]) -> list[Finding]:
     def key(f: Finding) -> tuple[object, ...]:
-        return f.cause != OTHER_ROWS, -BEST_FIRST.index(f.verdict), f.node or 0, f.rule, f.tree
+        return f.cause != OTHER_ROWS, -BEST_TO_WORST.index(f.verdict), f.node or 0, f.rule, f.tree
 
     return sorted(findings, key=key)

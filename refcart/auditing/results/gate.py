@@ -9,7 +9,7 @@ import msgspec
 
 from refcart.auditing.results.baseline import NO_BASELINE, Baseline
 from refcart.auditing.results.findings import (
-    BEST_FIRST,
+    BEST_TO_WORST,
     OTHER_ROWS,
     Finding,
     Verdict,
@@ -68,7 +68,7 @@ class Gate:
     def worth_showing(self, report: Report) -> list[Finding]:
         """What fails or was left open. Ties and rounding are only counted, unless they fail."""
         others = (
-            f for f in report.noted if f.verdict in BEST_FIRST[3:] and not self.minds(f.verdict)
+            f for f in report.noted if f.verdict in BEST_TO_WORST[3:] and not self.minds(f.verdict)
         )
         failing = [finding for finding in self.minded(report) if not self.excuses(finding)]
         notices = [finding for finding in failing if finding.cause == OTHER_ROWS]

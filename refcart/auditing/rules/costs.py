@@ -79,7 +79,7 @@ class _Costs:
             sample = sample.with_limits(zero_gain="split")
         dialect = structs.replace(case.dialect, **self._plain_keys)
         return Followed(
-            replace(case, sample=sample, dialect=dialect, engine=FAST), case.answer.tree
+            replace(case, sample=sample, dialect=dialect, search="fast"), case.answer.tree
         )
 
     def found(self, key: str, index: int, cost: Exact, message: str) -> RuleCost:
@@ -110,9 +110,8 @@ class _Costs:
             return
         best = self._plain.options(index).best(tree.split(index).column)
         if best and best.merit > merit and (key := _left_out_by(at, best.candidates[0])):
-            message = (
-                f"It splits by {question}, and plain CART by {self._text(best.candidates[0])}."
-            )
+            better = at.condition(best.candidates[0].split)
+            message = f"It splits by {question}, and plain CART by {better}."
             yield self.found(key, index, best.merit - merit, message)
 
     def of_leaf(self, index: int) -> Iterator[RuleCost]:
@@ -120,8 +119,7 @@ class _Costs:
         reason = next(at.stops(), None)
         is_capped = reason == "max_depth" and at.is_at_depth_cap
         is_gainless = reason == "zero_gain" and self.case.dialect.zero_gain == "stop"
-        is_full = self.tree.n_leaves == at.settings.max_leaf_nodes
-        if is_full or not (is_capped or is_gainless or (reason and _may_leave_out(at))):
+        if self.tree.is_full or not (is_capped or is_gainless or (reason and _may_leave_out(at))):
             return
         plain = self._plain.options(index)
         if next(plain.stops(), None) or not (best := plain.best()):
@@ -130,25 +128,19 @@ class _Costs:
         key = "depth_cap" if is_capped else _left_out_by(at, first) if best.merit else None
         key = key or ("zero_gain" if is_gainless else _left_out_by(at, first))
         if key and (cost := self._cost_of_stopping(plain)):
-            yield self.found(
-                key, index, cost, f"It is a leaf, and plain CART splits by {self._text(first)}."
-            )
-
-    def _text(self, cut: Candidate) -> str:
-        return cut.split.condition(self.case.table.columns)
+            message = f"It is a leaf, and plain CART splits by {at.condition(first.split)}."
+            yield self.found(key, index, cost, message)
 
     def _cost_of_stopping(self, top: NodeOptions) -> Exact:
-        most, alpha = top.settings.max_leaf_nodes, self.tree.alpha
-        room = None if most is None else max(most - self.tree.n_leaves, 1) + 1
-        inner, visits = {}, 0
-        for _, move in LawfulTrees(top).turns(lambda options: 0, room):
-            inner[move.at], visits = move.children, visits + move.at.node.n
-            if visits > _MOST_VISITS and len(inner) > 2:
+        """What plain CART gains below a leaf. It is a lower bound if the branch is large."""
+        moves, visits = [], 0
+        for move in LawfulTrees(top).reference_moves(self.tree.spare_splits):
+            moves.append(move)
+            if (visits := visits + move.at.node.n) > _MOST_VISITS and len(moves) > 2:
                 break
-        if alpha is not None:
-            return benefits_in(inner, top, alpha)[top]
-        gains = (at.node.risk - a.node.risk - b.node.risk for at, (a, b) in inner.items())
-        return simplify(sum(gains, _NOTHING))
+        if self.tree.alpha is None:
+            return simplify(sum((move.risk_removed for move in moves), _NOTHING))
+        return benefits_in({move.at: move.children for move in moves}, top, self.tree.alpha)[top]
 
     def _cost_of_staying(self, index: int) -> Exact:
         """The rows' loss at the node, less that in the left child, where plain CART has them."""

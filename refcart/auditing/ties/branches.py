@@ -11,7 +11,7 @@ from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.pruning.cp_stop import stopped_growths
 from refcart.auditing.ties.held_out import HeldOut
-from refcart.auditing.ties.lawful import Children, LawfulTrees, Move, lenient_options
+from refcart.auditing.ties.lawful import Children, LawfulTrees, Move
 from refcart.auditing.ties.surrogate_ambiguity import surrogates_are_settled
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.pruning.losses import LossSums
@@ -80,21 +80,19 @@ def _places_rows_otherwise(top: NodeOptions) -> bool:
 class LawfulBranches(LawfulTrees):
     """The lawful branches below `top` that matter at any α from `least_alpha` up.
 
-    Lawful means exactly optimal, or with `lenient`, optimal within the declared precision.
     With `held`, `top` is the root of a fold tree, and so `max_leaf_nodes` applies.
     """
 
     def __init__(
         self, top: NodeOptions, least_alpha: Exact, lenient: bool, held: HeldOut | None = None
     ) -> None:
-        super().__init__(top)
+        super().__init__(top, lenient)
         self.is_complete = not (top.doubt or top.frame.doubt or _places_rows_otherwise(top))
         most_leaves = top.settings.max_leaf_nodes if held else None
         # A split that is pruned away has still used up a leaf.
         self._least_alpha = Fraction(-1) if most_leaves else least_alpha
         if stop_alpha := top.case.alpha if held and top.case.estimates_cp else None:
             self._least_alpha = min(least_alpha, stop_alpha - top.arithmetic.alpha_slack)
-        self._lenient = lenient
         self._held = held
         self._budget = _VISITS_PER_ROW * top.node.n + 5000
         self._states: dict[_Key, _State] = {}
@@ -117,9 +115,7 @@ class LawfulBranches(LawfulTrees):
 
     def options(self, at: NodeOptions) -> Sequence[Candidate | None]:
         # No branch can save more than the node's whole risk.
-        if at.node.prune_risk <= self._least_alpha:
-            return [None]
-        return lenient_options(at) if self._lenient else super().options(at)
+        return [None] if at.node.prune_risk <= self._least_alpha else super().options(at)
 
     def _state(self, at: NodeOptions, held: Rows, waiting: dict[_Key, Rows]) -> _State:
         self._budget -= at.node.n + _VISITS_PER_NODE
@@ -128,9 +124,9 @@ class LawfulBranches(LawfulTrees):
         for move, parts in self._divisions(at, held):
             left, right = move.children
             keys = (left, parts[0].tobytes()), (right, parts[1].tobytes())
-            decrease = at.node.prune_risk - left.node.prune_risk - right.node.prune_risk
+            decrease = move.prune_risk_removed
             # The slack covers the enclosure's width, and rationals hash quickly.
-            splits[keys] = enclose(decrease)[0] if self._lenient else decrease
+            splits[keys] = enclose(decrease)[0] if self.lenient else decrease
             waiting |= {k: p for k, p in zip(keys, parts, strict=True) if k not in self._states}
             if self._budget < 0:
                 self.is_complete = False

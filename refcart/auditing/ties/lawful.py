@@ -12,15 +12,12 @@ from typing import TypeAlias
 import numpy as np
 
 from refcart.auditing.bounds.intervals import Interval
-from refcart.auditing.bounds.sums import Arithmetic
-from refcart.auditing.case import AuditCase
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import first_tolerance, gain_may_pass, may_overlook
 from refcart.auditing.ties.choices import Choose
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.growing.growth import best_first
 from refcart.cart.growing.surrogates import Imitation
-from refcart.cart.sample import Sample
 from refcart.cart.splits import Split
 from refcart.cart.tree import Node, Summary, Tree, in_preorder
 from refcart.data.table import Rows, is_missing
@@ -31,15 +28,8 @@ Children: TypeAlias = tuple[NodeOptions, NodeOptions]
 _MOST_PARTIAL_TREES = 600
 
 
-def root_of(case: AuditCase, sample: Sample) -> NodeOptions:
-    """The root of a tree that is grown on `sample`, such as the training rows of a fold."""
-    root = Summary(sample, sample.rows)
-    weightless = case.weightless if root.n == len(case.sample.rows) else sample.rows[:0]
-    return NodeOptions(case, Arithmetic(sample, case.dialect), root, 0, None, weightless)
-
-
-def lenient_options(at: NodeOptions) -> list[Candidate | None]:
-    """What the search of a node may end with, within the declared precision. None is a leaf."""
+def _lenient_options(at: NodeOptions) -> list[Candidate | None]:
+    """The decisions that a node may make within the declared precision. None is a leaf."""
     if any(stop == "pure" or not may_overlook(at, stop) for stop in at.stops_before_search()):
         return [None]
     found = [*(best.candidates if (best := at.best()) else []), *at.plausible]
@@ -61,6 +51,15 @@ class Move:
     @cached_property
     def decrease(self) -> Exact:
         return self.at.sample.decrease(self.candidate.left, self.candidate.right)
+
+    @property
+    def risk_removed(self) -> Exact:
+        """R(t) less the risks of the children. Under surrogates it differs from ΔR."""
+        return self.at.node.risk - sum(child.node.risk for child in self.children)
+
+    @property
+    def prune_risk_removed(self) -> Exact:
+        return self.at.node.prune_risk - sum(child.node.prune_risk for child in self.children)
 
     @cached_property
     def decrease_range(self) -> Interval:
@@ -102,27 +101,28 @@ class Move:
 
 
 class LawfulTrees:
-    """The exactly optimal trees below `root`. A subclass may allow other moves, or fewer."""
+    """The optimal trees below `root`: exactly, or with `lenient`, within the declared precision.
 
-    def __init__(self, root: NodeOptions) -> None:
-        self.root = root
+    A subclass may allow other moves, or fewer.
+    """
+
+    def __init__(self, root: NodeOptions, lenient: bool = False) -> None:
+        self.root, self.lenient = root, lenient
         self.is_complete = True
         """False once some lawful trees are known to have been left out."""
         self._nodes: dict[tuple[object, ...], NodeOptions] = {}
         self._moves: dict[NodeOptions, list[Move | None]] = {}
 
-    def child(self, parent: NodeOptions, rows: Rows, weightless: Rows | None = None) -> NodeOptions:
+    def child(self, parent: NodeOptions, rows: Rows, weightless: Rows) -> NodeOptions:
+        """The node that has these rows. It is made only once, whichever splits lead to it."""
         depth, dialect = parent.depth + 1, parent.case.dialect
-        weightless = rows[:0] if weightless is None else weightless
         is_limited = parent.settings.max_depth is not None or dialect.depth_cap
         columns = range(len(parent.case.seen)) if dialect.abandons_columns else ()
         abandoned = tuple(map(parent.abandoned_below, columns))
         key = rows.tobytes(), weightless.tobytes(), depth if is_limited else 0, abandoned
         if key not in self._nodes:
             node = Summary(parent.sample, rows)
-            self._nodes[key] = type(parent)(
-                parent.case, parent.arithmetic, node, depth, parent, weightless
-            )
+            self._nodes[key] = type(parent)(parent.case, node, parent, weightless)
         return self._nodes[key]
 
     def moves(self, at: NodeOptions) -> list[Move | None]:
@@ -131,7 +131,9 @@ class LawfulTrees:
         return self._moves[at]
 
     def options(self, at: NodeOptions) -> Sequence[Candidate | None]:
-        """What the search of a node may end with, the reference's first. None is a leaf."""
+        """The decisions that a node may make, the reference's first. None is a leaf."""
+        if self.lenient:
+            return _lenient_options(at)
         return [c if gain_may_pass(at, c, lenient=False) else None for c in self.tied(at)]
 
     def tied(self, at: NodeOptions) -> Sequence[Candidate]:
@@ -142,7 +144,7 @@ class LawfulTrees:
     def move(self, at: NodeOptions, candidate: Candidate) -> Move | None:
         return Move(self, at, candidate, candidate.split)
 
-    def turns(self, choose: Choose, most_leaves: int | None) -> Iterator[tuple[int, Move]]:
+    def _growth(self, choose: Choose, most_leaves: int | None) -> Iterator[tuple[int, Move]]:
         """The splits of one tree, best first, each with its node's number in order of creation.
 
         `choose` picks the move of each new node [grow.best-first].
@@ -163,9 +165,15 @@ class LawfulTrees:
         # Of nodes with equal ΔR the oldest went first, and another order may give another tree.
         self.is_complete &= not any(move.decrease in taken for move in chosen.values())
 
+    def reference_moves(self, most_splits: int | None) -> Iterator[Move]:
+        """The splits of the reference tree, in best-first order."""
+        most_leaves = None if most_splits is None else most_splits + 1
+        return (move for _, move in self._growth(lambda _: 0, most_leaves))
+
     def grow(self, choose: Choose) -> Tree:
+        """The tree in which `choose` picks each node's move."""
         nodes = [Node(self.root.node, 0)]
-        for index, move in self.turns(choose, self.root.settings.max_leaf_nodes):
+        for index, move in self._growth(choose, self.root.settings.max_leaf_nodes):
             node, left = nodes[index], len(nodes)
             nodes[index] = replace(node, split=move.split, left=left, right=left + 1)
             nodes += [Node(child.node, node.depth + 1) for child in move.children]
@@ -188,7 +196,7 @@ class LawfulTrees:
         self.is_complete &= not waiting
 
     def next_moves(self, leaves: Sequence[NodeOptions]) -> list[Move]:
-        """The splits that are not surely beaten by a leaf that has to be split."""
+        """The splits that may come next: those that no leaf which must be split surely beats."""
         moves = [self.moves(leaf) for leaf in leaves]
         due = (filter(None, own) for own in moves if None not in own)
         bar = max((min(move.decrease_range.low for move in own) for own in due), default=None)

@@ -11,7 +11,8 @@ from itertools import pairwise
 import numpy as np
 
 from refcart.auditing.bounds.intervals import Interval
-from refcart.auditing.bulk.bounds import Slacks
+from refcart.auditing.bounds.tree import step_errors
+from refcart.auditing.bulk.bounds import BulkBounds
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import may_overlook
@@ -27,7 +28,7 @@ _BETWEEN_NODES = ("grow.best-first", "prune.subtree")
 
 
 def tie_summary(
-    tree: Followed, grown: Followed, bulk: Slacks | None, caveat: str | None
+    tree: Followed, grown: Followed, bulk: BulkBounds | None, caveat: str | None
 ) -> TieSummary | None:
     """`grown` is the tree before pruning, if that was seen. The `bulk` is that of `tree`.
 
@@ -50,7 +51,7 @@ def tie_summary(
     return replace(found, caveat=caveat, is_complete=is_complete)
 
 
-def _caveats(tree: Followed, grown: Followed, bulk: Slacks | None) -> Iterator[str]:
+def _caveats(tree: Followed, grown: Followed, bulk: BulkBounds | None) -> Iterator[str]:
     """Only the first is read, so each may rely on there being none before it."""
     case, settings = tree.case, tree.case.settings
     if tree.undecided or grown.undecided or reaches(case.report.verdict, "harmful"):
@@ -71,8 +72,8 @@ def _caveats(tree: Followed, grown: Followed, bulk: Slacks | None) -> Iterator[s
         )
 
 
-def _of_growth(tree: Followed, bulk: Slacks | None) -> Iterator[str]:
-    root, is_full = tree.options(0), tree.n_leaves == tree.case.settings.max_leaf_nodes
+def _of_growth(tree: Followed, bulk: BulkBounds | None) -> Iterator[str]:
+    root, is_full = tree.options(0), tree.is_full
     firm = np.zeros(len(tree.nodes), dtype=bool)
     if bulk and _search_is_firm(root):  # It is then so in every node.
         with np.errstate(all="ignore"):
@@ -98,7 +99,7 @@ def _of_pruning(tree: Followed, grown: Followed, alpha: Exact) -> Iterator[str]:
         yield "the branches that were pruned away are not seen"
     if grown.tied:
         yield "ties in the branches that were pruned away could change what is kept"
-    steps = zip(grown.path[1:], grown.step_errors[1:], strict=True)
+    steps = zip(grown.path[1:], grown.once(step_errors)[1:], strict=True)
     if grown.doubt or any(e and is_within(step.alpha, alpha, alpha, 2 * e) for step, e in steps):
         yield "rounding could decide what is pruned"
 
@@ -146,7 +147,7 @@ def _stop_is_firm(at: NodeOptions) -> bool:
     if (best := at.best()) is None:
         return True
     slack = at.decrease_error() + Fraction(at.case.dialect.decrease_epsilon)
-    limit = (at.settings.min_impurity_decrease or 0) * (1 - at.arithmetic.root.g)
+    limit = at.min_decrease * (1 - at.arithmetic.root.g)
     return at.sample.criterion_class.merit_is_decrease and best.merit + slack < limit
 
 

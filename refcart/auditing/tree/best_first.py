@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from refcart.auditing.following import UNSOUND, Followed
+from refcart.auditing.following import Followed, unsound
 from refcart.auditing.node.harm import weighed
 from refcart.auditing.node.stop_tolerances import first_tolerance
 from refcart.auditing.results.departures import explained, share_of_risk, unexplained
@@ -29,7 +29,7 @@ def judge_order(tree: Followed) -> Iterator[tuple[int, Finding]]:
     elif tree.n_leaves == most and tree.is_sound:
         yield _judge_full_tree(tree)
     elif tree.n_leaves == most:
-        yield 0, Finding(_RULE, "unchecked", "unsound-tree", UNSOUND)
+        yield 0, unsound(_RULE)
     elif tree.alpha is not None:
         message = "The order of growth cannot be seen in a pruned tree. Supply the unpruned one."
         yield 0, Finding(_RULE, "unchecked", "pruned-away", message)

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from refcart.auditing.following import UNSOUND, Followed
+from refcart.auditing.bounds.intervals import Interval
+from refcart.auditing.bounds.tree import rough_total_error, total_error
+from refcart.auditing.following import Followed, unsound
 from refcart.auditing.node.missing import agreement_bound
 from refcart.auditing.results.departures import fixed_bound, judge_number, wrong_length
 from refcart.auditing.results.findings import Finding
@@ -22,24 +24,23 @@ def judge_importances(tree: Followed, reported: Sequence[Numeral]) -> Iterator[F
         yield wrong_length(rule, "importances", len(reported), len(columns), "columns")
         return
     if not tree.is_sound:
-        yield Finding(rule, "unchecked", "unsound-tree", UNSOUND)
+        yield unsound(rule)
         return
-    inner = [index for index in tree.order if tree.shape[index]]
-    splits = [(tree.rows(index), _measured(tree, index)) for index in inner]
+    splits = [(tree.rows(index), _measured(tree, index)) for index in tree.inner]
     if kind == "surrogate":
         exact = surrogate_importance(case.sample, case.seen, splits)
         yield from _against(tree, rule, reported, exact, *surrogate_importance_bound(tree))
     else:
         totals = decrease_importance(case.sample, case.seen, splits)
-        error = tree.total_error(pruning=False)
-        yield from judge_decreases(tree, reported, totals, error, tree.doubt)
+        rough = judge_roughly(tree, reported, totals, rough_total_error(tree))
+        yield from rough or _decreases(tree, reported, totals, total_error(tree, False), tree.doubt)
 
 
 def surrogate_importance_bound(tree: Followed) -> tuple[Fraction, str | None]:
-    """The error of a column's credit, and any doubt about that [bound.importance]."""
+    """The error of a column's importance, and why that may not hold [bound.importance]."""
     arithmetic, doubt = tree.case.arithmetic, tree.doubt
     error = arithmetic.adding_error(len(tree.nodes), pruning=False)
-    for index in (each for each in tree.order if tree.shape[each]):
+    for index in tree.inner:
         at, sides = tree.options(index), tree.scored_sides(index)
         share, own_doubt = agreement_bound(at, *(side.weight for side in sides))
         error += at.decrease_error(*sides) + share * enclose(at.sample.decrease(*sides))[1]
@@ -47,19 +48,32 @@ def surrogate_importance_bound(tree: Followed) -> tuple[Fraction, str | None]:
     return error * arithmetic.root_weight, doubt
 
 
-def judge_decreases(
+def judge_roughly(
+    tree: Followed, reported: Sequence[Numeral], totals: list[Exact], errors: Interval | None
+) -> list[Finding] | None:
+    """The findings, if they are the same for every `total_error` in this range."""
+    if errors is None:
+        return None
+    low = list(_decreases(tree, reported, totals, errors.low, None))
+    passes = all(finding.verdict in ("exact", "rounding") for finding in low)
+    if passes and not _has_no_shares(tree, totals, errors.high):
+        return low  # What a lesser error explains, a greater one does.
+    return low if low == list(_decreases(tree, reported, totals, errors.high, None)) else None
+
+
+def _decreases(
     tree: Followed,
     reported: Sequence[Numeral],
     totals: list[Exact],
     error: Fraction,
     doubt: str | None,
 ) -> Iterator[Finding]:
-    """Against each column's exact decrease, given the tree's `total_error` [bound.importance]."""
+    """Judge against each column's exact decrease. `error` is B of [bound.importance]."""
     rule, slack = "importance.decrease", 2 * error
     exact: Sequence[Number] = totals
     if tree.case.dialect.importance == "share":
         exact, whole = as_shares(totals), sum(enclose(total)[0] for total in totals)
-        if has_no_shares(tree, totals, error):
+        if _has_no_shares(tree, totals, error):
             message = "The whole decrease is within rounding of 0, so it has no shares."
             yield Finding(rule, "unchecked", "cancellation", message)
             return
@@ -67,7 +81,7 @@ def judge_decreases(
     yield from _against(tree, rule, reported, exact, slack, doubt)
 
 
-def has_no_shares(tree: Followed, totals: list[Exact], error: Fraction) -> bool:
+def _has_no_shares(tree: Followed, totals: list[Exact], error: Fraction) -> bool:
     """Whether shares are asked for, and the whole decrease is within rounding of 0."""
     asked = tree.case.dialect.importance == "share" and tree.shape[0]
     return bool(asked and error and sum(enclose(total)[0] for total in totals) <= 4 * error)

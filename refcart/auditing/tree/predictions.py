@@ -10,7 +10,7 @@ from refcart.auditing.following import Followed
 from refcart.auditing.node.numbers import judge_all_shares, per_output
 from refcart.auditing.node.values import judge_value
 from refcart.auditing.results.departures import is_within, shown, wrong_length
-from refcart.auditing.results.findings import BEST_FIRST, Finding, Verdict, passed
+from refcart.auditing.results.findings import BEST_TO_WORST, Finding, Verdict, passed
 from refcart.auditing.tree.routing import ends_of
 from refcart.data.table import Cells
 from refcart.exact import brief_text
@@ -107,7 +107,7 @@ def agreement(tree: Followed, name: str, said: Any, leaf: int) -> Verdict:
         values = (per_output(each, len(targets), "A prediction") for each in (said, node.value))
         pairs = enumerate(zip(*values, strict=True))
         verdicts = {_same_value(tree, leaf, output, *pair) for output, pair in pairs}
-    return max(verdicts, key=BEST_FIRST.index)
+    return max(verdicts, key=BEST_TO_WORST.index)
 
 
 def _same_value(tree: Followed, leaf: int, output: int, said: Any, value: Any) -> Verdict:

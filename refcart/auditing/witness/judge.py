@@ -10,9 +10,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from refcart.auditing.case import AuditCase
+from refcart.auditing.node.options import root_of
 from refcart.auditing.results.findings import Finding, reaches
 from refcart.auditing.results.report import Report
-from refcart.auditing.ties.lawful import root_of
 from refcart.auditing.witness.leaves import Predicted
 from refcart.auditing.witness.routes import RoutedTrees
 from refcart.auditing.witness.search import (

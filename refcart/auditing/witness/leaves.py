@@ -8,22 +8,11 @@ import numpy as np
 from refcart.auditing.following import Followed
 from refcart.auditing.node.numbers import judge_numbers
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.results.findings import BEST_FIRST, Verdict
+from refcart.auditing.results.findings import BEST_TO_WORST, Verdict
 from refcart.auditing.tree.predictions import agreement
 from refcart.data.table import Cells, Rows
 from refcart.formats.documents import NodeDocument, TreeDocument
 from refcart.formats.writing import written
-
-
-class _Leaf(Followed):
-    """One node of a larger tree, as a tree that the audit can judge."""
-
-    def __init__(self, at: NodeOptions, node: NodeDocument) -> None:
-        super().__init__(at.case, TreeDocument(nodes=[node]))
-        self._at = at
-
-    def options(self, index: int) -> NodeOptions:
-        return self._at
 
 
 class Predicted:
@@ -53,6 +42,10 @@ class Predicted:
         shares = self.probabilities[queries[0]] if self.probabilities else None
         return NodeDocument(value=self.predictions[queries[0]], shares=shares)
 
+    def _as_tree(self, at: NodeOptions, queries: Rows) -> Followed:
+        """The leaf as a tree of one node, so that the audit can judge it."""
+        return Followed(at.case, TreeDocument(nodes=[self.leaf(at, queries)])).with_options(0, at)
+
     def misfits(self, at: NodeOptions, queries: Rows, lenient: bool) -> list[int]:
         """None if the node may have answered all these queries; else one or two that it cannot.
 
@@ -60,10 +53,10 @@ class Predicted:
         """
         if not len(queries):
             return []
-        worst = BEST_FIRST.index("harmful" if lenient else "rounding")
+        worst = BEST_TO_WORST.index("harmful" if lenient else "rounding")
         distinct = queries[np.sort(np.unique(self._first[queries], return_index=True)[1])]
         for k, query in enumerate(distinct.tolist()):
-            if BEST_FIRST.index(self._verdict(at, query)) > worst:
+            if BEST_TO_WORST.index(self._verdict(at, query)) > worst:
                 return [query]
             if k and not self._agrees(at, distinct, query):
                 return [int(distinct[0]), query]
@@ -72,11 +65,11 @@ class Predicted:
     def _verdict(self, at: NodeOptions, query: int) -> Verdict:
         key = at, self._first[query]
         if key not in self._verdicts:
-            findings = judge_numbers(_Leaf(at, self.leaf(at, np.array([query]))), 0)
-            self._verdicts[key] = max((each.verdict for each in findings), key=BEST_FIRST.index)
+            findings = judge_numbers(self._as_tree(at, np.array([query])), 0)
+            self._verdicts[key] = max((each.verdict for each in findings), key=BEST_TO_WORST.index)
         return self._verdicts[key]
 
     def _agrees(self, at: NodeOptions, queries: Rows, query: int) -> bool:
         """Of tied labels or medians, a leaf has only one."""
-        leaf = _Leaf(at, self.leaf(at, queries))
+        leaf = self._as_tree(at, queries)
         return agreement(leaf, "predictions", self.predictions[query], 0) != "wrong"

@@ -9,7 +9,7 @@ import numpy as np
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.sides import may_stay, unseen_sides
 from refcart.auditing.node.stop_tolerances import may_overlook
-from refcart.auditing.ties.lawful import LawfulTrees, Move, lenient_options
+from refcart.auditing.ties.lawful import LawfulTrees, Move
 from refcart.auditing.witness.many_levels import has_clear_best
 from refcart.auditing.witness.questions import in_the_gap, questions
 from refcart.auditing.witness.surrogate_lists import SurrogateLists
@@ -41,19 +41,13 @@ class _PlacedMove(Move):
 
 
 class RoutedTrees(LawfulTrees):
-    """Lawful means exactly optimal, or with `lenient`, optimal within the declared precision."""
-
-    def __init__(self, root: NodeOptions, lenient: bool) -> None:
-        super().__init__(root)
-        self.lenient = lenient
-
     def options(self, at: NodeOptions) -> Sequence[Candidate | None]:
         try:
-            return lenient_options(at) if self.lenient else super().options(at)
+            return super().options(at)
         except TooManySubsetsError:
             if not (self.lenient and has_clear_best(at)):
                 raise
-            return super().options(at)
+            return LawfulTrees(at).options(at)
 
     def moves(self, at: NodeOptions) -> list[Move | None]:
         self.is_complete &= not (self.lenient and (at.doubt or at.frame.doubt))

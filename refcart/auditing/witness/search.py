@@ -168,7 +168,7 @@ class WitnessSearch:
         if self.alpha is None or self.grown is not None:
             return Fraction(1)
         at, (left, right) = move.at, move.children
-        gain = at.node.prune_risk - left.node.prune_risk - right.node.prune_risk - self.alpha
+        gain = move.prune_risk_removed - self.alpha
         if not self.trees.lenient:
             return gain
         is_twig = None in self.trees.moves(left) and None in self.trees.moves(right)

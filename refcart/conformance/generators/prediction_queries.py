@@ -33,7 +33,7 @@ _MOST_CELLS = 100_000
 def prediction_queries(trees: LawfulTrees, problem: Problem, with_missing: bool) -> list[Query]:
     """The plainest come first, so that a failure is shown on those if it can be."""
     most, X = trees.root.settings.max_leaf_nodes, problem.X
-    moves = [move for _, move in trees.turns(lambda _: 0, most and most + 1)]
+    moves = list(trees.reference_moves(most))
     aimed = _spread(moves, _MOST_CUTS)
     tied = [other for move in aimed for other in trees.moves(move.at) if other not in (move, None)]
     cuts = [_Cut(move, X) for move in (*aimed, *_spread(tied, _MOST_TIED_CUTS)) if move]

@@ -10,13 +10,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from refcart.auditing.audit import TOLERANCE, audit_table
+from refcart.auditing.audit import audit_table
 from refcart.auditing.case import AuditCase
 from refcart.auditing.following import Followed
 from refcart.auditing.results.findings import Finding, Verdict
 from refcart.auditing.results.report import Report
-from refcart.auditing.rules.sorted_levels import engine_under
-from refcart.cart.engines import engine_named
 from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.histories import HISTORY, successors, unrelated
 from refcart.conformance.generators.queries import queries_for
@@ -108,9 +106,8 @@ class Judgement:
 
     def case(self, capabilities: Capabilities) -> AuditCase:
         sample, dialect = capabilities.sample(self.problem), self.dialect(capabilities)
-        engine = engine_under(dialect, sample, engine_named(self.search))
         answer = self.answer or Answer(tree=TreeDocument(nodes=[]))
-        return AuditCase(sample, dialect, answer, engine, TOLERANCE, report=self.report)
+        return AuditCase(sample, dialect, answer, self.search, report=self.report)
 
     def followed(self, capabilities: Capabilities, name: str = "tree") -> Followed:
         """The answer's `tree` or `unpruned`, with the rows that reach each node."""

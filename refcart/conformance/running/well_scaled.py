@@ -92,7 +92,7 @@ def is_close_call(finding: Finding, tree: Followed) -> bool:
     if settings.min_risk and at.node.risk <= settings.min_risk + margin:
         return True
     limit = settings.min_impurity_decrease or 0
-    return bool(offered := at.offered()) and at.least_decrease(offered) <= limit + margin
+    return bool(offered := at.best_surely_tried()) and at.least_decrease(offered) <= limit + margin
 
 
 def unexcused(finding: Finding, dialect: Dialect) -> Finding:

@@ -20,7 +20,7 @@ def _scores(at: NodeOptions) -> Iterator[tuple[Exact, Candidate]]:
     for column, cells in enumerate(at.case.seen):
         x, y = cells[rows], sample.y[rows].astype(int)
         first = np.sort(x)[sample.least_child[0] - 1]
-        for cut in at.offered_cuts(column):
+        for cut in at.surely_tried(column):
             counted = (first <= x) & (x <= np.sort(x)[cut.left.n - 1])
             left, right = (int(sum(np.bincount(y[side]) ** 2)) for side in (counted, ~counted))
             yield (

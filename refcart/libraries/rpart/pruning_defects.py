@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from refcart.auditing.defects.context import DefectContext
 from refcart.auditing.pruning.cp_stop import Exceeds, comparison, finished_branches
-from refcart.auditing.pruning.subtree import places_in
+from refcart.auditing.pruning.subtree import indices_in
 from refcart.auditing.results.departures import is_within
 from refcart.auditing.results.findings import Finding
 from refcart.auditing.ties.choices import Choose, Outcomes
@@ -35,7 +35,7 @@ def complexities(
 def _reproduces(context: DefectContext, stops_early: bool) -> bool:
     """Whether the model gives the pruned tree, and every CP and size in the table."""
     case, grown = context.case, context.grown
-    if not grown.is_sound or (indices := places_in(context.tree, grown)) is None:
+    if not grown.is_sound or (indices := indices_in(context.tree, grown)) is None:
         return False
     risks = [grown.options(index).node.prune_risk for index in range(len(grown.nodes))]
     inner = {twin for index, twin in indices.items() if context.tree.shape[index]}

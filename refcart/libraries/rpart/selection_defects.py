@@ -14,12 +14,12 @@ from refcart.auditing.defects.context import (
     DefectContext,
     best_tried,
 )
-from refcart.auditing.node.options import NodeOptions
+from refcart.auditing.node.options import NodeOptions, root_of
 from refcart.auditing.pruning.cp_stop import Exceeds, comparison, mean_of
 from refcart.auditing.results.departures import is_within
 from refcart.auditing.results.findings import Finding
 from refcart.auditing.ties.choices import Choose, Outcomes
-from refcart.auditing.ties.lawful import LawfulTrees, Move, root_of
+from refcart.auditing.ties.lawful import LawfulTrees, Move
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.pruning.folds import held_out_rows
 from refcart.cart.pruning.losses import LossSums, loss_sums, predictions
@@ -46,7 +46,7 @@ class _FoldTrees(LawfulTrees):
     def options(self, at: NodeOptions) -> Sequence[Candidate | None]:
         if any(at.stops_before_search()):
             return [None]
-        best = at.offered()
+        best = at.best_surely_tried()
         if not (best and best.merit):
             return [None]
         if "nan" not in self._defects or not can_meet_nan(at):
@@ -54,7 +54,7 @@ class _FoldTrees(LawfulTrees):
         # Any cut whose score may be NaN may have been skipped.
         sure = best_tried(at, cuts_with_no_nan(at))
         least = sure.merit if sure else 0
-        cuts = (cut for j in range(len(at.case.seen)) for cut in at.offered_cuts(j))
+        cuts = (cut for j in range(len(at.case.seen)) for cut in at.surely_tried(j))
         merits = [(at.sample.merit(cut.left, cut.right), cut) for cut in cuts]
         merits.sort(key=lambda pair: pair[0], reverse=True)
         return [*(cut for merit, cut in merits if merit and merit >= least), *[None] * (not least)]

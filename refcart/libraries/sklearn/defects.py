@@ -63,7 +63,7 @@ def poisson_score(context: DefectContext, finding: Finding) -> bool:
         means = (mean for side in sides for mean in _means(at, side) if mean)
         return sum((log(mean, "e") * mean for mean in means), Fraction(0))
 
-    cuts = (cut for column in range(len(context.case.seen)) for cut in at.offered_cuts(column))
+    cuts = (cut for column in range(len(context.case.seen)) for cut in at.surely_tried(column))
     scores = [(score(cut.left, cut.right), cut) for cut in cuts]
     slack = 4 * at.frame.loss_error(at.sample) / at.frame.lightest
     least = max((each for each, _ in scores), default=slack) - slack

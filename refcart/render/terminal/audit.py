@@ -6,7 +6,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from refcart.auditing.results.findings import BEST_FIRST, Finding, Verdict, reaches
+from refcart.auditing.results.findings import BEST_TO_WORST, Finding, Verdict, reaches
 from refcart.auditing.results.gate import Gate
 from refcart.auditing.results.report import Report
 from refcart.render.terminal.table import Lines
@@ -51,7 +51,7 @@ def verdict_line(report: Report) -> Text:
 
 def audit_lines(report: Report, gate: Gate, width: int, everything: bool = False) -> Lines:
     findings = report.findings if everything else gate.worth_showing(report)
-    for verdict in reversed(BEST_FIRST):
+    for verdict in reversed(BEST_TO_WORST):
         if own := sorted((f for f in findings if f.verdict == verdict), key=_group):
             yield ""
             yield Text(f"{verdict}: {counted(len(own), 'check')}", f"bold {STYLES[verdict]}")

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from refcart.auditing.audit import TOLERANCE
 from refcart.auditing.boosting import doubts, wording
 from refcart.auditing.boosting.audit import audit_boosted
 from refcart.auditing.boosting.checks import Context
@@ -14,6 +13,7 @@ from refcart.auditing.boosting.gradients import rounds
 from refcart.auditing.boosting.grown import Grown, Harm
 from refcart.auditing.boosting.numbers import Cover, LeafValue, Number, ReportedGain
 from refcart.auditing.boosting.recipe import Training
+from refcart.auditing.case import TOLERANCE
 from refcart.auditing.results.findings import Finding
 from refcart.auditing.results.report import Report
 from refcart.data.table import Table

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
+from refcart.auditing.case import AuditCase
 from refcart.auditing.following import Followed
-from refcart.auditing.rules.sorted_levels import engine_under
 from refcart.cart.pruning.path import Path
 from refcart.cart.sample import Sample
 from refcart.data.table import Table, is_missing
@@ -30,7 +30,7 @@ from refcart.worked.listings.totals import total_results
 from refcart.worked.results import ListingSummary, PathRow, Result, doubted, uncheckable
 from refcart.worked.risk_tree import RiskTree
 from refcart.worked.sources import Source
-from refcart.worked.ties import TieBreaks, case_of
+from refcart.worked.ties import TieBreaks
 from refcart.worked.typos import with_typos
 
 
@@ -144,8 +144,7 @@ class _ListingJudge:
         listed, sample = self._listed, Sample(view.table, self._assumed.settings)
         # refcart drops the rows of weight 0, whatever the program does with them.
         dialect = structs.replace(listed.program.dialect, zero_weight="drop")
-        case = case_of(sample, dialect)
-        case.engine, case.folds = engine_under(dialect, sample, case.engine), folds
+        case = AuditCase(sample, dialect, folds=folds)
         visits: list[Visit] = []
         if listed.nodes:
             visits = follow(listed, case, view)

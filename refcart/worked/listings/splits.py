@@ -64,7 +64,9 @@ class ListedSplit:
         """The cuts that the threshold may stand for, each with the threshold's result."""
         at, printed = self._at, self._condition.threshold
         # The best cut may be too narrow for the program, which then takes the best of the rest.
-        tied = (cut for best in (at.best(), at.offered()) if best for cut in best.candidates)
+        tied = (
+            cut for best in (at.best(), at.best_surely_tried()) if best for cut in best.candidates
+        )
         likely = list({cut.split: cut for cut in tied if cut.column == self._column}.values())
         if readings := [each for each in map(self._as_listed, likely) if each[1].holds]:
             yield from readings
