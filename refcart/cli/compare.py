@@ -10,11 +10,12 @@ import typer
 
 from refcart.cli.options import FileOptions, Json, ParallelOptions, option
 from refcart.cli.output import busy, print_json, print_lines, warn
-from refcart.comparing.api import compare_sides, names_of, width_of
+from refcart.comparing.api import compare_sides
+from refcart.comparing.columns import names_of, width_of
 from refcart.comparing.loading import side_of
 from refcart.comparing.results import FAILING, comparison_document
 from refcart.data.table import Cells, Column, nearest_doubles
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, one_of
 from refcart.formats.ensemble_rows import decoded
 from refcart.formats.tables import Layout, read_features
 from refcart.libraries.model_files import READABLE
@@ -36,6 +37,7 @@ class RowOptions(FileOptions):
     ] = None
 
     def read(self, path: Path, names: Sequence[str] | None, width: int | None) -> dict[str, Any]:
+        """The columns of the file, under the models' names where those clearly apply."""
         layout = Layout(
             targets=(), columns=self.columns, drop=[*(self.target or ()), *(self.drop or ())]
         )
@@ -45,14 +47,15 @@ class RowOptions(FileOptions):
             features = _without_target(features, width)
         own = [column.name for column, _ in features]
         if names and len(names) == len(own):
-            is_respelled = all(
+            differs_in_case = all(
                 a.casefold() == b.casefold() for a, b in zip(own, names, strict=True)
             )
-            own = list(names) if self.columns or is_respelled else own
+            own = list(names) if self.columns or differs_in_case else own
         return {name: _values(*each) for name, each in zip(own, features, strict=True)}
 
 
 def _without_target(features: list[tuple[Column, Cells]], width: int) -> list[tuple[Column, Cells]]:
+    """Drop the one spare column, if its name says that it is the target."""
     names = [column.name for column, _ in features]
     targets = [name for name in names if name.casefold() in _TARGETS]
     if not len(targets) == len(names) - width == 1:
@@ -70,33 +73,42 @@ def _values(column: Column, cells: Cells) -> Any:
 
 def command(
     a: Annotated[Path, typer.Argument(metavar="A", help=READABLE)],
-    b: Annotated[Path, typer.Argument(metavar="B", help="Another, such as its conversion.")],
+    b: Annotated[
+        Path, typer.Argument(metavar="B", help="The other model, such as a conversion of A.")
+    ],
     rows: RowOptions,
     parallel: ParallelOptions,
     data: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[DATA]", help="A table: each difference says how many of its rows it touches."
+            metavar="[DATA]",
+            help="A table. The report counts its rows that each difference affects.",
         ),
     ] = None,
     ignore: Annotated[
         list[str] | None,
-        _judging("KIND", "double-input or missing-values: look for it only in DATA. Repeatable."),
+        _judging(
+            "KIND",
+            "Report this kind of difference only if it affects a row of DATA: double-input or "
+            "missing-values. Repeatable.",
+        ),
     ] = None,
     fail_on: Annotated[
         str, _judging("VERDICT", "Exit with 1 at this verdict: different (default) or rounding.")
     ] = "different",
-    strict: Annotated[bool, _judging(None, "Fail unless there is a proof.", "--strict")] = False,
+    strict: Annotated[
+        bool, _judging(None, "Fail unless the models are proved to be the same.", "--strict")
+    ] = False,
     json: Json = False,
 ) -> int:
     """Find out whether two models are the same function, and show rows on which they differ.
 
-    Trees that pair up get a proof. Others are probed beside each threshold, and with NaN.
+    If the two models' trees can be matched one to one, the answer is a proof. Otherwise both
+    models are run on rows just beside each threshold, and on missing values.
 
     Example: `refcart compare model.json model.onnx data.csv --target y`
     """
-    if fail_on not in FAILING:
-        raise unknown_name("verdict for --fail-on", fail_on, FAILING)
+    one_of("verdict for --fail-on", fail_on, FAILING)
     with busy("Reading"):
         sides = side_of(a), side_of(b)
         X = None if data is None else rows.read(data, names_of(sides), width_of(sides))

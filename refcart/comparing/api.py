@@ -1,33 +1,32 @@
 """`refcart.compare`"""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
 from refcart import limits
-from refcart.comparing import kinds, probes, wording
-from refcart.comparing.aligning import NoProof, aligned
-from refcart.comparing.boxes import InputDomain
-from refcart.comparing.domain import domain_of
-from refcart.comparing.kinds import DifferingRow
+from refcart.comparing import difference_kinds as kinds
+from refcart.comparing import messages, probes
+from refcart.comparing.agreement import Judge, Run
+from refcart.comparing.columns import columns_and_rows
+from refcart.comparing.difference_kinds import DifferingRow
+from refcart.comparing.domain import InputDomain, domain_of
 from refcart.comparing.loading import side_of, with_equal_rounds
+from refcart.comparing.pairing import NoProof
 from refcart.comparing.probes import ProbeGroup, Probes
 from refcart.comparing.proof import Proof, prove
 from refcart.comparing.results import KINDS, Comparison, Difference, Kind
-from refcart.comparing.running import Judge, Run, Runner
+from refcart.comparing.running import Runner
 from refcart.comparing.side import Side
-from refcart.errors import InputError, LimitError, unknown_name
-from refcart.formats.ensemble import Flags, Floats
-from refcart.formats.ensemble_rows import InputColumns, label_key, plain_name, read_rows
+from refcart.errors import one_of
+from refcart.formats.ensemble import Flags
 from refcart.parallel import Progress, Workers, no_progress
 
 IGNORABLE = ("double input", "missing values")
-_PRECISIONS = ("float64", "float32")
 _CHECKED_SPLITS, _CHECKED_TREES = 100, 5
-"""What is probed beside a proof, to see that each side runs as it was read."""
+"""How much is probed even with a proof, to check that each side runs as it was read."""
 
 
 def compare(
@@ -55,84 +54,35 @@ def compare(
 def compare_sides(
     sides: Sequence[Side], X: Any, ignore: Collection[str], precision: str, workers: Workers
 ) -> Comparison:
-    ignore = [
-        re.sub("[-_]", " ", kind) for kind in ([ignore] if isinstance(ignore, str) else ignore)
-    ]
-    for kind in ignore:
-        if kind not in IGNORABLE:
-            raise unknown_name("kind to ignore", kind, IGNORABLE)
-    if precision not in _PRECISIONS:
-        raise unknown_name("precision", precision, _PRECISIONS)
+    ignore = [ignore] if isinstance(ignore, str) else ignore
+    ignore = [one_of("kind to ignore", re.sub("[-_]", " ", kind), IGNORABLE) for kind in ignore]
+    is_float32 = one_of("precision", precision, ("float64", "float32")) == "float32"
     with np.errstate(all="ignore"):
-        return _Comparer(
-            with_equal_rounds(sides), X, ignore, precision == "float32", workers
-        ).comparison()
-
-
-def names_of(sides: Sequence[Side]) -> Sequence[str] | None:
-    named = [list(map(plain_name, side.names)) for side in sides if side.names]
-    if named[1:] and named[0] != named[1] and sorted(named[0]) == sorted(named[1]):
-        raise InputError(
-            f"{sides[0].name} and {sides[1].name} take their columns in different orders: "
-            f"{', '.join(named[0])}; and {', '.join(named[1])}."
-        )
-    return next((side.names for side in sides if side.names), None)
-
-
-def width_of(sides: Sequence[Side]) -> int | None:
-    widths = [side.width for side in sides if side.width]
-    if len(set(widths)) > 1:
-        raise InputError(
-            f"{sides[0].name} takes {widths[0]:,} columns, and {sides[1].name} {widths[1]:,}."
-        )
-    if widths and widths[0] > limits.COMPARED_COLUMNS:
-        raise LimitError(
-            f"The models take {widths[0]:,} columns; the limit is {limits.COMPARED_COLUMNS:,}."
-        )
-    return widths[0] if widths else None
-
-
-def _rows_for(sides: Sequence[Side], X: Any) -> tuple[InputColumns, Floats | None]:
-    """The columns, with the levels of both sides, and the user's rows."""
-    guides = [side.splits for side in sides if side.splits]
-    least = max((each.n_columns for each in guides), default=None)
-    known: dict[int, dict[str, Any]] = {}
-    for j, levels in (pair for each in guides for pair in each.categories.items()):
-        for level in levels:
-            known.setdefault(j, {}).setdefault(label_key(level), level)
-    width = width_of(sides) or (least if X is None else None)
-    columns, rows = read_rows(
-        X, width, names_of(sides), {j: [*each.values()] for j, each in known.items()}
-    )
-    if rows is None and not guides:
-        raise InputError("The splits of neither side can be read, so give some rows to start from.")
-    if least and least > len(columns.names):
-        raise InputError(
-            f"A tree splits on column {least - 1}, and the last is {len(columns.names) - 1}."
-        )
-    return columns, rows
+        return _Comparer(with_equal_rounds(sides), X, ignore, is_float32, workers).comparison()
 
 
 class _Comparer:
+    """One comparison: it tries a proof, runs rows through both sides, and gathers the result."""
+
     def __init__(
         self,
         sides: Sequence[Side],
         X: Any,
         ignore: Collection[str],
-        is_single: bool,
+        is_float32: bool,
         workers: Workers,
     ) -> None:
-        self._sides, self._is_single, self._workers = sides, is_single, workers
+        self._sides, self._is_float32, self._workers = sides, is_float32, workers
         self._notes = [note for side in sides for note in side.notes]
-        self._columns, self._X = _rows_for(sides, X)
+        self._columns, self._X = columns_and_rows(sides, X)
         self._domain = self._domain_of(ignore)
         sample = probes.mixtures(np.empty((0, len(self._columns.names))), self._domain)[:3]
         if self._X is not None and len(self._X):
-            sample = np.where(np.isnan(self._X[:3]), self._domain.typical, self._X[:3])
+            sample = self._domain.filled(self._X[:3])
         self._runners = [Runner(side, self._columns, sample) for side in sides]
 
     def _domain_of(self, ignore: Collection[str]) -> InputDomain:
-        """It also notes what is left out."""
+        """Choose the rows to compare, and add a note for each kind of row that is left out."""
         sides, notes = self._sides, self._notes
         if ignore:
             notes.append(f"Ignored, but for the given rows: {', '.join(ignore)}.")
@@ -140,33 +90,27 @@ class _Comparer:
             side.name for side in sides if side.splits and not side.splits.takes_missing
         ]:
             notes.append(f"Missing values were not compared: {refusing[0]} takes none.")
-        if complete := sorted(sides[0].never_missing | sides[1].never_missing):
-            names = ", ".join(self._columns.names[j] for j in complete)
+        if never_missing := sorted(sides[0].never_missing | sides[1].never_missing):
+            names = ", ".join(self._columns.names[j] for j in never_missing)
             notes.append(f"Rows that lack {names} were not compared: a tree has no side for them.")
             if self._X is not None:
-                self._X = self._X[~np.isnan(self._X[:, complete]).any(axis=1)]
-        domain = domain_of(
-            self._columns,
-            self._X,
-            [side.splits for side in sides if side.splits],
-            {j for side in sides for j in side.integer_columns},
-            doubles="double input" not in ignore,
-            missing="missing values" not in ignore and not refusing,
-        )
-        return replace(domain, complete=frozenset(complete))
+                self._X = self._X[~np.isnan(self._X[:, never_missing]).any(axis=1)]
+        doubles, missing = (kind not in ignore for kind in IGNORABLE)
+        missing = missing and not refusing
+        return domain_of(sides, self._columns, self._X, doubles, missing, frozenset(never_missing))
 
     def comparison(self) -> Comparison:
         try:
-            return self._by(
-                prove(*aligned(self._sides, self._columns), self._domain, self._workers)
-            )
+            proof = prove(self._sides, self._columns, self._domain, self._workers)
+            return self._compared(proof)
         except NoProof as why:
             self._notes.insert(0, f"There is no proof, as {why}")
-            return self._by(None)
+            return self._compared(None)
 
-    def _by(self, proof: Proof | None) -> Comparison:
+    def _compared(self, proof: Proof | None) -> Comparison:
+        """Run the probes, the witnesses and the user's rows. Raises `NoProof` if they refute it."""
         domain, width = self._domain, len(self._columns.names)
-        groups, covered = self._groups(proof)
+        groups, covered = self._probe_groups(proof)
         made = Probes.of(groups, width)
         parts = [
             made.rows,
@@ -174,26 +118,26 @@ class _Comparer:
             probes.mixtures(made.rows, domain),
             np.empty((0, width)) if self._X is None else self._X,
         ]
-        judge = Judge(self._runners, self._is_single, self._workers.progress or no_progress)
-        whole, ends = judge.run(np.vstack(parts), "Running rows"), np.cumsum([0, *map(len, parts)])
-        probed, witnessed, _, own = (whole.take(slice(*ends[k : k + 2])) for k in range(4))
+        judge = Judge(self._runners, self._is_float32, self._workers.progress or no_progress)
+        every, ends = judge.run(np.vstack(parts), "Running rows"), np.cumsum([0, *map(len, parts)])
+        probed, witnessed, _, own = (every.take(slice(*ends[k : k + 2])) for k in range(4))
         if proof:
             found = kinds.from_proof(proof, witnessed, domain)
             if proof.witnesses and not found:
                 raise NoProof("their trees do not pair up.")
-            if not found and (whole.differs & ~whole.only_labels).any():
+            if not found and (every.differs & ~every.only_labels).any():
                 raise NoProof("one of them does not run as its trees say.")
         else:
             found = kinds.from_probes(made, probed, judge, domain)
-        # Every row that differs is accounted for, the user's first.
-        touched = self._account(own, found, proof, judge)
-        rest = whole.take(slice(ends[3]))
+        # Every row that differs gets a kind. The user's come first, as they make better examples.
+        touched = self._classify(own, found, proof, judge)
+        rest = every.take(slice(ends[3]))
         if found:
             rest = rest.take(rest.only_labels | rest.refused)
-        self._account(rest, found, proof, judge)
+        self._classify(rest, found, proof, judge)
         differences = [
             self._difference(
-                kind, found[kind], wording.cause(kind, found[kind], proof), touched.get(kind)
+                kind, found[kind], messages.cause(kind, found[kind], proof), touched.get(kind)
             )
             for kind in KINDS
             if kind in found
@@ -205,54 +149,53 @@ class _Comparer:
         return Comparison(
             "proof" if proof else "probes",
             differences,
-            self._rounding(whole, own, proof),
+            self._rounding(every, own, proof),
             self._columns.names,
             (self._sides[0].title, self._sides[1].title),
-            wording.proved(proof, domain) if proof else covered,
+            messages.proved(proof, domain) if proof else covered,
             [*self._notes, *judge.notes],
             None if self._X is None else len(self._X),
             int(ends[3]),
         )
 
-    def _groups(self, proof: Proof | None) -> tuple[list[ProbeGroup], str]:
-        """The probes, and what they cover."""
+    def _probe_groups(self, proof: Proof | None) -> tuple[list[ProbeGroup], str]:
+        """The probes, and a sentence that says what they cover."""
         most = min(limits.PROBED_SPLITS, limits.PROBE_CELLS // (8 * len(self._columns.names)) + 1)
         groups, said = [], []
         for k, side in enumerate(self._sides[: 1 if proof else 2]):
-            if guide := side.splits:
-                sizes = (_CHECKED_SPLITS, _CHECKED_TREES) if proof else (most, len(guide.trees) + 1)
-                own, count = probes.at_splits(guide, k, self._domain, *sizes, self._workers)
+            if trees := side.splits:
+                sizes = (_CHECKED_SPLITS, _CHECKED_TREES) if proof else (most, len(trees.trees) + 1)
+                own, count = probes.at_splits(trees, k, self._domain, *sizes, self._workers)
                 groups += own
-                said.append(wording.probed(count, guide, side.name))
+                said.append(messages.probed(count, trees, side.name))
         if not groups and self._X is not None and len(self._X):
-            groups = list(self._searched(self._X))
+            for k, runner in enumerate(self._runners):
+                groups += probes.by_bisection(runner.changes, self._X, k, self._domain)
             said = ["the steps that bisection found between the given rows"]
         return groups, f"Probes at {', and at '.join(said)}."
 
-    def _searched(self, X: Floats) -> Iterator[ProbeGroup]:
-        for k, runner in enumerate(self._runners):
-            yield from probes.by_search(runner.changes, X, k, self._domain)
-
-    def _account(
+    def _classify(
         self, run: Run, found: dict[Kind, DifferingRow], proof: Proof | None, judge: Judge
     ) -> dict[Kind, Flags]:
-        """The rows of each kind. One that is new joins `found`."""
+        """Sort the rows that differ by kind, and add an example of each new kind to `found`."""
         rows = kinds.of_rows(run, found, proof, judge, self._domain)
         for kind in rows.keys() - found.keys():
             found[kind] = DifferingRow(run.take([kinds.clearest(run, rows[kind], self._domain)]))
         return rows
 
-    def _rounding(self, whole: Run, own: Run, proof: Proof | None) -> Difference | None:
+    def _rounding(self, every: Run, own: Run, proof: Proof | None) -> Difference | None:
+        """The example of a gap that rounding explains, if there is any such gap."""
+
         def rounded(run: Run) -> Flags:
             return ((run.gap > 0) | run.relabelled) & ~run.differs
 
-        if not (rounded(whole).any() or (proof and proof.is_rounded and not whole.differs.all())):
+        if not (rounded(every).any() or (proof and proof.is_rounded and not every.differs.all())):
             return None
-        run = own if (rounded(own) & own.relabelled).any() else whole
+        run = own if (rounded(own) & own.relabelled).any() else every
         best = int(np.lexsort((run.gap, run.relabelled, ~run.differs))[-1])
         relabelled = int((rounded(own) & own.relabelled).sum())
-        message = wording.rounding(
-            whole.gap[~whole.differs].max(), relabelled, bool(run.relabelled[best])
+        message = messages.rounding(
+            every.gap[~every.differs].max(), relabelled, bool(run.relabelled[best])
         )
         return self._difference("rounding", DifferingRow(run.take([best])), message, rounded(own))
 

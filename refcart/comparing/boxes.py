@@ -4,8 +4,7 @@ The cuts of the trees divide each column into cells. A box gives some columns a 
 bits of an integer. The highest bit of a column stands for NaN.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import TypeAlias
 
@@ -15,31 +14,16 @@ from refcart.comparing.cuts import (
     LARGEST,
     MemberTree,
     above,
-    nearest_single,
+    float32_at_most,
     shortened,
-    single_above,
-    single_at_most,
 )
-from refcart.formats.ensemble import Flags, Floats
+from refcart.comparing.domain import InputDomain
+from refcart.formats.ensemble import Flags, Floats, as_float32
 
 Box: TypeAlias = dict[int, int]
 
-SINGLES, DOUBLES, MISSING = range(3)
-"""What a box needs: it has a row of float32s, or else one of doubles, or else only NaN."""
-
-
-@dataclass(frozen=True)
-class InputDomain:
-    """The rows that are compared [compare.domain]."""
-
-    typical: Floats
-    """A row of float32s, from which a made row differs only where it must."""
-    levels: Mapping[int, Floats]
-    """For a categorical column, the only numbers that it takes, in order."""
-    doubles: bool = True
-    missing: bool = True
-    complete: frozenset[int] = frozenset()
-    """The columns that are never missing."""
+FLOAT32S, DOUBLES, MISSING = range(3)
+"""The *need* of a box: it holds a row of float32s, or its rows need a double, or they need NaN."""
 
 
 def _bits(flags: Flags) -> int:
@@ -47,55 +31,57 @@ def _bits(flags: Flags) -> int:
 
 
 class ColumnCells:
-    """One column, cut at some doubles. `values` has an input from each cell, and then NaN."""
+    """The cells into which some cuts divide one column.
+
+    `values` has an input from each cell, and then NaN. `float32s`, `numbers`, `missing` and `all`
+    are sets of cells.
+    """
 
     def __init__(self, column: int, cuts: Floats, domain: InputDomain) -> None:
         typical = domain.typical[column]
         if column in domain.levels:
             self.ends = values = domain.levels[column]
-            is_single = np.ones(len(values), bool)
+            is_float32 = np.ones(len(values), bool)
         else:
             self.ends = np.unique(np.append(cuts[cuts >= -LARGEST], LARGEST))
             starts = np.append(-LARGEST, above(self.ends[:-1]))
-            least, most = -single_at_most(-starts), single_at_most(self.ends)
-            is_single = least <= most
+            least, most = -float32_at_most(-starts), float32_at_most(self.ends)
+            is_float32 = least <= most
             # A wide cell's middle would be far from any real row.
             near = np.clip(typical, least, most)
             reach = np.minimum((most - least) / 2, np.maximum(abs(near) / 8, 0.5))
             inside = np.clip(typical, least + reach, most - reach)
             short = shortened(inside)
-            inside = np.where((least < short) & (short < most), short, nearest_single(inside))
-            values = np.where(is_single, np.clip(inside, least, most), self.ends)
-        self.home = min(int(np.searchsorted(self.ends, typical)), len(values) - 1)
+            inside = np.where((least < short) & (short < most), short, as_float32(inside))
+            values = np.where(is_float32, np.clip(inside, least, most), self.ends)
+        self.typical_cell = min(int(np.searchsorted(self.ends, typical)), len(values) - 1)
         self.values: list[float] = [*values.tolist(), np.nan]
         if column not in domain.levels:
-            self.values[self.home] = float(typical)
+            self.values[self.typical_cell] = float(typical)
         self.missing = 1 << len(values)
-        self.singles = _bits(is_single)
-        self.numbers = self.missing - 1 if domain.doubles else self.singles
-        self.all = self.numbers | self.missing * (domain.missing and column not in domain.complete)
+        self.float32s = _bits(is_float32)
+        self.numbers = self.missing - 1 if domain.doubles else self.float32s
+        self.all = self.numbers | self.missing * (
+            domain.missing and column not in domain.never_missing
+        )
 
     def need(self, cells: int) -> int:
-        return SINGLES if cells & self.singles else DOUBLES if cells & self.numbers else MISSING
+        return FLOAT32S if cells & self.float32s else DOUBLES if cells & self.numbers else MISSING
 
     def pick(self, cells: int) -> float:
-        """The plainest input in these cells, near the typical one."""
-        cells = cells & self.singles or cells & self.numbers or cells
-        if higher := cells >> self.home:
-            return self.values[self.home + (higher & -higher).bit_length() - 1]
+        """An input in these cells, near the typical one: a float32 if possible, and NaN last."""
+        cells = cells & self.float32s or cells & self.numbers or cells
+        if higher := cells >> self.typical_cell:
+            return self.values[self.typical_cell + (higher & -higher).bit_length() - 1]
         return self.values[cells.bit_length() - 1]
 
-    def each(self, cells: int) -> list[float]:
+    def inputs(self, cells: int) -> list[float]:
+        """A number from each of these cells."""
         return [value for k, value in enumerate(self.values[:-1]) if cells >> k & 1]
-
-    def edges(self, cut: float) -> list[float]:
-        """The float32s on either side of a cut, and then the doubles."""
-        around = single_at_most(cut), single_above(cut), cut, above(cut)
-        return [float(each) for each in around]
 
 
 class Grid:
-    """The cells of each column, under the cuts of some trees."""
+    """The cells of every column, given the cuts of some trees."""
 
     def __init__(self, members: Sequence[MemberTree], domain: InputDomain) -> None:
         self.domain = domain
@@ -109,9 +95,10 @@ class Grid:
         self.cells = cache(lambda j: ColumnCells(j, cut[column == j], domain))
 
     def need(self, box: Box) -> int:
-        return max((self.cells(j).need(cells) for j, cells in box.items()), default=SINGLES)
+        return max((self.cells(j).need(cells) for j, cells in box.items()), default=FLOAT32S)
 
     def row(self, box: Box) -> Floats:
+        """A row of the box, with the typical value wherever the box allows it."""
         row = self.domain.typical.copy()
         for j, cells in box.items():
             row[j] = self.cells(j).pick(cells)
@@ -119,7 +106,7 @@ class Grid:
 
 
 class Router:
-    """A tree that sends boxes down."""
+    """A tree that sends whole boxes down, in place of rows."""
 
     def __init__(self, member: MemberTree, grid: Grid) -> None:
         self.member, self.grid, tree = member, grid, member.tree
@@ -131,6 +118,7 @@ class Router:
         self.to_left = cache(self._to_left)
 
     def _to_left(self, node: int) -> int:
+        """The cells of the node's column that go left."""
         member, cells = self.member, self.grid.cells(self.column[node])
         if node in member.more_cuts:
             return _bits(member.goes_left(node, np.array(cells.values)))
@@ -160,13 +148,17 @@ class Router:
         return node, 0, 0
 
 
-def meetings(
+def leaf_pairs(
     routers: tuple[Router, Router],
     nodes: tuple[int, int],
     box: Box,
     is_wanted: Callable[[int], bool] = lambda need: True,
 ) -> Iterator[tuple[int, int, Box, int]]:
-    """Each two leaves below these nodes that rows of the box reach; those rows, and their need."""
+    """Walk two trees together, from these nodes down.
+
+    Yields each two leaves that some rows of the box both reach, the box of those rows, and its
+    need.
+    """
     (one, other), grid = routers, routers[0].grid
     waiting = [(*nodes, box, grid.need(box))]
     while waiting:

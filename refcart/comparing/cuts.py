@@ -1,4 +1,8 @@
-"""Where a tree's splits fall among the doubles that a caller passes in [compare.cuts]."""
+"""Where a tree's splits fall among the doubles that a caller passes in [compare.cuts].
+
+A model may cast or rescale a cell before it compares it with a threshold. A split's *cut* is the
+greatest input that still goes left.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from refcart.formats.ensemble import Ensemble, Flags, Floats, FloatTree, Indices
+from refcart.formats.ensemble import Ensemble, Flags, Floats, FloatTree, Indices, as_float32
 
 LARGEST = float(np.finfo(np.float32).max)
 """No input is larger, since most libraries refuse it."""
@@ -21,27 +25,31 @@ def above(x: Any) -> Floats:
     return np.asarray(np.nextafter(x, np.inf))
 
 
-def nearest_single(x: Any) -> Floats:
-    return np.asarray(x).astype(np.float32).astype(np.float64)
-
-
 def shortened(x: Any) -> Floats:
-    """To 8 bits: a float32 that prints in full, and is unlikely to lie on a threshold."""
+    """Round to 8 bits: a float32 that prints in full, and is unlikely to lie on a threshold."""
     fraction, exponent = np.frexp(np.clip(x, -LARGEST / 2, LARGEST / 2))
-    return nearest_single(np.ldexp(np.round(fraction * 256) / 256, exponent))
+    return as_float32(np.ldexp(np.round(fraction * 256) / 256, exponent))
 
 
-def single_at_most(x: Any) -> Floats:
+def float32_at_most(x: Any) -> Floats:
     near = np.asarray(x).astype(np.float32)
     return np.where(near > x, np.nextafter(near, np.float32(-np.inf)), near).astype(np.float64)
 
 
-def single_above(x: Any) -> Floats:
-    return -single_at_most(-above(x))
+def float32_above(x: Any) -> Floats:
+    return -float32_at_most(-above(x))
+
+
+def beside(cut: Any) -> Floats:
+    """Along a new last axis: the float32s on either side of a cut, and then the doubles."""
+    return np.stack([float32_at_most(cut), float32_above(cut), cut, above(cut)], axis=-1)
 
 
 def bisect(holds: Callable[[Floats], Flags], low: Floats, high: Floats) -> Floats:
-    """A double at which `holds` is true, and false at the next, as it is at `low` and `high`."""
+    """Find doubles at which `holds` is true, and false at the next double.
+
+    It must be true at `low` and false at `high`.
+    """
 
     def doubles(ranks: Any) -> Floats:
         return np.asarray(np.copysign(abs(ranks).view(np.float64), ranks))
@@ -55,13 +63,13 @@ def bisect(holds: Callable[[Floats], Flags], low: Floats, high: Floats) -> Float
 
 
 class MemberTree:
-    """One tree of an ensemble, as a function of the caller's inputs."""
+    """One tree of an ensemble, with the steps that the ensemble applies to its inputs."""
 
     def __init__(self, ensemble: Ensemble, index: int) -> None:
         self.index = index
         self.tree: FloatTree = ensemble.trees[index]
         self.ensemble = replace(ensemble, trees=(), parameters={})
-        self.inner = np.flatnonzero(self.tree.left >= 0)
+        self.inner = self.tree.inner
         self.scale = self.tree.scale * ensemble.slope
 
     def goes_left(self, nodes: Any, x: Floats) -> Flags:
@@ -83,14 +91,17 @@ class MemberTree:
 
     @cached_property
     def missing_left(self) -> Flags:
-        """For each split, where NaN goes, which a step may have filled."""
+        """For each split, whether NaN goes left. A step may have filled it in first."""
         sides = np.zeros(len(self.tree.left), bool)
         sides[self.inner] = self.goes_left(self.inner, np.full(len(self.inner), np.nan))
         return sides
 
     @cached_property
     def more_cuts(self) -> dict[int, Floats]:
-        """For each split that its `cut` does not describe, other inputs at which the side turns."""
+        """For each split that one cut cannot describe, the inputs at which its side can change.
+
+        Those are the splits by levels, and those that take some number for a missing value.
+        """
         tree = self.tree
         points: dict[int, list[float]] = {}
         for node, levels in tree.levels.items():
@@ -111,7 +122,7 @@ class MemberTree:
         return dict(zip(points, np.split(cuts, np.cumsum(counts)[:-1]), strict=True))
 
     def _last_inputs(self, columns: Indices, limits: Floats) -> Floats:
-        """The greatest input that the tree sees as at most each limit. Each step keeps order."""
+        """For each limit, the greatest input that the steps map to at most that limit."""
         steps = tuple(step for step in self.ensemble.steps if step.kind != "blank")
         seen = replace(self.ensemble, steps=steps).seen
 
@@ -120,7 +131,7 @@ class MemberTree:
 
         ends = np.full(len(limits), LARGEST)
         found = np.where(holds(ends), LARGEST, np.where(holds(-ends), np.nan, -np.inf))
-        halfway = (single_at_most(limits) + single_above(limits)) / 2
+        halfway = (float32_at_most(limits) + float32_above(limits)) / 2
         for guess in (limits, halfway, below(halfway)):
             is_right = np.isnan(found) & holds(guess) & ~holds(above(guess))
             found[is_right] = guess[is_right]

@@ -1,65 +1,89 @@
-"""The values that the columns of both sides can take."""
+"""The rows on which two models are compared: what each column can hold [compare.domain]."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from refcart.comparing.boxes import InputDomain
 from refcart.comparing.cuts import LARGEST, MemberTree, shortened
-from refcart.formats.ensemble import Ensemble, Floats
+from refcart.comparing.side import Side
+from refcart.formats.ensemble import Ensemble, Flags, Floats, Indices, as_float32
 from refcart.formats.ensemble_rows import InputColumns
 
 _MOST_WHOLE = 1000
 _FIRST_TREES = 10
 
 
+@dataclass(frozen=True)
+class InputDomain:
+    typical: Floats
+    """A row of float32s. Each row that is made differs from it only where it must."""
+    levels: Mapping[int, Floats]
+    """For a categorical column, the only numbers that it takes, in order."""
+    doubles: bool
+    """Whether a cell may be a double that is not a float32."""
+    missing: bool
+    never_missing: frozenset[int]
+    """The columns that have no NaN even if `missing` is set."""
+
+    def has_levels(self, columns: Indices) -> Flags:
+        return np.isin(columns, list(self.levels))
+
+    def filled(self, rows: Floats) -> Floats:
+        """The rows with the typical value in place of each NaN."""
+        return np.where(np.isnan(rows), self.typical, rows)
+
+    def rounded(self, rows: Floats) -> Floats:
+        """The rows with each numeric cell cast to float32."""
+        return np.where(self.has_levels(np.arange(rows.shape[1])), rows, as_float32(rows))
+
+
 def domain_of(
+    sides: Sequence[Side],
     columns: InputColumns,
     X: Floats | None,
-    guides: Sequence[Ensemble],
-    whole: set[int],
     doubles: bool,
     missing: bool,
+    never_missing: frozenset[int],
 ) -> InputDomain:
-    """[compare.domain]"""
-    width = len(columns.names)
+    width, ensembles = len(columns.names), [side.splits for side in sides if side.splits]
     if X is None:  # The first splits stand in for the data.
-        column, cut = _cuts(guides[:1], _FIRST_TREES)
+        column, cut = _cuts(ensembles[:1], _FIRST_TREES)
         typical = np.array([_middle(cut[column == j]) for j in range(width)])
     else:
         typical = np.array([_middle(X[:, j]) for j in range(width)])
     levels = {j: np.arange(max(len(each), 1), dtype=float) for j, each in columns.levels.items()}
-    listed: dict[int, set[float]] = {j: set() for j in whole}
-    for guide in guides:
-        for tree in guide.predicting:
+    listed: dict[int, set[float]] = {j: set() for side in sides for j in side.integer_columns}
+    for trees in ensembles:
+        for tree in trees.predicting:
             for node, each in tree.levels.items():
-                if (j := int(tree.column[node])) in listed or guide.has_categorical_splits:
+                if (j := int(tree.column[node])) in listed or trees.has_categorical_splits:
                     listed.setdefault(j, set()).update(each.left, each.right)
     if unnamed := listed.keys() - levels.keys():
-        column, cut = _cuts(guides, None)
+        column, cut = _cuts(ensembles, None)
         for j in unnamed:
             given = () if X is None else np.unique(X[abs(X[:, j]) < LARGEST, j])
             levels[j] = _with_whole_numbers(np.array([*listed[j], *given]), cut[column == j])
     typical = shortened(typical)
     for j, codes in levels.items():
         typical[j] = codes[abs(codes - typical[j]).argmin()]
-    return InputDomain(typical, levels, doubles, missing)
+    return InputDomain(typical, levels, doubles, missing, never_missing)
 
 
 def _with_whole_numbers(levels: Floats, cuts: Floats) -> Floats:
-    """The levels, and a whole number from each run of others that the splits could tell apart."""
+    """The levels, and enough other whole numbers to stand for all that the splits tell apart."""
     levels = levels[abs(levels) < LARGEST]
     near = np.floor(np.concatenate([levels, cuts, [0]]))
     whole = np.concatenate([near, near + 1, np.arange(min(near.max(), _MOST_WHOLE))])
     return np.unique(np.concatenate([levels, whole[whole >= 0]]))
 
 
-def _cuts(guides: Sequence[Ensemble], most_trees: int | None) -> tuple[Floats, Floats]:
-    """The column and the inputs at which each split turns."""
+def _cuts(ensembles: Sequence[Ensemble], most_trees: int | None) -> tuple[Floats, Floats]:
+    """The column and the cut of each numeric split. With all the trees, their other cuts too."""
     found = [np.zeros((2, 0))]
-    for guide in guides:
-        for k in range(len(guide.predicting))[:most_trees]:
-            member = MemberTree(guide, k)
+    for trees in ensembles:
+        for k in range(len(trees.predicting))[:most_trees]:
+            member = MemberTree(trees, k)
             nodes = np.setdiff1d(member.inner, list(member.tree.levels)).astype(np.intp)
             found.append(np.array([member.tree.column[nodes], member.cut[nodes]]))
             if most_trees is None:
@@ -70,5 +94,6 @@ def _cuts(guides: Sequence[Ensemble], most_trees: int | None) -> tuple[Floats, F
 
 
 def _middle(values: Floats) -> float:
+    """The upper median of the finite values, or 0."""
     values = np.sort(values[abs(values) < LARGEST])
     return float(values[len(values) // 2]) if len(values) else 0.0

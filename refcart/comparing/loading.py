@@ -9,7 +9,7 @@ import numpy as np
 
 from refcart.cart.fitting import Fit, fit_of
 from refcart.cart.tree import Tree
-from refcart.comparing.outputs import Output, labels_of
+from refcart.comparing.outputs import Predicted, labels_of
 from refcart.comparing.side import Call, Side
 from refcart.comparing.tree_documents import of_document, of_tree
 from refcart.errors import InputError
@@ -99,10 +99,12 @@ def _of_model(model: Any, name: str) -> Side:
 
     def predict(X: Any) -> Any:
         if classes is None or not hasattr(model, "predict_proba"):
-            return Output(None, labels_of(model.predict(X))) if is_classifier else model.predict(X)
+            return (
+                Predicted(None, labels_of(model.predict(X))) if is_classifier else model.predict(X)
+            )
         shares, labels = model.predict_proba(X), model.predict(X)
         shares = np.hstack(shares) if isinstance(shares, list) else shares
-        return Output(
+        return Predicted(
             np.asarray(shares, float), labels_of(labels) if np.ndim(labels) == 1 else None
         )
 

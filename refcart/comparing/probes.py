@@ -1,4 +1,4 @@
-"""Rows that press on a model's splits [compare.probes]."""
+"""Probes: rows on and beside the thresholds of a model's splits [compare.probes]."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,17 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from refcart.comparing.boxes import Box, Grid, InputDomain, Router, meetings
+from refcart.comparing.boxes import Box, Grid, Router, leaf_pairs
 from refcart.comparing.cuts import (
     LARGEST,
     MemberTree,
-    above,
+    beside,
     bisect,
-    nearest_single,
-    single_above,
-    single_at_most,
 )
-from refcart.formats.ensemble import Ensemble, Flags, Floats, Indices
+from refcart.comparing.domain import InputDomain
+from refcart.formats.ensemble import Ensemble, Flags, Floats, Indices, as_float32
 from refcart.parallel import Workers
 
 _TRIES = 30
@@ -26,7 +24,7 @@ _SEARCHES = 1000
 
 
 class ProbeGroup(NamedTuple):
-    """A row, and values for one of its columns. The first two lie on either side of a split."""
+    """A row, and values to try in one of its columns. The first two straddle a split."""
 
     row: Floats
     column: int
@@ -38,6 +36,8 @@ class ProbeGroup(NamedTuple):
 
 @dataclass(frozen=True)
 class Probes:
+    """Groups of probes, written out with one row for each value."""
+
     groups: Sequence[ProbeGroup]
     rows: Floats
     group: Indices
@@ -58,7 +58,7 @@ class Probes:
 def at_splits(
     ensemble: Ensemble, side: int, domain: InputDomain, most: int, most_trees: int, workers: Workers
 ) -> tuple[list[ProbeGroup], int]:
-    """Probes for up to `most` evenly spaced splits of up to `most_trees` trees, and how many."""
+    """Probes for up to `most` evenly spaced splits in up to `most_trees` trees, and their count."""
     indices = range(len(ensemble.predicting))
     members = [MemberTree(ensemble, k) for k in indices[:: -(-len(indices) // most_trees) or 1]]
     step = -(-sum(len(each.inner) for each in members) // most) or 1
@@ -71,22 +71,23 @@ def at_splits(
     return groups, sum(len(task[1]) for task in tasks)
 
 
+@np.errstate(all="ignore")
 def _of_tree(task: tuple[MemberTree, list[int], int, InputDomain]) -> list[ProbeGroup]:
     member, nodes, side, domain = task
-    with np.errstate(all="ignore"):
-        router = Router(member, Grid([member], domain))
-        values = member.tree.value
-        keys = values.argmax(axis=1).tolist(), values.tolist()
-        return [
-            ProbeGroup(row, router.column[node], cells, side, member.index, member.tree.id_of(node))
-            for node in nodes
-            for row, cells in _of_split(router, node, keys[values.shape[1] == 1 :])
-        ]
+    router, values = Router(member, Grid([member], domain)), member.tree.value
+    # Two branches are told apart by their likeliest classes if possible, and else by their values.
+    keys = (values.argmax(axis=1).tolist(), values.tolist())[values.shape[1] == 1 :]
+    return [
+        ProbeGroup(row, router.column[node], cells, side, member.index, member.tree.id_of(node))
+        for node in nodes
+        for row, cells in _of_split(router, node, keys)
+    ]
 
 
 def _of_split(
     router: Router, node: int, keys: Sequence[Sequence[object]]
 ) -> Iterator[tuple[Floats, list[float]]]:
+    """Rows that reach the node, each with the values to try in the node's column."""
     grid, j, box = router.grid, router.column[node], router.box(node)
     if not all(box.values()):
         return
@@ -96,19 +97,19 @@ def _of_split(
         own & cells.numbers & each for each in (router.to_left(node), ~router.to_left(node))
     )
     if not left | right:
-        yield _telling_row(router, node, box, keys), [np.nan, np.nan]
+        yield _revealing_row(router, node, box, keys), [np.nan, np.nan]
         return
     values = [cells.pick(left or right), cells.pick(right or left)]
     is_cut = node not in router.member.tree.levels and j not in domain.levels
     if is_cut and left and right:
-        values = cells.edges(router.member.cut[node])[: 4 if domain.doubles else 2]
+        values = beside(router.member.cut[node])[: 4 if domain.doubles else 2].tolist()
     if node in router.member.more_cuts or j in domain.levels:
-        values += cells.each(own & (cells.numbers if j in domain.levels else cells.singles))
+        values += cells.inputs(own & (cells.numbers if j in domain.levels else cells.float32s))
     values = [min(max(value, -LARGEST), LARGEST) for value in values]
     edge = 1 << (left or right).bit_length() - 1
-    row = _telling_row(router, node, box | {j: edge}, keys)
+    row = _revealing_row(router, node, box | {j: edge}, keys)
     if own & cells.missing:
-        other = _telling_row(router, node, box | {j: cells.missing}, keys)
+        other = _revealing_row(router, node, box | {j: cells.missing}, keys)
         other[j] = row[j]
         if np.array_equal(row, other, equal_nan=True):
             values.append(np.nan)
@@ -117,17 +118,17 @@ def _of_split(
     yield row, values
 
 
-def _telling_row(router: Router, node: int, box: Box, keys: Sequence[Sequence[object]]) -> Floats:
+def _revealing_row(router: Router, node: int, box: Box, keys: Sequence[Sequence[object]]) -> Floats:
     """A row of the box on which the node's two branches predict different labels, or values."""
     children = router.left[node], router.right[node]
     for key in keys:
-        for a, b, own, _ in islice(meetings((router, router), children, box), _TRIES):
+        for a, b, own, _ in islice(leaf_pairs((router, router), children, box), _TRIES):
             if key[a] != key[b]:
                 return router.grid.row(own)
     return router.grid.row(box)
 
 
-def by_search(
+def by_bisection(
     changes: Callable[[Floats], Callable[[Floats], Flags]],
     X: Floats,
     side: int,
@@ -135,10 +136,10 @@ def by_search(
 ) -> list[ProbeGroup]:
     """Probes for a model whose splits cannot be read: they are found by bisection between rows.
 
-    `changes(rows)` tells of other rows whether the model predicts something else for them.
+    `changes(rows)` returns a test of whether other rows get other predictions than these.
     """
     random, each = np.random.default_rng(0), np.arange(_SEARCHES)
-    X = nearest_single(np.where(np.isnan(X), domain.typical, X))
+    X = as_float32(domain.filled(X))
     rows, columns = X[random.integers(len(X), size=_SEARCHES)], each % X.shape[1]
     ends = np.sort(
         [rows[each, columns], X[random.integers(len(X), size=_SEARCHES), columns]], axis=0
@@ -148,32 +149,31 @@ def by_search(
         rows[np.arange(len(rows)), columns] = values
         return rows.copy()
 
-    missing = [np.nan] * (domain.missing and not domain.complete)
+    missing = [np.nan] * (domain.missing and not domain.never_missing)
     groups = [
         ProbeGroup(rows[k].copy(), columns[k], [*ends[:, k], *missing], side) for k in each[:200]
     ]
-    kept = changes(moved(ends[0]))(moved(ends[1])) & ~np.isin(columns, list(domain.levels))
+    kept = changes(moved(ends[0]))(moved(ends[1])) & ~domain.has_levels(columns)
     rows, columns, ends = rows[kept], columns[kept], ends[:, kept]
     if not len(rows):
         return groups
     changed = changes(moved(ends[0]))
     cuts = bisect(lambda x: ~changed(moved(x)), *ends)
-    edges = np.column_stack([single_at_most(cuts), single_above(cuts), cuts, above(cuts)])
-    found = zip(rows, columns, edges[:, : 4 if domain.doubles else 2].tolist(), strict=True)
+    found = zip(rows, columns, beside(cuts)[:, : 4 if domain.doubles else 2].tolist(), strict=True)
     return groups + [ProbeGroup(row, j, values + missing, side) for row, j, values in found]
 
 
 def mixtures(rows: Floats, domain: InputDomain) -> Floats:
-    """Rows of cells from different probes, and some far from all, for splits that only one has."""
+    """Random rows mixed from the probes' cells, which may meet splits that only one side has."""
     random, width = np.random.default_rng(0), len(domain.typical)
     rows = np.vstack([rows, domain.typical])
     mixed = rows[random.integers(len(rows), size=(_MIXTURES, width)), np.arange(width)]
-    mixed = np.where(np.isnan(mixed), domain.typical, mixed)
+    mixed = domain.filled(mixed)
     is_far = random.random(mixed.shape) < 0.2
     far = mixed + (abs(mixed) + 1) * random.normal(size=mixed.shape) * is_far
-    mixed = nearest_single(np.clip(far, -LARGEST, LARGEST))
+    mixed = as_float32(np.clip(far, -LARGEST, LARGEST))
     for j, levels in domain.levels.items():
         mixed[:, j] = random.choice(levels, _MIXTURES)
     is_missing = random.random(mixed.shape) < 0.3 * domain.missing
-    is_missing[: _MIXTURES * 3 // 4] = is_missing[:, list(domain.complete)] = False
+    is_missing[: _MIXTURES * 3 // 4] = is_missing[:, list(domain.never_missing)] = False
     return np.vstack([domain.typical, np.where(is_missing, np.nan, mixed)])

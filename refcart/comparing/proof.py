@@ -1,16 +1,19 @@
 """Comparing two ensembles tree by tree [compare.proof]."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from refcart.comparing.aligning import NoProof
-from refcart.comparing.boxes import SINGLES, InputDomain
-from refcart.comparing.cuts import MemberTree
-from refcart.comparing.pairs import UNITS, Match, Pair, PairWitness, need_of, sought
+from refcart.comparing.boxes import FLOAT32S
+from refcart.comparing.domain import InputDomain
+from refcart.comparing.pairing import NoProof, aligned, paired_trees
 from refcart.comparing.results import Kind
-from refcart.formats.ensemble import Ensemble, Flags, Floats
+from refcart.comparing.side import Side
+from refcart.comparing.tree_pairs import Match, Pair, PairWitness, need_of
+from refcart.formats.ensemble import UNIT_ROUNDOFF, Ensemble, Flags, Floats
+from refcart.formats.ensemble_rows import InputColumns
 from refcart.parallel import Workers, no_progress
 
 _BATCH = 8
@@ -19,22 +22,26 @@ _WITNESSES = 12
 
 @dataclass
 class Proof:
-    """With no witnesses, the two ensembles are the same function."""
+    """The result of comparing each pair of trees. With no witnesses, the models are the same."""
 
     pairs: list[Pair]
     matches: list[Match]
     base_gap: Floats
     """Where the starting scores differ by more than rounding, by how much."""
     is_rounded: bool
+    """Whether some leaves or starting scores differ, but only by rounding."""
     witnesses: list[PairWitness] = field(default_factory=list)
 
     def unlike(self, kind: Kind) -> int:
+        """How many leaves or splits could cause this kind of difference."""
         return sum(match.unlike[kind] for match in self.matches)
 
     def suspects(self) -> list[tuple[Pair, Match]]:
+        """The pairs that matching alone did not show to be the same."""
         return [each for each in zip(self.pairs, self.matches, strict=True) if each[1].suspected]
 
     def in_changed_leaves(self, rows: Floats) -> Flags:
+        """Whether each row meets a leaf or a starting score that differs between the sides."""
         found = np.full(len(rows), self.base_gap.any())
         for pair, match in self.suspects():
             if match.unlike["leaf values"]:
@@ -43,7 +50,7 @@ class Proof:
         return found
 
     def sums_differ(self, rows: Floats) -> Flags:
-        """Whether the trees' differences on each row do not cancel, however small they are."""
+        """Whether, on each row, the differences between the trees fail to cancel in the sum."""
         one, other = self.pairs[0].one.ensemble, self.pairs[0].other.ensemble
         gap = np.tile(self.base_gap, (len(rows), 1))
         count = np.full(len(rows), int(self.base_gap.any()))
@@ -51,45 +58,45 @@ class Proof:
         for pair, _ in self.suspects():
             a, b = pair.one.leaves(rows), pair.other.leaves(rows)
             differ, gaps = pair.differ(a, b), pair.gaps(a, b)
-            first = min(pair.one.tree.output, pair.other.tree.output)
-            gap[differ, first : first + gaps.shape[1]] += gaps[differ]
-            size += differ * (abs(pair.added(pair.one)[a]) + abs(gaps)).max(axis=1)
+            gap[differ, pair.outputs] += gaps[differ]
+            size += differ * (abs(pair.values[0][a]) + abs(gaps)).max(axis=1)
             count += differ
         if one.link == "softmax":  # It does not see what is added to every score.
             gap -= gap[:, :1]
-        unit = max(UNITS[one.stored], UNITS[other.stored])
+        unit = max(UNIT_ROUNDOFF[one.stored], UNIT_ROUNDOFF[other.stored])
         noise = (count > 1) * ((count + 4) * unit * size + one.base_error + other.base_error)
-        hides = one.median or one.link == "step"
-        return np.asarray((abs(gap).max(axis=1) > noise) & (not hides))
+        may_hide = one.median or one.link == "step"
+        return np.asarray((abs(gap).max(axis=1) > noise) & (not may_hide))
 
 
-def prove(one: Ensemble, other: Ensemble, domain: InputDomain, workers: Workers) -> Proof:
-    pairs = [Pair(a, b, domain) for a, b in _paired(one, other)]
-    matches = list(workers.map(_match, pairs, "Matching trees"))
+def prove(
+    sides: Sequence[Side], columns: InputColumns, domain: InputDomain, workers: Workers
+) -> Proof:
+    """Raises `NoProof` if the trees cannot be read, paired or walked."""
+    one, other = aligned(sides, columns)
+    pairs = [Pair(a, b, domain) for a, b in paired_trees(one, other)]
+    matches = list(workers.map(Pair.match, pairs, "Matching trees"))
     gap = other.base * other.slope - one.base * one.slope
     is_wide = ~(abs(gap) <= _base_slack(one, other))
     is_rounded = bool(gap.any()) or any(match.is_rounded for match in matches)
     proof = Proof(pairs, matches, np.where(is_wide, gap, 0), is_rounded)
     if is_wide.any():
         proof.witnesses.append(
-            PairWitness("leaf values", SINGLES, domain.typical, "the starting score")
+            PairWitness("leaf values", FLOAT32S, domain.typical, "the starting score")
         )
     _walk(proof, workers)
     return proof
 
 
-def _match(pair: Pair) -> Match:
-    with np.errstate(all="ignore"):
-        return pair.match()
-
-
-def _witnesses(each: tuple[Pair, Match]) -> tuple[list[PairWitness], bool] | None:
-    with np.errstate(all="ignore"):
-        return each[0].witnesses(each[1])
+def _witnesses(suspect: tuple[Pair, Match]) -> tuple[list[PairWitness], bool] | None:
+    return Pair.witnesses(*suspect)
 
 
 def _walk(proof: Proof, workers: Workers) -> None:
-    """In batches of a fixed size, so that the witnesses do not depend on the workers."""
+    """Collect witnesses from the suspect pairs, until there are enough of each kind.
+
+    The batches have a fixed size, so that the result does not depend on the number of workers.
+    """
     waiting = proof.suspects()
     total, tell, was_too_long = len(waiting), workers.progress or no_progress, False
     while waiting:
@@ -100,42 +107,16 @@ def _walk(proof: Proof, workers: Workers) -> None:
             proof.is_rounded |= bool(result and result[1])
         counts = Counter(each.kind for each in proof.witnesses if each.need == need_of(each.kind))
         shown = {kind for kind, count in counts.items() if count >= _WITNESSES}
-        waiting = [each for each in waiting if not sought(each[1]) <= shown]
+        waiting = [each for each in waiting if not each[1].sought <= shown]
         tell("Walking trees", total - len(waiting), total)
     if was_too_long and not proof.witnesses:
         raise NoProof("their trees are too unlike in shape to be walked together.")
 
 
 def _base_slack(one: Ensemble, other: Ensemble) -> Floats:
+    """How far rounding can take the two starting scores apart [compare.rounding]."""
     size = np.maximum(abs(one.base * one.slope), abs(other.base * other.slope))
     if one.library == other.library and (one.stored, one.slope) == (other.stored, other.slope):
         return 0 * size
-    unit = max(UNITS[one.stored], UNITS[other.stored])
+    unit = max(UNIT_ROUNDOFF[one.stored], UNIT_ROUNDOFF[other.stored])
     return np.asarray(3 * unit * size + one.base_error + other.base_error)
-
-
-def _paired(one: Ensemble, other: Ensemble) -> list[tuple[MemberTree, MemberTree]]:
-    """[compare.pairing]"""
-    sizes = len(one.predicting), len(other.predicting)
-    if sizes[0] != sizes[1] or not sizes[0]:
-        raise NoProof(f"they have {sizes[0]:,} and {sizes[1]:,} trees.")
-    if (one.link, len(one.base), one.median) != (other.link, len(other.base), other.median):
-        raise NoProof("they make their predictions from their trees in different ways.")
-    if one.median and [t.scale for t in one.trees] != [t.scale for t in other.trees]:
-        raise NoProof("they weigh their trees differently.")
-    firsts, seconds = ([MemberTree(each, k) for k in range(sizes[0])] for each in (one, other))
-    prints = {member: _fingerprint(member) for member in (*firsts, *seconds)}
-    partners = {a: b for a, b in zip(firsts, seconds, strict=True) if prints[a] == prints[b]}
-    for key in (prints.__getitem__, lambda member: member.tree.output, lambda member: 0):
-        free, taken = defaultdict(list), set(partners.values())
-        for b in reversed([b for b in seconds if b not in taken]):
-            free[key(b)].append(b)
-        partners |= {a: free[key(a)].pop() for a in firsts if a not in partners and free[key(a)]}
-    return [(a, partners[a]) for a in firsts]
-
-
-def _fingerprint(member: MemberTree) -> object:
-    """Equal for most trees that are the same, and unequal for most others."""
-    tree = member.tree
-    total = abs(member.scale * tree.value[tree.left < 0]).sum()
-    return tree.output, len(tree.left), int(tree.column[member.inner].sum()), f"{total:.3e}"

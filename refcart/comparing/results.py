@@ -4,8 +4,10 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
+import msgspec
+
 from refcart.display import Displayed
-from refcart.errors import VerdictError, unknown_name
+from refcart.errors import VerdictError, one_of
 from refcart.formats.documents import Document, Name
 from refcart.formats.files import FORMAT
 
@@ -59,8 +61,7 @@ class Comparison(Displayed):
         return "different" if self.differences else "rounding" if self.rounding else "same"
 
     def passes(self, fail_on: str = "different") -> bool:
-        if fail_on not in FAILING:
-            raise unknown_name("verdict to fail on", fail_on, FAILING)
+        one_of("verdict to fail on", fail_on, FAILING)
         return self.verdict not in (fail_on, "different")
 
     def raise_for_verdict(self, fail_on: str = "different", *, strict: bool = False) -> None:
@@ -107,19 +108,16 @@ class ComparisonDocument(Document, kw_only=True):
 
 
 def comparison_document(found: Comparison, passed: bool) -> ComparisonDocument:
-    parts = _plain(asdict(found))
-    parts["differences"] = [DifferenceDocument(**each) for each in parts["differences"]]
-    parts["rounding"] = parts["rounding"] and DifferenceDocument(**parts["rounding"])
-    return ComparisonDocument(
-        format=FORMAT, passed=passed, same=found.same, verdict=found.verdict, **parts
-    )
+    derived = {"format": FORMAT, "passed": passed, "same": found.same, "verdict": found.verdict}
+    return msgspec.convert(_plain(asdict(found)) | derived, ComparisonDocument)
 
 
 def _plain(value: Any) -> Any:
+    """The value as JSON can hold it: NaN is null, and an infinity or another object is text."""
     if isinstance(value, dict):
         return {key: _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(map(_plain, value))
+        return list(map(_plain, value))
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value if isinstance(value, Name | None) else str(value)

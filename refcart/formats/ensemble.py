@@ -82,6 +82,11 @@ class FloatTree:
         return np.flatnonzero(self.left >= 0)
 
     @property
+    def outputs(self) -> slice:
+        """The scores that the columns of `value` add to."""
+        return slice(self.output, self.output + self.value.shape[1])
+
+    @property
     def leaf_values(self) -> Floats:
         return self.value[self.left < 0]
 
@@ -269,8 +274,7 @@ class Ensemble:
             return np.take_along_axis(leaves, np.take_along_axis(order, middle, 1), 1)
         scores = np.tile(self.base, (len(X), 1))
         for tree in trees:
-            outputs = slice(tree.output, tree.output + tree.value.shape[1])
-            scores[:, outputs] += tree.scale * tree.value[tree.leaves(seen)]
+            scores[:, tree.outputs] += tree.scale * tree.value[tree.leaves(seen)]
         return scores
 
     def linked(self, scores: Floats) -> Floats:
@@ -282,7 +286,7 @@ class Ensemble:
             tree.checked(self.n_columns, f"Tree {k} of {source}")
             for k, tree in enumerate(self.trees)
         ]
-        if any(not 0 <= t.output <= len(self.base) - t.value.shape[1] for t in trees):
+        if any(t.output < 0 or t.outputs.stop > len(self.base) for t in trees):
             raise InputError(f"A tree of {source} adds to an output that the model does not have.")
         return replace(self, trees=trees)
 

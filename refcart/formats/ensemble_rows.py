@@ -1,4 +1,4 @@
-"""The rows that an ensemble reads: doubles, with a level as its code."""
+"""The user's rows as an ensemble reads them: doubles, with a code for each level."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,13 +10,19 @@ import numpy as np
 
 from refcart.data.frames import InputFrame, Series, default_names, frame_of
 from refcart.errors import InputError
-from refcart.formats.ensemble import Floats
+from refcart.formats.ensemble import Floats, Indices
 
 
 def label_key(label: Any) -> str:
-    """Equal for labels that a converter may write in another type: True, 1, 1.0 and "1"."""
+    """Text that is equal for one label written in different types: True, 1, 1.0 and "1"."""
     is_whole = isinstance(label, Real | np.bool_) and float(label).is_integer()
     return str(int(label)) if is_whole else str(label)
+
+
+def indices_among(labels: Iterable[Any], known: Iterable[Any]) -> Indices:
+    """The index of each label among the `known` ones, or -1."""
+    indices = {label_key(label): k for k, label in enumerate(known)}
+    return np.array([indices.get(label_key(label), -1) for label in labels], np.intp)
 
 
 def decoded(codes: Any, levels: Iterable[Any], missing: Any = None) -> Any:
@@ -31,18 +37,14 @@ class InputColumns:
     """For a column of codes, what they stand for."""
 
     def cells(self, rows: Floats) -> Any:
-        """Objects, with each code replaced by its level."""
+        """An array of objects, with each code replaced by its level."""
         cells = rows.astype(object)
         for j, levels in self.levels.items():
             cells[:, j] = decoded(rows[:, j], levels, np.nan)
         return cells
 
-    def codes_among(self, column: int, own: Sequence[Any]) -> Floats:
-        """Each of the column's levels by its index among a model's `own` levels, or -1."""
-        codes = {label_key(level): k for k, level in enumerate(own)}
-        return np.array([codes.get(label_key(each), -1) for each in self.levels[column]], float)
-
     def frame(self, rows: Floats, names: Sequence[str] | None = None) -> Any:
+        """A pandas data frame, in which the columns of codes are categorical."""
         import pandas
 
         frame = pandas.DataFrame(rows, columns=list(names or self.names))
@@ -55,25 +57,26 @@ class InputColumns:
 def read_rows(
     X: Any, width: int | None, names: Sequence[str] | None, known: dict[int, list[Any]]
 ) -> tuple[InputColumns, Floats | None]:
-    """The user's rows, under the names, the number of columns and the levels of the models."""
+    """Read X for models that have this width, these names and the `known` levels.
+
+    The rows are None if X is.
+    """
     if X is None:
         if width is None:
             raise InputError("Neither side says what columns it takes. Give some rows.")
         return InputColumns(list(names or default_names("x", width)), known), None
     frame = frame_of(X, "X")
-    series = _chosen(frame, width, names)
+    series = _model_columns(frame, width, names)
     if not frame.n_rows:
         raise InputError("X has no rows.")
     levels = {j: list(each) for j, each in known.items()}
     for j, each in enumerate(series):
         if j not in levels and _has_text(each):
-            declared = getattr(getattr(X, "dtypes", {}), "get", lambda name: None)(each.name)
+            declared = X.dtypes.get(each.name) if hasattr(X, "iloc") and X.ndim == 2 else None
             levels[j] = list(getattr(declared, "categories", []))
     cells = [_codes(s, levels[j]) if j in levels else _numbers(s) for j, s in enumerate(series)]
-    own = [each.name for each in series]
-    return InputColumns(own if frame.named or not names else list(names), levels), np.column_stack(
-        cells
-    )
+    own = [each.name for each in series] if frame.named or not names else list(names)
+    return InputColumns(own, levels), np.column_stack(cells)
 
 
 def plain_name(name: str) -> str:
@@ -81,7 +84,10 @@ def plain_name(name: str) -> str:
     return re.sub(r"\s", "_", name)
 
 
-def _chosen(frame: InputFrame, width: int | None, names: Sequence[str] | None) -> list[Series]:
+def _model_columns(
+    frame: InputFrame, width: int | None, names: Sequence[str] | None
+) -> list[Series]:
+    """The columns that the model takes: by name if both have names, and otherwise all, in order."""
     if names and frame.named:
         by_name = {plain_name(each.name): each for each in frame.series}
         by_name |= {each.name: each for each in frame.series}
@@ -118,7 +124,7 @@ def _numbers(series: Series) -> Floats:
 
 
 def _codes(series: Series, levels: list[Any]) -> Floats:
-    """Levels that are new are added to `levels`."""
+    """The index of each cell in `levels`, to which any new levels are added."""
     cells, codes = series.values.tolist(), {label_key(level): k for k, level in enumerate(levels)}
     present = {cell for cell in cells if not _is_missing(cell)}
     new = sorted((cell for cell in present if label_key(cell) not in codes), key=label_key)

@@ -75,7 +75,7 @@ def as_xgboost(ensemble: Ensemble) -> Ensemble | None:
 def _nodes(ensemble: Ensemble) -> list[NodeDocument]:
     tree, classes = ensemble.trees[0], ensemble.classes
     values = np.zeros((len(tree.left), len(ensemble.base)))
-    values[:, tree.output : tree.output + tree.value.shape[1]] = tree.scale * tree.value
+    values[:, tree.outputs] = tree.scale * tree.value
     if classes and values.shape[1] == 1:
         values = np.hstack([1 - values, values])
 

@@ -1,7 +1,7 @@
-"""The sentences of a comparison."""
+"""The sentences in the report of a comparison."""
 
-from refcart.comparing.boxes import InputDomain
-from refcart.comparing.kinds import DifferingRow
+from refcart.comparing.difference_kinds import DifferingRow
+from refcart.comparing.domain import InputDomain
 from refcart.comparing.proof import Proof
 from refcart.comparing.results import Kind
 from refcart.formats.ensemble import Ensemble
@@ -19,14 +19,11 @@ def cause(kind: Kind, example: DifferingRow, proof: Proof | None) -> str:
     said = [_CAUSES[kind]]
     if proof and (count := proof.unlike(kind)):
         splits = sum(len(pair.one.inner) for pair in proof.pairs)
-        of = (
-            f"{splits + len(proof.pairs):,} leaves"
-            if kind == "leaf values"
-            else f"{splits:,} splits"
-        )
+        leaves = splits + len(proof.pairs)
+        of = f"{leaves:,} leaves" if kind == "leaf values" else f"{splits:,} splits"
         said.append(f"They differ so in {count:,} of {of}.")
-    elif example.places:
-        said.append(f"Probes show it at {example.places:,} split{'s' * (example.places > 1)}.")
+    elif example.n_splits:
+        said.append(f"Probes show it at {example.n_splits:,} split{'s' * (example.n_splits > 1)}.")
     if not example.run.differs[0]:
         said.append("On this row it is no more than the rounding of the sum could hide.")
     return " ".join(said)
@@ -36,7 +33,7 @@ def proved(proof: Proof, domain: InputDomain) -> str:
     inputs = [
         "float32s",
         *["doubles"] * domain.doubles,
-        *["missing values"] * (domain.missing and not domain.complete),
+        *["missing values"] * (domain.missing and not domain.never_missing),
     ]
     listed = " and ".join(filter(None, [", ".join(inputs[:-1]), inputs[-1]]))
     count = len(proof.pairs)
@@ -44,7 +41,7 @@ def proved(proof: Proof, domain: InputDomain) -> str:
 
 
 def probed(count: int, ensemble: Ensemble, name: str) -> str:
-    splits = sum(int((tree.left >= 0).sum()) for tree in ensemble.predicting)
+    splits = sum(len(tree.inner) for tree in ensemble.predicting)
     return f"{count:,} of the {splits:,} splits of {name}"
 
 
