@@ -80,6 +80,16 @@ def uncheckable(reason: str) -> Result:
     return Result(status="uncheckable", notes=(reason,))
 
 
+def about(subject: str, result: Result, printed: str | None = None) -> Result:
+    """`result` with its subject; and with its printed text, if it has none yet."""
+    return replace(result, subject=subject, printed=result.printed if printed is None else printed)
+
+
+def noted(result: Result, *notes: str) -> Result:
+    """`result` with these notes after its own."""
+    return replace(result, notes=(*result.notes, *notes))
+
+
 def doubted(result: Result, doubt: str | None) -> Result:
     """`uncheckable` in place of `wrong`, if `doubt` says why the mismatch may be refcart's."""
     if doubt is None or result.status != "wrong":

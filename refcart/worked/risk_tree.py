@@ -37,6 +37,8 @@ class RiskTree:
     """The risk and the leaves of each branch, where those are given in place of the shape."""
     splits: Mapping[int, Split | None] | None = None
     """Each inner node's split, if the tree has conditions on a table."""
+    errors: Sequence[Fraction] = ()
+    """How far each risk may be from the truth, if the risks come from rounded numbers."""
 
     @classmethod
     def on(

@@ -6,17 +6,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from refcart.cart.pruning.folds import held_out_rows
 from refcart.cart.sample import Sample
-from refcart.data.table import Column, Rows, Table, Task
-from refcart.errors import InputError, unknown_name
+from refcart.data.table import Rows, Table, Task
+from refcart.errors import InputError
 from refcart.formats.packed import pack
 from refcart.formats.records import clean
 from refcart.formats.sheets import Sheet
 from refcart.formats.tables import Data, Layout, ReadOptions, read_like, read_table, sheet_as_table
 from refcart.worked.claims_file import ClaimsFile, Text
+from refcart.worked.levels import index_of, with_levels
 from refcart.worked.results import Uncheckable
 
 
@@ -107,19 +106,11 @@ def _options_as_keys() -> Iterator[None]:
         raise
 
 
-def index_of(label: object, column: Column, what: str = "class") -> int:
-    index = column.index_of(label)
-    if index is None:
-        raise unknown_name(what, label, column.levels)
-    return index
-
-
 def _in_class_order(table: Table, classes: Sequence[Text]) -> Table:
     target = table.targets[0]
     indices = [index_of(label, target) for label in classes]
     if sorted(indices) != list(range(len(target.levels))):
         listed = ", ".join(map(str, target.levels))
         raise InputError(f"classes must name each of these once: {listed}.")
-    levels = tuple(target.levels[index] for index in indices)
-    y = np.argsort(indices)[table.y[0].astype(np.intp)].astype(float)
-    return replace(table, targets=(replace(target, levels=levels),), y=[y])
+    target, y = with_levels(target, table.y[0], [target.levels[index] for index in indices])
+    return replace(table, targets=(target,), y=[y])

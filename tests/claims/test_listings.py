@@ -257,11 +257,11 @@ def test_a_deviance_is_checked_under_a_large_offset(tmp_path):
 def test_a_new_format_needs_only_its_parser(tmp_path, monkeypatch):
     def read(lines, digits):
         threshold, *means = lines[0][1].split()[1:]
-        nodes = [ListedNode("root", children=[1, 2])]
+        root = ListedNode("root")
         for op, mean in zip(("<=", ">"), means, strict=True):
             condition = ListedCondition(f"x {op}", "x", op, threshold, read_output(threshold))
-            nodes.append(ListedNode(op, condition, value=read_output(mean)))
-        return Listed(Program("stumper", Dialect()), "regression", nodes)
+            root.children.append(ListedNode(op, condition, value=read_output(mean)))
+        return Listed(Program("stumper", Dialect()), "regression", [root, *root.children])
 
     parser = SimpleNamespace(recognises=lambda line: line.startswith("stump "), read=read)
     monkeypatch.setattr(reading, "_PARSERS", (parser,))

@@ -16,8 +16,8 @@ from refcart.worked.claims import formulas, matching
 from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.claims_file import as_list
+from refcart.worked.levels import index_of
 from refcart.worked.results import Result, Slip, Uncheckable, statement, worst
-from refcart.worked.sources import index_of
 
 
 def _node(context: ClaimContext) -> Summary:

@@ -22,13 +22,15 @@ class Assumptions:
     """Whether a node's weight may differ from its n."""
     counts_rows: bool
     """Whether a node's loss is a number of rows."""
+    classes: list[str]
+    """The classes in the order of the printed shares, if the user gave that."""
 
 
 def assumptions(listed: Listed, entry: Listing, source: Source) -> Assumptions:
     file = source.file
     program, task = listed.program, listed.task
     if task is None and file.data is not None:
-        task = source.data(None, bool(program.drops)).table.task
+        task = source.data(None, bool(program.drops_rows)).table.task
     is_regression = task == "regression"
     given = {
         "criterion": default_criterion("regression") if is_regression else program.class_criterion
@@ -42,14 +44,14 @@ def assumptions(listed: Listed, entry: Listing, source: Source) -> Assumptions:
     own = {name: getattr(dialect, name) for name in (*fixed, "limits")}
     always: dict[str, Any] = {"missing": "surrogate"} if fixed else {}
     # R prints its deviances and improvements in natural logarithms.
-    always |= {"log_base": "e"} if program.drops else {}
+    always |= {"log_base": "e"} if program.drops_rows else {}
     settings = Settings.of(own | given | always)
     if task not in (None, settings.task):
         raise InputError(f"The listing is of {task}, which {settings.criterion} is not for.")
     stated = given.keys() & {"priors", "loss"}
     stated |= {"weights"} if file.weights or "class_weight" in given else set()
-    unknown = [key for key in listed.hidden if key not in stated]
-    if listed.has_fractional_errors and not stated:
+    unknown = [key for key in listed.unshown_keys if key not in stated]
+    if listed.task == "classification" and _shows_fractional_errors(listed) and not stated:
         unknown = unknown or ["priors, loss or weights"]
     shows_weights = _shows_weights(listed)
     if shows_weights and not stated:
@@ -66,7 +68,13 @@ def assumptions(listed: Listed, entry: Listing, source: Source) -> Assumptions:
     costs = {*stated, *unknown}
     weighted = entry.weighted or bool(costs - {"loss"}) or shows_weights
     counts_rows = task == "classification" and not weighted and not costs
-    return Assumptions(given, settings, weighted, counts_rows)
+    return Assumptions(given, settings, weighted, counts_rows, list(map(str, file.classes or ())))
+
+
+def _shows_fractional_errors(listed: Listed) -> bool:
+    """R gives all losses decimals if one needs them, which takes weights, priors or losses."""
+    losses = [node.loss for node in listed.nodes if node.loss] or listed.root_error[:1]
+    return bool(losses) and not any(loss.text.isdecimal() for loss in losses)
 
 
 def _shows_weights(listed: Listed) -> bool:

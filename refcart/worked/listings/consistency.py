@@ -1,4 +1,4 @@
-"""What a listing's numbers say about each other [listing.without-data]."""
+"""Checking a listing's numbers against each other [listing.without-data]."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,46 +9,44 @@ from functools import reduce
 from refcart.auditing.bounds.intervals import Interval
 from refcart.cart.criteria.priors import Costs
 from refcart.cart.sample import Sample
-from refcart.cart.settings import Settings
 from refcart.cart.tree import Summary
 from refcart.errors import InputError
 from refcart.exact import Number
 from refcart.worked.claims import formulas
 from refcart.worked.inline_tables import table_of_counts
-from refcart.worked.listings.binding import matched
-from refcart.worked.listings.model import OPPOSITES, Listed, ListedCondition, ListedNode, derived
-from refcart.worked.printed import Printed
-from refcart.worked.results import Result, compared, statement, uncheckable
+from refcart.worked.listings.assumptions import Assumptions
+from refcart.worked.listings.model import OPPOSITES, Listed, ListedCondition, ListedNode
+from refcart.worked.listings.names import one_to_one
+from refcart.worked.listings.printed_numbers import derived
+from refcart.worked.results import Result, compared, noted, statement, uncheckable
 
 _MEAN_SQUARES = ("MSE", "impurity")
 _STRANDED = "A row that lacks the split's column can stay behind at its node."
-_PLAIN = "This takes it that there are no weights or priors; if there are, set weighted = true."
+_UNWEIGHTED = (
+    "This takes it that there are no weights or priors; if there are, set weighted = true."
+)
 
 
 def conditions(listed: Listed) -> Iterator[Result]:
     """Two children's conditions are opposites, and a threshold lies between those above it."""
-    bounds: dict[int, list[ListedCondition]] = {0: []}
-    for index, node in enumerate(listed.nodes):
-        above = bounds.pop(index)
-        if not node.children:
-            continue
-        left, right = (listed.nodes[child].condition for child in node.children)
+    paths: dict[int, list[ListedCondition]] = {}
+    for node in (node for node in listed.nodes if node.children):
+        above = paths.pop(id(node), [])
+        left, right = (child.condition for child in node.children)
         assert left and right
-        bounds |= {node.children[0]: [*above, left], node.children[1]: [*above, right]}
+        paths |= {id(node.children[0]): [*above, left], id(node.children[1]): [*above, right]}
         faults = [] if _opposite(left, right) else ["They are not each other's opposite."]
         faults += [f"No row is left after {c.text}." for c in above if _excludes(c, left)]
         result = Result(status="wrong" if faults else "exact", notes=tuple(faults))
-        yield node.says("conditions", result, f"{left.text} | {right.text}")
+        yield node.about("conditions", result, f"{left.text} | {right.text}")
 
 
 def _opposite(left: ListedCondition, right: ListedCondition) -> bool:
-    if (left.op, right.op) == ("=", "="):
-        return left.column == right.column and left.operand != right.operand
-    return (left.column, OPPOSITES[left.op], left.operand) == (
-        right.column,
-        right.op,
-        right.operand,
-    )
+    if left.column != right.column:
+        return False
+    if left.op == right.op == "=":
+        return left.operand != right.operand
+    return OPPOSITES[left.op] == right.op and left.operand == right.operand
 
 
 def _excludes(earlier: ListedCondition, later: ListedCondition) -> bool:
@@ -58,7 +56,8 @@ def _excludes(earlier: ListedCondition, later: ListedCondition) -> bool:
     return bool(second.low > first.high if earlier.op[0] == "<" else second.high < first.low)
 
 
-def labels_by_weight(listed: Listed, classes: Sequence[str] | None) -> Iterator[Result]:
+def labels_by_weight(listed: Listed, classes: Sequence[str]) -> Iterator[Result]:
+    """For a listing without n: each label must be the class with the most weight."""
     leaves = [node for node in listed.nodes if node.label and (node.weights or node.shares)]
     losses = [[each.interval.times(-1) for each in leaf.weights or leaf.shares] for leaf in leaves]
     indices = _class_indices(leaves, losses, classes)
@@ -72,7 +71,7 @@ def _cheapest(losses: Sequence[Interval]) -> list[int]:
 
 
 def _class_indices(
-    nodes: Sequence[ListedNode], losses: Sequence[Sequence[Interval]], classes: Sequence[str] | None
+    nodes: Sequence[ListedNode], losses: Sequence[Sequence[Interval]], classes: Sequence[str]
 ) -> dict[str | None, int]:
     """The class order is not printed. Each label takes the index that most nodes give it."""
     if classes and nodes:
@@ -83,36 +82,35 @@ def _class_indices(
     for node, own in zip(nodes, losses, strict=True):
         for k in (best := _cheapest(own)):
             votes[node.label, k] += Fraction(1, len(best))
-    return matched(sorted(votes, key=votes.__getitem__, reverse=True))
+    return one_to_one(sorted(votes, key=votes.__getitem__, reverse=True))
 
 
 def _label(node: ListedNode, losses: Sequence[Interval], indices: dict[str | None, int]) -> Result:
     names, best = {k: label for label, k in indices.items()}, _cheapest(losses)
     truth = " or ".join(names.get(k) or f"the class in place {k + 1}" for k in best)
-    return node.says("class", statement(indices.get(node.label) in best, truth), node.label)
+    return node.about("class", statement(indices.get(node.label) in best, truth), node.label)
 
 
-class Sums:
+class NodeSums:
     """The checks of nodes that each have their n, and their shares, class weights or mean.
 
-    `weighted` says that n is not a node's weight, and `gaps` that the data lack some values.
+    `may_strand` says that rows with a missing value may have stayed at an inner node.
     """
 
-    def __init__(self, listed: Listed, settings: Settings, weighted: bool, gaps: bool) -> None:
-        self._gaps = gaps
-        self._nodes = listed.nodes
-        self._settings = settings
-        self._weighted = weighted
+    def __init__(self, listed: Listed, assumed: Assumptions, may_strand: bool) -> None:
+        self._may_strand, self._nodes = may_strand, listed.nodes
+        self._settings = settings = assumed.settings
+        self._weighted, self._classes = assumed.weighted, assumed.classes
         classes = len(listed.nodes[0].shares or listed.nodes[0].weights)
         if settings.loss and len(settings.loss) != classes:
             raise InputError(f"loss must be {classes} by {classes}, to suit the listing.")
-        known = settings.loss or "loss" not in listed.hidden
+        known = settings.loss or "loss" not in listed.unshown_keys
         self._costs = replace(Costs.plain(classes), loss=settings.loss) if known else None
 
-    def results(self, classes: Sequence[str] | None) -> Iterator[Result]:
+    def results(self) -> Iterator[Result]:
         nodes = [node for node in self._nodes if node.n]
         losses = [self._expected_losses(node) if node.label else [] for node in nodes]
-        indices = _class_indices(nodes, losses, classes) if losses[0] else {}
+        indices = _class_indices(nodes, losses, self._classes) if losses[0] else {}
         for node, own in zip(nodes, losses, strict=True):
             if node.shares:
                 yield from self._shares(node)
@@ -120,13 +118,12 @@ class Sums:
                 yield _label(node, own, indices)
                 if node.loss and not self._weighted:
                     yield self._errors(node, own)
-            yield from self._stated(node)
-            children = [self._nodes[child] for child in node.children]
-            if children and all(child.n for child in children):
-                yield from self._family(node, *children)
+            yield from self._other_numbers(node)
+            if node.children and all(child.n for child in node.children):
+                yield from self._against_children(node, *node.children)
 
     def _intervals(self, node: ListedNode) -> list[Interval]:
-        """Each share's interval, which is one point if only one whole number of rows gives it."""
+        """Each class's share. It is known exactly if only one whole number of rows gives it."""
         spans, n = [share.interval for share in node.shares], _n(node)
         for k, share in enumerate(node.shares if not self._weighted else ()):
             nearest = round(share.value * n) / n
@@ -136,7 +133,7 @@ class Sums:
             return [Interval.around(weight.value / n) for weight in node.weights]
         return spans or [weight.interval for weight in node.weights]
 
-    def _stated(self, node: ListedNode) -> Iterator[Result]:
+    def _other_numbers(self, node: ListedNode) -> Iterator[Result]:
         """The numbers that follow from its n and its class counts."""
         assert node.n
         spans, n = self._intervals(node), _n(node)
@@ -145,18 +142,18 @@ class Sums:
             exact["P(node)"] = n / _n(self._nodes[0])
         if node.weights and not self._weighted:
             total = Interval.around(sum(weight.value for weight in node.weights))
-            yield node.says("n against its class counts", derived(node.n, total, "Its counts"))
+            yield node.about("n against its class counts", derived(node.n, total, "Its counts"))
         is_counted = all(0 <= span.low == span.high for span in spans) and any(s.low for s in spans)
-        if is_counted and node.stated and self._costs and not self._weighted:
+        if is_counted and node.other_numbers and self._costs and not self._weighted:
             table = table_of_counts([[span.low * n for span in spans]], None)
             sample = Sample(table, self._settings)
             own = Summary(sample, sample.rows)
             exact |= {"impurity": own.impurity, "expected loss": own.prune_risk}
             exact["deviance"] = formulas.deviance(sample, own.rows).value
-        for what, printed in node.stated:
+        for what, printed in node.other_numbers:
             if what in exact:
                 result = derived(printed, Interval.around(exact[what]), "Its rows and counts")
-                yield node.says(what, result)
+                yield node.about(what, result)
 
     def _expected_losses(self, node: ListedNode) -> list[Interval]:
         costs, spans = self._costs, self._intervals(node)
@@ -176,42 +173,44 @@ class Sums:
                 count = node.weights[k - 1].value if node.weights else round(share.value * n)
                 result = compared(share, count / n)
                 if not result.holds and not node.weights:
-                    notes = (f"It is no whole number of rows out of {n}.", _PLAIN)
+                    notes = (f"It is no whole number of rows out of {n}.", _UNWEIGHTED)
                     result = replace(result, exact=None, notes=notes)
-                yield node.says(f"share {k}", result)
+                yield node.about(f"share {k}", result)
         spans = [share.interval for share in node.shares] if node.weights else self._intervals(node)
         total = _total(spans).meets(Interval.around(1))
         printed = " + ".join(share.text for share in node.shares)
-        yield node.says("sum of shares", statement(total, "1"), printed)
+        yield node.about("sum of shares", statement(total, "1"), printed)
 
     def _errors(self, node: ListedNode, losses: Sequence[Interval]) -> Result:
         assert node.loss
         least = Interval(min(loss.low for loss in losses), min(loss.high for loss in losses))
-        result = derived(node.loss, least.times(_n(node)), "Its rows and shares")
-        if not result.holds:
-            result = replace(result, notes=(*result.notes, "If there is a loss matrix, give loss."))
-        return node.says("loss", result)
+        advice = "If there is a loss matrix, give loss."
+        return node.about(
+            "loss", derived(node.loss, least.times(_n(node)), "Its rows and shares", advice)
+        )
 
-    def _family(self, node: ListedNode, left: ListedNode, right: ListedNode) -> Iterator[Result]:
+    def _against_children(
+        self, node: ListedNode, left: ListedNode, right: ListedNode
+    ) -> Iterator[Result]:
         assert node.n
         a, b = _n(left), _n(right)
         rounding = Fraction(1, 100) if any(size % 1 for size in (a, b, _n(node))) else 0
         remaining = node.remaining.value if node.remaining else 0
         rows = derived(node.n, Interval.around(a + b + remaining, rounding), "The children's rows")
         if a + b + remaining + 2 * rounding < _n(node):
-            if self._gaps:
-                yield node.says("n", uncheckable(_STRANDED), node.n.text)
+            if self._may_strand:
+                yield node.about("n", uncheckable(_STRANDED), node.n.text)
                 return
             advice = f'{_STRANDED} If the data have gaps, set missing = "surrogate".'
-            rows = replace(rows, notes=(*rows.notes, advice))
-        yield node.says("n", rows)
+            rows = noted(rows, advice)
+        yield node.about("n", rows)
         if remaining:
             return
         for k, weights in enumerate(zip(node.weights, left.weights, right.weights, strict=True), 1):
             spans = [
                 w.interval if self._weighted else Interval.around(w.value) for w in weights[1:]
             ]
-            yield node.says(
+            yield node.about(
                 f"weight {k}", derived(weights[0], _total(spans), "The children's weights")
             )
         if node.loss and left.loss and right.loss and (self._weighted or node.shares):
@@ -219,7 +218,7 @@ class Sums:
             result = statement(
                 holds, f"at least the children's {left.loss.text} + {right.loss.text}"
             )
-            yield node.says("loss against its children's", result, node.loss.text)
+            yield node.about("loss against its children's", result, node.loss.text)
         if self._weighted:
             return
 
@@ -231,35 +230,28 @@ class Sums:
         for k, (share, *spans) in enumerate(pairs, 1):
             sums[f"share {k} from its children"] = share, mean(*spans)
         if node.value and self._settings.criterion != "absolute_error":
-            first, second = _interval(left.value), _interval(right.value)
+            assert left.value and right.value
+            first, second = left.value.interval, right.value.interval
             sums["mean"] = node.value, mean(first, second)
-            losses = [sum_of_squares(each) for each in (left, right)]
+            losses = [printed_loss(each) for each in (left, right)]
             if self._settings.criterion == "squared_error" and losses[0] and losses[1]:
                 between = first.minus(second).squared().times(a * b / (a + b))
                 total = _total([losses[0], losses[1], between])
                 sums |= {"deviance": (node.loss, total)} if node.loss else {}
-                means = (pair for pair in node.stated if pair[0] in _MEAN_SQUARES)
+                means = (pair for pair in node.other_numbers if pair[0] in _MEAN_SQUARES)
                 sums |= {what: (printed, total.times(1 / (a + b))) for what, printed in means}
         for what, (printed, span) in sums.items():
-            result = derived(printed, span, "The children's numbers")
-            if not result.holds:
-                result = replace(result, notes=(*result.notes, _PLAIN))
-            yield node.says(what, result)
+            yield node.about(what, derived(printed, span, "The children's numbers", _UNWEIGHTED))
 
 
-def sum_of_squares(node: ListedNode) -> Interval | None:
-    """Of unweighted rows, from its deviance or its mean squared error."""
-    means = (printed.interval for what, printed in node.stated if what in _MEAN_SQUARES)
+def printed_loss(node: ListedNode) -> Interval | None:
+    """The node's printed loss or deviance; or else n times its mean squared error."""
+    means = (printed.interval for what, printed in node.other_numbers if what in _MEAN_SQUARES)
     return node.loss.interval if node.loss else next((each.times(_n(node)) for each in means), None)
 
 
 def _total(terms: Iterable[Interval]) -> Interval:
     return reduce(Interval.plus, terms)
-
-
-def _interval(printed: Printed | None) -> Interval:
-    assert printed is not None
-    return printed.interval
 
 
 def _n(node: ListedNode) -> Fraction:

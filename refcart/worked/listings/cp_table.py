@@ -1,65 +1,47 @@
-"""The table of rpart's `printcp` [listing.cp-table]."""
+"""The table of rpart's `printcp`, and the complexities in its summary [listing.cp-table].
+
+The audit's judge of a path needs the rows. These checks need only the risks of the nodes, which may
+be rounded, so they work in intervals. `sizes[s]` is the least risk of a subtree with s splits.
+"""
 
 import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
+from functools import cache
 
 from refcart.auditing.bounds.intervals import Interval
-from refcart.cart.pruning.path import Path, Shape
 from refcart.exact import Exact, SquareRoot
 from refcart.libraries.rpart.pruning_defects import complexities
-from refcart.worked.listings.model import CpRow, Listed, RootError, derived
+from refcart.worked.listings.model import CpRow, Listed
+from refcart.worked.listings.printed_numbers import derived
 from refcart.worked.printed import Printed
-from refcart.worked.results import Result, Slip, compared, statement, uncheckable
-from refcart.worked.risk_tree import least_risks
+from refcart.worked.results import Result, Slip, about, compared, statement, uncheckable
+from refcart.worked.risk_tree import RiskTree, least_risks
 
 _KNOWN = Slip(
     "known_defect",
     "It is what rpart prints: its CP is not always the weakest link's (rpart-low-cp).",
 )
+_LOSSES = "The tree's losses"
 _FOLDS = "It depends on the folds. If rpart was given them as xval, give fold_column and the data."
 
 
-class Losses(NamedTuple):
-    """Each node's loss as a leaf: its R(t) times `weight`, the root's, as rpart prints it."""
-
-    shape: Shape
-    losses: Sequence[Exact]
-    weight: Fraction
-    is_exact: bool = True
-    errors: Sequence[Fraction] = ()
-    """How far each may be from the truth, if they are the printed ones."""
-
-    def relative(self, loss: Exact) -> Interval:
-        """A sum or difference of its losses, over the root's."""
-        root = Interval.around(self.losses[0], max(self.errors[:1], default=0))
-        return Interval.around(loss, sum(self.errors, Fraction(0))).over(root)
-
-    def by_size(self) -> list[Interval]:
-        """The least loss of a subtree with each number of splits."""
-        if not any(self.errors):
-            return [Interval.around(loss) for loss in least_risks(self.shape, self.losses)]
-        pairs = list(zip(self.losses, self.errors, strict=True))
-        low, high = (least_risks(self.shape, [x + s * e for x, e in pairs]) for s in (-1, 1))
-        return [Interval(*ends) for ends in zip(low, high, strict=True)]
-
-
 def cp_results(
-    listed: Listed, tree: Losses | None, n: int | None, counts_rows: bool
-) -> list[Result]:
-    """`counts_rows` says that the loss is a count of rows."""
-    sizes = tree.by_size() if tree else []
-    if sizes and sizes[0].low <= 0:
-        sizes = []
-    results = list(_root(listed.root_error, sizes, n)) if listed.root_error else []
-    errors = listed.root_error and listed.root_error.loss.value
-    if counts_rows and sizes and n:
-        errors = sizes[0].low
-    rows = listed.root_error.n.value if listed.root_error else n
-    for number, row in enumerate(listed.table, 1):
-        following = listed.table[number : number + 1]
+    listed: Listed, tree: RiskTree | None, n: int | None, counts_rows: bool
+) -> Iterator[Result]:
+    """`n` is the number of rows, if known. `counts_rows` says that a loss is a count of rows."""
+    if not listed.cp_table and not listed.root_error:
+        return
+    sizes = _sizes(tree) if tree else []
+    root_loss = sizes[0].times(tree.weight) if sizes and tree and tree.weight else None
+    errors, rows = [each.value for each in listed.root_error[:2]] or (None, n)
+    if listed.root_error:
+        yield from _root_error(listed.root_error, root_loss, n)
+    if root_loss and n:
+        errors = root_loss.low
+    for number, row in enumerate(listed.cp_table, 1):
+        following = listed.cp_table[number : number + 1]
         own = {
             "CP": _cp(row, following[0], sizes) if following else _last_cp(listed, row),
             "nsplit": _nsplit(listed, number, sizes),
@@ -73,12 +55,34 @@ def cp_results(
             if result is None:
                 continue
             is_pruning = sizes and what[0] != "x" and result.status == "wrong"
-            if tree and is_pruning and _is_rparts_own(row, tree, listed.table[-1].cp.value):
+            if tree and is_pruning and _is_rparts_own(listed, row, tree):
                 result = replace(result, slips=(_KNOWN,))
-            results.append(replace(result, subject=f"row {number}, {what}"))
+            yield about(f"row {number}, {what}", result)
     if tree and sizes:
-        results += _complexities(listed, tree)
-    return results
+        yield from _complexities(listed, tree)
+
+
+def _sizes(tree: RiskTree) -> list[Interval]:
+    """Empty if the root's risk may be 0, since nothing is then relative to it."""
+    if any(tree.errors):
+        pairs = list(zip(tree.risks, tree.errors, strict=True))
+        low, high = (least_risks(tree.shape, [x + s * e for x, e in pairs]) for s in (-1, 1))
+        sizes = list(map(Interval, low, high))
+    else:
+        sizes = list(map(Interval.around, least_risks(tree.shape, tree.risks)))
+    return sizes if sizes[0].low > 0 else []
+
+
+def _relative(tree: RiskTree, risk: Exact) -> Interval:
+    """A sum or difference of the tree's risks, over the root's."""
+    root = Interval.around(tree.risks[0], max(tree.errors[:1], default=0))
+    return Interval.around(risk, sum(tree.errors)).over(root)
+
+
+def _rpart_complexities(listed: Listed, tree: RiskTree) -> dict[int, Exact]:
+    """The α that rpart gives each split, by our model of its defect rpart-low-cp."""
+    least = tree.risks[0] * (listed.cp_table[-1].cp.value if listed.cp_table else Fraction(0))
+    return complexities(tree.shape, tree.risks, least, operator.gt, stops_early=False)
 
 
 def _needs_folds(printed: Printed | None) -> Result | None:
@@ -86,21 +90,21 @@ def _needs_folds(printed: Printed | None) -> Result | None:
 
 
 def _last_cp(listed: Listed, row: CpRow) -> Result:
-    """It is the cp at which growth ended, or at which the tree was pruned."""
+    """The last CP is the cp at which growth ended, or at which the tree was pruned."""
     if listed.cp is not None and row.cp.fit(listed.cp):
         return compared(row.cp, listed.cp)
-    if len(listed.table) > 1 and row.cp.interval.low > listed.table[-2].cp.interval.high:
+    if len(listed.cp_table) > 1 and row.cp.interval.low > listed.cp_table[-2].cp.interval.high:
         return replace(statement(False, "less than the CP above it"), printed=row.cp.text)
     reason = "It is not the cp of the call. If the tree was pruned, it is the cp given to prune."
     return replace(uncheckable(reason), printed=row.cp.text)
 
 
 def _nsplit(listed: Listed, number: int, sizes: Sequence[Interval]) -> Result | None:
-    """The table starts at the root, and a summary's ends at its tree."""
-    row = listed.table[number - 1]
+    """The first row must have no splits, and a summary's last row those of the printed tree."""
+    row = listed.cp_table[number - 1]
     if number == 1:
         return compared(row.splits, Fraction(0))
-    if number == len(listed.table) and _is_printed_tree(listed, row, sizes):
+    if number == len(listed.cp_table) and _is_printed_tree(listed, row, sizes):
         return compared(row.splits, Fraction(len(listed.nodes) // 2))
     # A size is right if it has the row's error, and that has its own result.
     error = _error(row, sizes)
@@ -108,10 +112,10 @@ def _nsplit(listed: Listed, number: int, sizes: Sequence[Interval]) -> Result | 
 
 
 def _is_printed_tree(listed: Listed, last: CpRow, sizes: Sequence[Interval]) -> bool:
-    """Whether the last row is that tree. One that is smaller may have been pruned."""
+    """Whether the last row is about the printed tree, which may instead have been pruned."""
     if any(node.complexity for node in listed.nodes) and listed.is_whole:
         return True
-    has_row = len(sizes) - 1 in map(_splits, listed.table)
+    has_row = len(sizes) - 1 in map(_splits, listed.cp_table)
     return bool(sizes) and not has_row and sizes[-1].over(sizes[0]).meets(last.error.interval)
 
 
@@ -119,31 +123,32 @@ def _splits(row: CpRow) -> int:
     return int(row.splits.value)
 
 
-def _complexities(listed: Listed, tree: Losses) -> Iterator[Result]:
-    """The α at which each split of a summary is pruned, over the root's risk."""
-    inner = [(t, node) for t, node in enumerate(listed.nodes) if node.complexity and node.children]
-    if not inner:
-        return
-    path, shape, losses = Path(tree.shape, tree.losses), tree.shape, tree.losses
-    least = losses[0] * (listed.table[-1].cp.value if listed.table else Fraction(0))
-    own = complexities(shape, losses, least, operator.gt, stops_early=False)
-    for t, node in inner:
-        assert node.complexity
-        alpha = path[path.last_step_split(t) + 1].alpha
-        result = derived(node.complexity, tree.relative(alpha), "The tree's losses")
-        if not result.holds and t in own and tree.relative(own[t]).meets(node.complexity.interval):
+def _complexities(listed: Listed, tree: RiskTree) -> Iterator[Result]:
+    """Each must be the α at which its split is pruned, over the root's risk."""
+    own = cache(lambda: _rpart_complexities(listed, tree))
+    for t, node in enumerate(listed.nodes):
+        if not (printed := node.complexity) or not node.children:
+            continue
+        alpha = tree.path[tree.path.last_step_split(t) + 1].alpha
+        result = derived(printed, _relative(tree, alpha), _LOSSES)
+        if not result.holds and t in own() and _relative(tree, own()[t]).meets(printed.interval):
             result = replace(result, slips=(_KNOWN,))
-        yield node.says("complexity", result)
+        yield node.about("complexity", result)
 
 
-def _root(root: RootError, sizes: Sequence[Interval], n: int | None) -> Iterator[Result]:
-    if sizes:
-        yield replace(derived(root.loss, sizes[0], "The tree's losses"), subject="root node error")
+def _root_error(
+    printed: Sequence[Printed], known: Interval | None, n: int | None
+) -> Iterator[Result]:
+    """The line `Root node error: 17/81 = 0.20988`, against the root's `known` loss and rows."""
+    loss, rows, ratio = printed
+    if known:
+        yield about("root node error", derived(loss, known, _LOSSES))
     if n is not None:
-        yield replace(compared(root.n, Fraction(n)), subject="root node rows")
-    loss = sizes[0] if sizes and root.loss.fit(sizes[0].middle) else root.loss.interval
-    ratio = derived(root.ratio, loss.times(1 / root.n.value), "Its loss and rows")
-    yield replace(ratio, subject="root node error per row")
+        yield about("root node rows", compared(rows, Fraction(n)))
+    span = known if known and loss.fit(known.middle) else loss.interval
+    yield about(
+        "root node error per row", derived(ratio, span.times(1 / rows.value), "Its loss and rows")
+    )
 
 
 def _error(row: CpRow, sizes: Sequence[Interval]) -> Result | None:
@@ -151,11 +156,11 @@ def _error(row: CpRow, sizes: Sequence[Interval]) -> Result | None:
         return compared(row.error, Fraction(1))
     if _splits(row) >= len(sizes):
         return None
-    return derived(row.error, sizes[_splits(row)].over(sizes[0]), "The tree's losses")
+    return derived(row.error, sizes[_splits(row)].over(sizes[0]), _LOSSES)
 
 
 def _cp(row: CpRow, following: CpRow, sizes: Sequence[Interval]) -> Result:
-    """The α from which no larger subtree is better, over the root's risk."""
+    """A CP is the least α at which no larger subtree is better, over the root's risk."""
 
     def slope(first: Interval, second: Interval, splits: int) -> Interval:
         return first.minus(second).times(Fraction(1, splits))
@@ -164,30 +169,27 @@ def _cp(row: CpRow, following: CpRow, sizes: Sequence[Interval]) -> Result:
         larger = enumerate(sizes[_splits(row) + 1 :], 1)
         slopes = [slope(sizes[_splits(row)], size, more) for more, size in larger]
         span = Interval(*map(max, zip(*slopes, strict=True))).over(sizes[0])
-        return derived(row.cp, span, "The tree's losses")
+        return derived(row.cp, span, _LOSSES)
     own = row.error.interval if _splits(row) else Interval.around(1)
     span = slope(own, following.error.interval, _splits(following) - _splits(row))
-    result = derived(row.cp, span, "The rel errors of this row and the next")
-    if result.holds:
-        return result
-    return replace(result, notes=(*result.notes, "rpart itself can print this (rpart-low-cp)."))
+    advice = "rpart itself can print this (rpart-low-cp)."
+    return derived(row.cp, span, "The rel errors of this row and the next", advice)
 
 
-def _is_rparts_own(row: CpRow, tree: Losses, least_cp: Fraction) -> bool:
+def _is_rparts_own(listed: Listed, row: CpRow, tree: RiskTree) -> bool:
     """Whether the model of rpart's pruning reproduces this row."""
-    shape, losses = tree.shape, tree.losses
-    kept = complexities(shape, losses, losses[0] * least_cp, operator.gt, stops_early=False)
+    shape, risks, kept = tree.shape, tree.risks, _rpart_complexities(listed, tree)
     inner = sorted(kept, key=kept.__getitem__, reverse=True)
     if _splits(row) > len(inner):
         return False
-    gains = (losses[t] - sum(losses[c] for c in shape[t] or ()) for t in inner[: _splits(row)])
-    expected = [(row.error, losses[0] - sum(gains))]
+    gains = (risks[t] - sum(risks[c] for c in shape[t] or ()) for t in inner[: _splits(row)])
+    expected = [(row.error, risks[0] - sum(gains))]
     expected += [(row.cp, kept[t]) for t in inner[_splits(row) : _splits(row) + 1]]
-    return all(tree.relative(loss).meets(printed.interval) for printed, loss in expected)
+    return all(_relative(tree, risk).meets(printed.interval) for printed, risk in expected)
 
 
 def _xstd(row: CpRow, root_errors: Fraction, n: Fraction | int) -> Result | None:
-    """Under 0-1 loss it follows from xerror, which is a whole number of rows over the root's."""
+    """Under 0-1 loss, xstd follows from xerror, which is a count of errors over the root's."""
     if not (row.xerror and row.xstd and 0 < row.xerror.unit * root_errors < 1):
         return None
     errors = round(row.xerror.value * root_errors)

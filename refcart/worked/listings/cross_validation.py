@@ -13,7 +13,7 @@ from refcart.cart.pruning.selection import Estimate
 from refcart.exact import SquareRoot, enclose
 from refcart.libraries.rpart.selection_defects import Fold, defective_totals
 from refcart.worked.listings.model import CpRow, Listed
-from refcart.worked.listings.numbers import within
+from refcart.worked.listings.printed_numbers import within
 from refcart.worked.results import Result, Slip, doubted
 
 _KNOWN = Slip("known_defect", "It is what rpart prints, by the defects of its cross-validation.")
@@ -24,7 +24,7 @@ _OPEN_TIES = "The folds' trees have more ties than can be tried."
 
 def with_folds(tree: Followed, listed: Listed, results: Sequence[Result]) -> list[Result]:
     """The results of the table, with those of xerror and xstd worked out."""
-    table, found = listed.table, {result.subject: result for result in results}
+    table, found = listed.cp_table, {result.subject: result for result in results}
     # rpart does not cross-validate a tree that has no split.
     if len(table) < 2 or not table[0].xerror or not tree.options(0).node.prune_risk:
         return list(results)

@@ -45,7 +45,7 @@ def _parts(lines: Lines) -> Iterator[tuple[ModuleType | None, Lines]]:
             output = [line for number, line in part if number]
             fitting = (each for each in _PARSERS if any(map(each.recognises, output)))
             parser = next(fitting, None)
-            yield r_tree if parser is rpart and r_tree.is_meant(part) else parser, part
+            yield r_tree if parser is rpart and r_tree.is_lone_root(part) else parser, part
 
 
 def is_listing(text: str) -> bool:

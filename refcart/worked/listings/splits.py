@@ -24,10 +24,10 @@ from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Split
 from refcart.cart.stops import STOPS
 from refcart.data.table import is_missing
 from refcart.exact import brief_text, decimal_text
-from refcart.worked.listings.binding import levels_of, split_column
 from refcart.worked.listings.model import Listed
-from refcart.worked.listings.numbers import failed, fails, within
-from refcart.worked.listings.offers import competitor_results, with_listed_surrogates
+from refcart.worked.listings.names import split_column, split_of_levels
+from refcart.worked.listings.printed_numbers import failed, fails, within
+from refcart.worked.listings.summary_splits import OUTSIDE, primary_results, with_listed_surrogates
 from refcart.worked.results import Result, Slip, doubted, statement, uncheckable
 
 _MOST_READINGS = 4
@@ -41,7 +41,7 @@ class ListedSplit:
     def __init__(self, listed: Listed, tree: Followed, index: int) -> None:
         self._listed, self._tree, self._index = listed, tree, index
         self._node, self._at = node, at = listed.nodes[index], tree.options(index)
-        self._left, self._right = (listed.nodes[child] for child in node.children)
+        self._left, self._right = node.children
         assert self._left.condition is not None
         self._condition = self._left.condition
         self._column = split_column(self._condition, at.case.table.columns)
@@ -49,16 +49,10 @@ class ListedSplit:
     def readings(self) -> list[tuple[Followed, list[Result]]]:
         """The tree with each split that may be meant, the likeliest first, and its results."""
         if self._condition.is_of_levels:
-            return [self._reading(self._of_levels())]
+            assert self._right.condition is not None
+            columns = self._at.case.table.columns
+            return [self._reading(split_of_levels(self._condition, self._right.condition, columns))]
         return [self._reading(split, threshold) for split, threshold in self._cuts()]
-
-    def _of_levels(self) -> Split:
-        column, other = self._at.case.table.columns[self._column], self._right.condition
-        assert other is not None
-        yes = levels_of(self._condition, column)
-        same = other.is_of_levels and other.column == self._condition.column
-        no = levels_of(other, column) - yes if same else None
-        return Split(self._column, "in", None, yes, no)
 
     def _cuts(self) -> Iterator[tuple[Split, Result]]:
         """The cuts that the threshold may stand for, each with the threshold's result."""
@@ -83,9 +77,10 @@ class ListedSplit:
         around = [cut for cut in every if _separates(taken, cut.yes)]
         yield from map(self._as_listed, around)
         if not around:
-            yield taken, statement(False, "none", "It lies outside the node's values.")
+            yield taken, OUTSIDE
 
     def _as_listed(self, cut: Candidate) -> tuple[Split, Result]:
+        """The cut's split with its sides in the listing's order, and its threshold's result."""
         split = cut.split
         if self._condition.op[0] == ">":
             missing = {"left": "right", "right": "left"}.get(split.missing or "")
@@ -108,13 +103,14 @@ class ListedSplit:
     def _reading(
         self, split: Split, threshold: Result | None = None
     ) -> tuple[Followed, list[Result]]:
-        at, says = self._at, self._node.says
+        """The tree with this split at the node, and the results that depend on that split."""
+        at, about = self._at, self._node.about
         cells = at.case.seen[self._column][at.node.rows]
         sides = split.answers(cells)
-        divides, offered = LEFT in sides and RIGHT in sides, list[Result]()
+        divides, of_summary = LEFT in sides and RIGHT in sides, list[Result]()
         if divides and self._node.surrogates is not None:
-            split, offered = with_listed_surrogates(at, self._node, split)
-            offered[:0] = competitor_results(at, self._node, split)
+            split, of_summary = with_listed_surrogates(at, self._node, split)
+            of_summary[:0] = primary_results(at, self._node, split)
         elif split.missing is None and UNKNOWN in sides:
             stays = replace(split, missing="stay")
             split = with_surrogates(at.sample, at.node.rows, split) if divides else stays
@@ -124,11 +120,11 @@ class ListedSplit:
         elif self._node.is_multiway:
             result = uncheckable("It has a branch for each level, and CART splits only in two.")
         else:
-            result = doubted(self._decision(tree), self._shortcut())
-        results = [says("threshold", threshold, self._condition.operand)] if threshold else []
-        return tree, [*results, says("split", result, self._condition.text), *offered]
+            result = doubted(self._decision(tree), self._subset_doubt())
+        results = [about("threshold", threshold, self._condition.operand)] if threshold else []
+        return tree, [*results, about("split", result, self._condition.text), *of_summary]
 
-    def _shortcut(self) -> str | None:
+    def _subset_doubt(self) -> str | None:
         """Why the program may not have tried the best subset of some column's levels."""
         at, program = self._at, self._listed.program
         if program.most_levels is None or len(at.case.table.targets[0].levels) < 3:
@@ -179,14 +175,14 @@ class ListedSplit:
                 f" If {winner.name} is an ordered factor, give its order under [order], or with "
                 f"--order {winner.name}=A,B,..."
             )
-        return failed(replace(self._wrong(note), slips=(*self._unstated(sides),)), rank)
+        return failed(replace(self._wrong(note), slips=(*self._likely_settings(sides),)), rank)
 
     def _wrong(self, note: str) -> Result:
         best, columns = self._at.best(), self._at.case.table.columns
         truth = best.candidates[0].split.condition(columns) if best else "no split"
         return statement(False, truth, note)
 
-    def _unstated(self, sides: tuple[Tally, Tally]) -> Iterator[Slip]:
+    def _likely_settings(self, sides: tuple[Tally, Tally]) -> Iterator[Slip]:
         """Settings that the listing does not show, and under which this split would be best."""
         at, table = self._at, self._at.case.table
 

@@ -4,13 +4,20 @@ import html
 import re
 
 from refcart.errors import InputError, located
-from refcart.worked.listings.model import Lines, Listed, ListedCondition, ListedNode, in_preorder
-from refcart.worked.listings.programs.sklearn_text import SEVERAL_OUTPUTS, SKLEARN, read_condition
+from refcart.worked.listings.model import Lines, Listed, ListedNode
+from refcart.worked.listings.programs.parsing import (
+    ConditionSyntax,
+    add_numbered,
+    numbered_nodes,
+    read_size,
+)
+from refcart.worked.listings.programs.sklearn_text import SEVERAL_OUTPUTS, SKLEARN
 from refcart.worked.printed import read_output
 
 SOURCE = "scikit-learn's export_graphviz"
 _NODE = re.compile(r'(\d{1,9}) \[label=(?:"((?:[^"\\]|\\.)*)"|<(.*)>)(?:, fillcolor=\S+)?\] ?;?')
 _EDGE = re.compile(r"(\d{1,9}) -> (\d{1,9})(?: \[.*\])? ?;?")
+_CONDITION = ConditionSyntax([r"(.+) (<=) (\S+)"], "is not one of export_graphviz's splits.")
 _LAYOUT = ("node [", "edge [", "graph [", "{rank=same")
 # Friedman's criterion has the impurity and the best splits of squared error.
 _CRITERIA = {"friedman_mse": "squared_error", "impurity": None, "": None}
@@ -20,28 +27,25 @@ recognises = _NODE.fullmatch
 
 def read(lines: Lines, digits: int | None) -> Listed:
     listed = Listed(SKLEARN)
-    labels: dict[int, tuple[int, list[str]]] = {}
+    nodes: dict[int, ListedNode] = {}
     children: dict[int, list[int]] = {}
+    labels = []
     for number, line in lines:
         if found := _NODE.fullmatch(line):
-            if int(found[1]) in labels:
-                raise InputError(f"Node {found[1]} comes twice. Give each tree its own listing.")
-            labels[int(found[1])] = number, _fields(found)
+            labels.append((number, found[1], add_numbered(nodes, int(found[1])), _fields(found)))
         elif found := _EDGE.fullmatch(line):
             children.setdefault(int(found[1]), []).append(int(found[2]))
         elif not line.startswith(_LAYOUT):
             listed.unread.append((number, line))
-    nodes = {key: ListedNode(f"node {key}") for key in labels}
-    listed.nodes = in_preorder(nodes, children, 0)
-    for key, (number, fields) in labels.items():
+    listed.nodes = numbered_nodes(nodes, children, 0)
+    for number, key, node, fields in labels:
         with located(f"line {number}"):
-            if re.fullmatch(r"(node )?#\d+", fields[0]) and fields.pop(0).split("#")[1] != str(key):
+            if re.fullmatch(r"(node )?#\d+", fields[0]) and fields.pop(0).split("#")[1] != key:
                 raise InputError(f"Node {key} is labelled with another number.")
-            if key in children and fields:
-                yes = _condition(fields.pop(0))
-                left, right = (nodes[child] for child in children[key])
+            if node.children and fields:
+                yes, (left, right) = _CONDITION.read(fields.pop(0)), node.children
                 left.condition, right.condition = yes, yes.opposite
-            _read_numbers(listed, nodes[key], fields)
+            _read_numbers(listed, node, fields)
     shown = [node for node in listed.nodes if not node.truncated]
     if len({(not node.n, len(node.weights), len(node.shares)) for node in shown}) != 1:
         raise InputError("The nodes are not all of one form.")
@@ -50,6 +54,7 @@ def read(lines: Lines, digits: int | None) -> Listed:
 
 
 def _fields(found: re.Match[str]) -> list[str]:
+    """The lines of a node's label, which is either quoted text or HTML."""
     if found[3] is None:
         text = found[2].replace('\\"', '"').replace("\\n", "\n")
     else:
@@ -59,14 +64,8 @@ def _fields(found: re.Match[str]) -> list[str]:
     return re.sub(r"\[[\d\s.,e+-]+\]", lambda each: each[0].replace("\n", ", "), text).split("\n")
 
 
-def _condition(text: str) -> ListedCondition:
-    if (condition := read_condition(text)).op != "<=":
-        raise InputError(f"{text!r} is not one of export_graphviz's splits.")
-    return condition
-
-
 def _read_numbers(listed: Listed, node: ListedNode, fields: list[str]) -> None:
-    """Their names may be left out, so they are known by their order."""
+    """With `label="none"` the numbers have no names, so they are identified by their order."""
     if fields == ["(...)"] and not node.children:
         node.truncated = True
         return
@@ -78,15 +77,13 @@ def _read_numbers(listed: Listed, node: ListedNode, fields: list[str]) -> None:
     if texts[value].startswith("[["):
         raise InputError(SEVERAL_OUTPUTS)
     if value == 2:
-        node.state({"impurity": texts[0]})
+        node.add_numbers({"impurity": texts[0]})
         if criterion := _CRITERIA.get(names[0][0], names[0][0]):
             listed.settings["criterion"] = criterion
     if texts[value - 1].endswith("%"):
-        node.state({"share of the rows": texts[value - 1]})
-    elif not (n := read_output(texts[value - 1])).value:
-        raise InputError("A node must have rows.")
+        node.add_numbers({"share of the rows": texts[value - 1]})
     else:
-        node.n = n
+        node.n = read_size(texts[value - 1])
     if not texts[value].startswith("["):
         node.value = read_output(texts[value])
         return

@@ -1,10 +1,16 @@
-"""What R's packages rpart and tree print alike: a call, and a numbered line for each node."""
+"""What R's packages rpart and tree both print: a call, and a numbered line for each node."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from refcart.errors import InputError, located
-from refcart.worked.listings.model import NUMBER, Lines, Listed, ListedCondition, ListedNode
+from refcart.worked.listings.model import Lines, Listed, ListedNode
+from refcart.worked.listings.programs.parsing import (
+    NUMBER,
+    ConditionSyntax,
+    add_numbered,
+    read_size,
+)
 from refcart.worked.printed import Printed, read_output
 
 NODE = re.compile(r"(\d{1,10})\) (.*)", re.ASCII)
@@ -13,13 +19,14 @@ _AFTER_CALL = ("Variables actually", "Number of", "Root node", "CP nsplit", "n="
 _SIZE = re.compile(rf"\d+(?:\.\d\d?|e\+\d+)? {NUMBER}", re.ASCII)
 _CUT = re.compile(rf".+? ?(?:<|>=?) ?{NUMBER}(?= |\Z)", re.ASCII)
 _FEWEST_DIGITS = 2
-_HIDDEN = {"prior": "priors", "loss": "loss", "weights": "weights"}
+_UNSHOWN = {"prior": "priors", "loss": "loss", "weights": "weights"}
 
 
 def call_and_rest(lines: Lines) -> tuple[str, Lines]:
-    """The last call that has a formula. R wraps one anywhere, so a line of it can look like a node.
+    """The last call that has a formula, and the lines that belong to no call.
 
-    The names of the variables that were used are left out too: they repeat the tree's splits.
+    R wraps a call anywhere, so a line of it can look like a node. The list of the variables that
+    were used is left out too, since it only repeats the tree's splits.
     """
     calls, rest, open_brackets, in_names = [""], [], 0, False
     for number, line in lines:
@@ -57,11 +64,11 @@ def argument(call: str, name: str) -> str | None:
 
 
 def read_call(listed: Listed, call: str, controls: dict[str, str]) -> None:
-    """As far as it spells its arguments out. `controls` has our names for its whole numbers."""
+    """Read the formula, and the arguments that are literals. `controls` maps some to settings."""
     for name, setting in controls.items():
         if found := re.fullmatch(r"(\d{1,9})L?", argument(call, name) or "", re.ASCII):
             listed.settings[setting] = found[1]
-    listed.hidden = [key for name, key in _HIDDEN.items() if argument(call, name)]
+    listed.unshown_keys = [key for name, key in _UNSHOWN.items() if argument(call, name)]
     formulas = (each for each in _pieces(call.partition("(")[2], ",") if "~" in each)
     formula = re.sub("^,? ?(formula ?= ?)?", "", next(formulas, ""))
     response, *terms = _pieces(formula, "~")
@@ -74,7 +81,7 @@ def read_call(listed: Listed, call: str, controls: dict[str, str]) -> None:
 
 
 def read_nodes(
-    lines: Lines, digits: int, condition: Callable[[str], ListedCondition]
+    lines: Lines, digits: int, syntax: ConditionSyntax
 ) -> tuple[list[ListedNode], Lines]:
     """The tree that `print` shows, and the other lines."""
     nodes: dict[int, ListedNode] = {}
@@ -84,73 +91,64 @@ def read_nodes(
             rest.append((number, line))
             continue
         with located(f"line {number}"):
-            heap = new_number(found[1], nodes)
-            nodes[heap] = _node(heap, found[2].removesuffix("*").strip(), digits, condition)
-        starred |= {heap} if line.endswith("*") else set()
+            node = add_node(nodes, key := int(found[1]))
+            condition = _read_node(node, key == 1, found[2].removesuffix("*").strip(), digits)
+            node.condition = syntax.read(condition) if key > 1 else None
+        starred |= {key} if line.endswith("*") else set()
     in_order = linked(nodes)
-    for heap, node in nodes.items():
-        if starred and heap not in starred and not node.children:
-            raise InputError(f"Node {heap} has neither children nor a *. Is the listing whole?")
+    for key, node in nodes.items():
+        if starred and key not in starred and not node.children:
+            raise InputError(f"Node {key} has neither children nor a *. Is the listing whole?")
     return in_order, rest
 
 
-def new_number(text: str, nodes: dict[int, ListedNode]) -> int:
-    if int(text) in nodes:
-        raise InputError(f"Node {text} comes twice. Give each tree its own listing.")
-    if not int(text):
+def add_node(nodes: dict[int, ListedNode], key: int) -> ListedNode:
+    if not key:
         raise InputError("R numbers its nodes from 1.")
-    return int(text)
+    return add_numbered(nodes, key)
 
 
-def _node(
-    heap: int, text: str, digits: int, condition: Callable[[str], ListedCondition]
-) -> ListedNode:
-    node = ListedNode(f"node {heap}")
+def _read_node(node: ListedNode, is_root: bool, text: str, digits: int) -> str:
+    """Fill in the node's numbers from its line, and return the text of its condition."""
     if text.endswith(")") and "(" in text:
         text, _, shares = text[:-1].rpartition("(")
         node.shares = [read_output(share, max(digits, 7)) for share in shares.split()]
     words = text.split()
     # A level and a label may both hold spaces and digits. After a threshold there is no doubt.
     cut = _CUT.match(text)
-    starts = [1] if heap == 1 else [len(cut[0].split())] if cut else []
+    starts = [1] if is_root else [len(cut[0].split())] if cut else []
     for start in (*starts, *range(len(words) - 3, 0, -1)):
         if len(words) > start + 2 and _SIZE.fullmatch(" ".join(words[start : start + 2])):
             break
     else:
         raise InputError("A node's line must have its split, n, loss or deviance, and yval.")
-    node.n, node.loss = read_output(words[start]), read_output(words[start + 1], digits)
-    if not node.n.value:
-        raise InputError("A node must have rows.")
+    node.n, node.loss = read_size(words[start]), read_output(words[start + 1], digits)
     if node.shares:
         node.label = " ".join(words[start + 2 :])
     else:
         node.value = read_output(" ".join(words[start + 2 :]), digits)
-    if heap != 1:
-        node.condition = condition(" ".join(words[:start]))
-    return node
+    return " ".join(words[:start])
 
 
 def linked(nodes: dict[int, ListedNode]) -> list[ListedNode]:
-    """The children of node k are 2k and 2k + 1."""
-    indices = {heap: index for index, heap in enumerate(sorted(nodes))}
-    for heap in indices:
-        for other in (heap // 2, heap ^ 1) if heap != 1 else ():
+    """The nodes in order of their numbers, where the children of node k are 2k and 2k + 1."""
+    for key in sorted(nodes.keys() - {1}):
+        for other in (key // 2, key ^ 1):
             if other not in nodes:
-                raise InputError(f"Node {heap} is there, but node {other} is not.")
-        if heap != 1:
-            nodes[heap // 2].children.append(indices[heap])
-        if len(nodes[heap].shares) != len(nodes[1].shares):
-            raise InputError(f"Node {heap} does not have as many class shares as the root.")
-    return [nodes[heap] for heap in indices]
+                raise InputError(f"Node {key} is there, but node {other} is not.")
+        nodes[key // 2].children.append(nodes[key])
+        if len(nodes[key].shares) != len(nodes[1].shares):
+            raise InputError(f"Node {key} does not have as many class shares as the root.")
+    return [nodes[key] for key in sorted(nodes)]
 
 
 def digits_shown(nodes: list[ListedNode]) -> int:
     """The fewest significant digits that these nodes can have been printed with."""
     digits = [_FEWEST_DIGITS]
     for node in nodes:
-        improvements = [offer.numbers["improve"] for offer in node.competitors]
-        stated = [printed for what, printed in node.stated if what != "n as a son"]
-        for printed in filter(None, [node.loss, node.value, *improvements, *stated]):
+        improvements = [each.numbers["improve"] for each in node.primaries]
+        others = [printed for what, printed in node.other_numbers if what != "n as a son"]
+        for printed in filter(None, [node.loss, node.value, *improvements, *others]):
             digits.append(len(_significant(printed).rstrip("0")))
     # Shares are not padded: even the shortest has all its digits.
     shares = [share for node in nodes if not node.weights for share in node.shares if share.value]

@@ -1,4 +1,4 @@
-"""The rows that Weka's REPTree holds out, and what they make of its leaves [listing.reptree]."""
+"""The rows that Weka's REPTree holds out, and its leaves' numbers on them [listing.reptree]."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -14,8 +14,9 @@ from refcart.auditing.following import Followed
 from refcart.data.table import Rows, Table, is_missing, nearest_doubles
 from refcart.errors import InputError
 from refcart.exact import nearest_double
-from refcart.worked.listings.model import NUMBER, Listed, ListedNode, View
-from refcart.worked.listings.numbers import within
+from refcart.worked.listings.model import Listed, ListedNode, TableView
+from refcart.worked.listings.printed_numbers import within
+from refcart.worked.listings.programs.parsing import NUMBER
 from refcart.worked.printed import read_output
 from refcart.worked.results import Result, doubted, statement
 
@@ -27,11 +28,11 @@ _OTHER_ROWS = (
 
 
 def read_task(listed: Listed) -> None:
-    """A class may be a number too, but then it is whole, and so are its errors."""
+    """Make it a regression tree if the labels or the errors are not whole numbers."""
     leaves = [node for node in listed.nodes if node.label is not None]
     if not all(re.fullmatch(NUMBER, leaf.label or "", re.ASCII) for leaf in leaves):
         return
-    numbers = [dict(leaf.stated, label=read_output(leaf.label or "")) for leaf in leaves]
+    numbers = [dict(leaf.other_numbers, label=read_output(leaf.label or "")) for leaf in leaves]
     parts = {what for each in numbers for what, printed in each.items() if printed.value % 1}
     if "label" in parts or ("error" in parts and "n" not in parts):
         listed.task = "regression"
@@ -73,9 +74,9 @@ def _held_out(table: Table, folds: int, seed: int) -> Rows:
     return np.array(order[: -(-table.n_rows // folds)], dtype=np.intp)
 
 
-def views(listed: Listed, table: Table, complaints: str) -> Iterator[View]:
+def views(listed: Listed, table: Table, wrong_subjects: str) -> Iterator[TableView]:
     table = replace(table, X=list(map(nearest_doubles, table.X)))
-    leaves = [dict(node.stated) for node in listed.nodes if node.stated]
+    leaves = [dict(node.other_numbers) for node in listed.nodes if node.other_numbers]
     grown, held = (sum(leaf[what].value for leaf in leaves) for what in ("n", "held-out n"))
     rows, assumed = np.arange(0), {}
     # One miscopied count must not make an unpruned tree look pruned.
@@ -90,9 +91,12 @@ def views(listed: Listed, table: Table, complaints: str) -> Iterator[View]:
     if len(rows) == table.n_rows:
         raise InputError("The table has too few rows for REPTree to hold some out.")
     growing = table.take(np.setdiff1d(np.arange(table.n_rows), rows))
-    yield View(growing, assumed, partial(_leaf_results, table.take(rows)))
-    if len(rows) and len(set(re.findall(r"(line \d+|root), [\w -]*(?:n|error)\b", complaints))) > 1:
-        yield View(growing, assumed, partial(_leaf_results, table.take(rows)), _OTHER_ROWS)
+    yield TableView(growing, assumed, partial(_leaf_results, table.take(rows)))
+    if (
+        len(rows)
+        and len(set(re.findall(r"(line \d+|root), [\w -]*(?:n|error)\b", wrong_subjects))) > 1
+    ):
+        yield TableView(growing, assumed, partial(_leaf_results, table.take(rows)), _OTHER_ROWS)
 
 
 def _reaching(held: Table, tree: Followed, index: int) -> Rows:
@@ -108,7 +112,7 @@ def _reaching(held: Table, tree: Followed, index: int) -> Rows:
 def _leaf_results(
     held: Table, tree: Followed, index: int, node: ListedNode, classes: Mapping[str | None, int]
 ) -> Iterator[Result]:
-    """The label or value is that of all the leaf's rows; its squares are about the growing mean."""
+    """A leaf predicts from its growing and held-out rows; its errors use the growing rows' mean."""
     if node.children:
         return
     at, rows = tree.options(index), _reaching(held, tree, index)
@@ -119,7 +123,7 @@ def _leaf_results(
     if node.value:
         mean, total = at.node.value, sum(weight * y for y, weight in others)
         overall = (mean * at.node.weight + total) / (at.node.weight + sum(weights))
-        results.append(node.says("value", within(node.value, overall, at.value_error(0))))
+        results.append(node.about("value", within(node.value, overall, at.value_error(0))))
         squares = sum((weight * (y - mean) ** 2 for y, weight in others), Fraction(0))
         exact += [at.node.impurity, sum(weights), squares / (sum(weights) or 1)]
     else:
@@ -128,12 +132,12 @@ def _leaf_results(
         best, label = votes.index(max(votes)), classes[node.label]
         truth = str(at.case.table.targets[0].levels[best])
         results.append(
-            node.says("class", statement(votes[label] == votes[best], truth), node.label)
+            node.about("class", statement(votes[label] == votes[best], truth), node.label)
         )
         errors = sum(weight for y, weight in others if y != label)
         exact += [at.node.weight - counts[label], sum(weights), errors]
-    for (what, printed), value in zip(node.stated, exact, strict=True):
-        results.append(node.says(what, within(printed, Fraction(value), at.frame.g * value)))
+    for (what, printed), value in zip(node.other_numbers, exact, strict=True):
+        results.append(node.about(what, within(printed, Fraction(value), at.frame.g * value)))
     gaps = any(is_missing(cells).any() for cells in held.X)
     doubt = "Weka sends a part of a held-out row with a missing value down each branch."
     yield from (doubted(result, doubt if gaps else None) for result in results)

@@ -7,18 +7,14 @@ from itertools import pairwise
 from refcart.errors import InputError, located
 from refcart.libraries.dialects import named_dialect
 from refcart.libraries.rpart import defaults
-from refcart.worked.listings.model import (
-    NUMBER,
-    CpRow,
-    Lines,
-    Listed,
-    ListedCondition,
-    Program,
-    RootError,
-    cut_at,
-    read_count,
-)
+from refcart.worked.listings.model import CpRow, Lines, Listed, Program
 from refcart.worked.listings.programs import r_text
+from refcart.worked.listings.programs.parsing import (
+    NUMBER,
+    ConditionSyntax,
+    read_count,
+    read_tree_numbers,
+)
 from refcart.worked.printed import R_DIGITS, read_output
 
 SOURCE = "rpart's print and printcp"
@@ -26,14 +22,16 @@ RPART = Program(
     "rpart",
     named_dialect("rpart"),
     defaults=defaults.settings,
-    drops="empty rows",
+    drops_rows="empty rows",
     digits=R_DIGITS,
 )
 _TABLE_HEADER = re.compile(r"CP nsplit rel error( xerror xstd)?")
-_CUT = re.compile(rf"(.+?) ?(<|>=) ?({NUMBER})", re.ASCII)
+_CONDITION = ConditionSyntax(
+    [rf"([^=]+?) ?(<|>=) ?({NUMBER})", "(.*?) ?(=) ?(.*)"], "is not one of rpart's splits."
+)
 _ROW = re.compile(rf"\d+ {NUMBER} \d+ {NUMBER}( {NUMBER} {NUMBER})?", re.ASCII)
 _ROOT_ERROR = re.compile(r"Root node error: (\S+)/([1-9]\d*) = (\S+)", re.ASCII)
-_ROWS = re.compile(r"n ?= ?(\d+)(?: \((\d+) \D+\))?", re.ASCII)
+_TREE_NUMBERS = {r"n ?= ?(\d+)(?: \((\d+) \D+\))?": ["rows", "deleted rows"]}
 _CONTROLS = {
     "minsplit": "min_samples_split",
     "minbucket": "min_samples_leaf",
@@ -49,28 +47,28 @@ def recognises(line: str) -> object:
 def read(lines: Lines, digits: int | None) -> Listed:
     listed = Listed(RPART)
     call, lines = r_text.call_and_rest(lines)
-    listed.nodes, lines = r_text.read_nodes(lines, digits or R_DIGITS, _condition)
+    listed.nodes, lines = r_text.read_nodes(lines, digits or R_DIGITS, _CONDITION)
     read_around_tree(listed, call, lines)
     return listed
 
 
 def read_around_tree(listed: Listed, call: str, lines: Lines) -> None:
-    """The call, the number of rows, and the table of CP."""
+    """Read what is printed besides the nodes: the call, the number of rows and the cp table."""
     if any(re.search("(Rates|Survival) regression tree", line) for _, line in lines):
         raise InputError("Only rpart's methods anova and class can be checked.")
     width = 0
     for number, line in lines:
         with located(f"line {number}"):
             if found := _TABLE_HEADER.fullmatch(line):
-                if listed.table:
+                if listed.cp_table:
                     raise InputError("There are two tables. Give each its own listing.")
                 width = 6 if found[1] else 4
             elif width and line[:1].isdigit():
-                listed.table.append(_row(line.split(), width, len(listed.table) + 1))
+                listed.cp_table.append(_row(line.split(), width, len(listed.cp_table) + 1))
             else:
-                width = 0 if line and listed.table else width
+                width = 0 if line and listed.cp_table else width
                 _read_line(listed, number, line)
-    if any(a.splits.value >= b.splits.value for a, b in pairwise(listed.table)):
+    if any(a.splits.value >= b.splits.value for a, b in pairwise(listed.cp_table)):
         raise InputError("In the table, nsplit must rise from row to row.")
     r_text.read_task(listed, lines)
     _read_call(listed, call)
@@ -80,24 +78,11 @@ def _read_line(listed: Listed, number: int, line: str) -> None:
     if line.startswith("Root node error"):
         if not (found := _ROOT_ERROR.fullmatch(line)):
             raise InputError("The root node error must be of the form 17/81 = 0.20988.")
-        listed.root_error = RootError(*map(read_output, found.groups()))
-    elif found := _ROWS.fullmatch(line):
-        listed.totals.append(("rows", read_count(found[1])))
-        listed.totals += [("deleted rows", read_count(found[2]))] if found[2] else []
+        listed.root_error = list(map(read_output, found.groups()))
     elif _ROW.fullmatch(line):
         raise InputError("This looks like a row of printcp, with no header `CP nsplit ...`.")
     else:
-        listed.unread.append((number, line))
-
-
-def _condition(text: str) -> ListedCondition:
-    column, equals, levels = text.partition("=")
-    cut = _CUT.fullmatch(text)
-    if cut and "=" not in cut[1] and not cut[1].endswith(","):
-        return cut_at(text, *cut.groups())
-    if not equals:
-        raise InputError(f"{text!r} is not one of rpart's splits.")
-    return ListedCondition(text, column.strip(), "=", levels.strip())
+        read_tree_numbers(listed, number, line, _TREE_NUMBERS)
 
 
 def _row(words: Sequence[str], width: int, number: int) -> CpRow:
@@ -115,7 +100,7 @@ def _read_call(listed: Listed, call: str) -> None:
     if re.fullmatch(NUMBER, cp := r_text.argument(call, "cp") or "0.01", re.ASCII):
         listed.cp = read_output(cp).value
     if "omit" in (r_text.argument(call, "na.action") or ""):
-        listed.program = listed.program._replace(drops="incomplete rows")
+        listed.program = listed.program._replace(drops_rows="incomplete rows")
     for name, usual in (("cost", None), ("usesurrogate", "2"), ("surrogatestyle", "0")):
         if r_text.argument(call, name) not in (None, usual):
             listed.unsupported = name

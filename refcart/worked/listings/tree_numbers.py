@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from statistics import mean, quantiles
 
 from refcart.auditing.bounds.intervals import Interval
 from refcart.cart.importance import as_shares, surrogate_importance
 from refcart.cart.tree import Summary
 from refcart.exact import Number, enclose, simplify
 from refcart.worked.claims import formulas
-from refcart.worked.listings.binding import column_named
 from refcart.worked.listings.following import Visit
-from refcart.worked.listings.model import RESIDUALS, Listed, derived
-from refcart.worked.listings.numbers import within
-from refcart.worked.results import Result, compared
+from refcart.worked.listings.model import RESIDUALS, Listed
+from refcart.worked.listings.names import column_named
+from refcart.worked.listings.printed_numbers import derived, within
+from refcart.worked.results import Result, about, compared
 
 _RATIOS = {
     "residual mean deviance": ("residual deviance", "degrees of freedom"),
@@ -21,17 +22,17 @@ _RATIOS = {
 }
 
 
-def total_results(
+def tree_results(
     listed: Listed, of_table: dict[str, int], visits: Sequence[Visit]
 ) -> Iterator[Result]:
-    """`visits` is empty unless the rows of every node are known."""
+    """`of_table` has the table's counts. `visits` is empty unless every node's rows are known."""
     counts = _of_shape(listed) | of_table
-    leaves = dict(listed.totals).get("leaves")
-    if leaves and "rows" in counts and not (listed.nodes or listed.hidden):
+    leaves = dict(listed.tree_numbers).get("leaves")
+    if leaves and "rows" in counts and not (listed.nodes or listed.unshown_keys):
         counts["weight"] = counts["rows"]
         counts["degrees of freedom"] = counts["rows"] - int(leaves.value)
     exact = _of_rows(listed, visits) if visits else {}
-    for what, printed in listed.totals:
+    for what, printed in listed.tree_numbers:
         if what in counts:
             result = compared(printed, Fraction(counts[what]))
         elif what in exact:
@@ -41,7 +42,7 @@ def total_results(
             result = derived(printed, span, "The listing's other numbers")
         else:
             continue
-        yield replace(result, subject=f"the tree, {what}")
+        yield about(f"the tree, {what}", result)
     if visits and listed.importances and listed.is_whole:
         yield from _importances(listed, visits)
 
@@ -57,30 +58,27 @@ def _of_shape(listed: Listed) -> dict[str, int]:
 
 
 def _of_other_numbers(listed: Listed, what: str) -> Interval | None:
-    spans = {name: printed.interval for name, printed in listed.totals}
+    """What the listing's other numbers make this one, if they determine it."""
     if what in _RATIOS:
-        top, bottom = (dict(listed.totals)[name] for name in _RATIOS[what])
+        top, bottom = (dict(listed.tree_numbers)[name] for name in _RATIOS[what])
         is_count = what == "error rate" and not top.value % 1
-        errors = Interval.around(top.value) if is_count else spans[_RATIOS[what][0]]
-        size = (
-            bottom.interval
-            if bottom.value % 1 or bottom.unit > 1
-            else Interval.around(bottom.value)
-        )
+        is_rounded = bottom.value % 1 or bottom.unit > 1
+        errors = Interval.around(top.value) if is_count else top.interval
+        size = bottom.interval if is_rounded else Interval.around(bottom.value)
         return errors.over(size) if size.low > 0 else None
     if not listed.nodes or not (n := listed.nodes[0].n):
         return None
     leaves = [node for node in listed.nodes if not node.children]
     if what == "residual deviance":
-        losses = [(leaf.loss or leaf.stated[0][1]).interval for leaf in leaves]
+        losses = [(leaf.loss or leaf.other_numbers[0][1]).interval for leaf in leaves]
         return Interval(*map(sum, zip(*losses, strict=True)))
     less = {"rows": 0, "weight": 0, "degrees of freedom": len(leaves)}.get(what)
     return None if less is None else Interval.around(n.value - less, n.unit / 2 * bool(n.value % 1))
 
 
 def _of_rows(listed: Listed, visits: Sequence[Visit]) -> dict[str, tuple[Number, Number]]:
-    """The numbers of `summary` in R's tree, each with the size of what is summed to get it."""
-    if "residual deviance" not in dict(listed.totals):
+    """The numbers of `summary` in R's tree, each with the size that scales its rounding error."""
+    if "residual deviance" not in dict(listed.tree_numbers):
         return {}
     leaves = [visit.at.node for visit in visits if not listed.nodes[visit.index].children]
     sample, weight = visits[0].at.sample, visits[0].at.node.weight
@@ -100,23 +98,19 @@ def _of_rows(listed: Listed, visits: Sequence[Visit]) -> dict[str, tuple[Number,
 
 
 def _residuals(leaves: Sequence[Summary]) -> list[Fraction]:
-    """R's `summary`: its quartiles interpolate between the sorted values."""
+    """The six numbers of R's `summary`. Its quartiles interpolate between the sorted values."""
     y = leaves[0].sample.table.y[0]
-    values = sorted(
-        Fraction(cell) - leaf.value for leaf in leaves for cell in y[leaf.rows].tolist()
-    )
-    quartiles = []
-    for quarter in range(5):
-        k, part = divmod(Fraction(quarter * (len(values) - 1), 4), 1)
-        quartiles.append(values[k] + part * (values[k + bool(part)] - values[k]))
-    return [*quartiles[:3], Fraction(sum(values), len(values)), *quartiles[3:]]
+    values = [Fraction(cell) - leaf.value for leaf in leaves for cell in y[leaf.rows].tolist()]
+    # Python's `quantiles` needs two values.
+    first, median, third = quantiles(values if values[1:] else values * 2, method="inclusive")
+    return [min(values), first, median, mean(values), third, max(values)]
 
 
 def _importances(listed: Listed, visits: Sequence[Visit]) -> Iterator[Result]:
     at = visits[0].at
     inner = [visit for visit in visits if listed.nodes[visit.index].children]
     splits = [(visit.at.node.rows, visit.tree.split(visit.index)) for visit in inner]
-    if not all(visit.divides for visit in inner):
+    if not all(side.n for visit in inner for side in visit.tree.scored_sides(visit.index)):
         return
     shares = as_shares(surrogate_importance(at.sample, at.case.seen, splits))
     for name, printed in listed.importances:

@@ -1,4 +1,4 @@
-"""The terms of an R formula, such as `log(Salary)`, as columns [listing.terms]."""
+"""Computing the terms of an R formula, such as `log(Salary)`, as columns [listing.terms]."""
 
 import math
 import re
@@ -8,17 +8,19 @@ from fractions import Fraction
 
 import numpy as np
 
-from refcart.data.table import Cells, Column, Table, is_missing, nearest_doubles
+from refcart.data.table import Cells, Column, Table, nearest_doubles
 from refcart.errors import InputError
+from refcart.worked.levels import as_levels
 from refcart.worked.listings.model import Listed
+from refcart.worked.listings.names import column_named, name_in_r
 
 _FUNCTIONS: dict[str, Callable[[float], float]] = {"log": math.log, "sqrt": math.sqrt}
 _FACTORS = ("factor", "as.factor")
 _TERM = re.compile(r"(?:([\w.]+)\( ?)?((?:[\w.]+\$)?(?:[\w.]+|`[^`]+`))(?(1) ?\))")
 
 
-def parts_of(term: str) -> tuple[str | None, str]:
-    """Its function, if it has one, and its column."""
+def _parts(term: str) -> tuple[str | None, str]:
+    """A term's function, if it has one, and its column."""
     found = _TERM.fullmatch(term)
     if not found or found[1] not in (None, *_FUNCTIONS, *_FACTORS):
         raise InputError(
@@ -28,9 +30,9 @@ def parts_of(term: str) -> tuple[str | None, str]:
     return found[1], found[2]
 
 
-def worked_out(term: str, column: Column, cells: Cells) -> tuple[Column, Cells]:
+def _computed(term: str, column: Column, cells: Cells) -> tuple[Column, Cells]:
     """The term's values, given its column's. They are doubles, as R's are."""
-    function = parts_of(term)[0]
+    function = _parts(term)[0]
     if function not in _FUNCTIONS:
         column, cells = as_levels(column, cells) if function else (column, cells)
         return replace(column, name=term), cells
@@ -40,28 +42,42 @@ def worked_out(term: str, column: Column, cells: Cells) -> tuple[Column, Cells]:
     return Column(term), np.array(list(map(_FUNCTIONS[function], values.tolist())))
 
 
-def as_levels(column: Column, cells: Cells) -> tuple[Column, Cells]:
-    if column.levels:
-        return column, cells
-    values = nearest_doubles(cells)
-    distinct = np.unique(values[~is_missing(values)])
-    indices = np.where(is_missing(values), np.nan, np.searchsorted(distinct, values))
-    levels = tuple(int(value) if value.is_integer() else value for value in distinct.tolist())
-    return Column(column.name, "categorical", levels), indices
+def predictors(listed: Listed, given: list[tuple[Column, Cells]]) -> list[tuple[Column, Cells]]:
+    """The columns of the formula's right side.
+
+    If no formula is shown, they are all those given, but a term that the tree splits on, such as
+    `log(x)`, replaces its column.
+    """
+    terms, dropped, columns = listed.columns, listed.dropped, [column for column, _ in given]
+    if terms is None:
+        own = {column.name for column in columns}
+        shown = dict.fromkeys(each.column for each in listed.conditions)
+        terms = [name for name in shown if name.endswith(")") and name not in own]
+        dropped = [name for term in terms if (name := _parts(term)[1]) not in shown]
+        terms.append(".")
+    pairs, left_out = [], {name.strip("`") for name in dropped}
+    for term in terms:
+        if term == ".":
+            pairs += [p for p in given if not {p[0].name, name_in_r(p[0].name)} & left_out]
+            continue
+        function, name = _parts(term)
+        pair = given[column_named(name, columns)]
+        pairs.append(_computed(term, *pair) if function else pair)
+    return list({pair[0].name: pair for pair in pairs}.values()) or given
 
 
 def with_response(listed: Listed, table: Table) -> Table:
     """The table with the formula's left side as its target."""
     term = listed.response or _response_by_mean(listed, table)
-    if term is None or parts_of(term)[0] not in _FUNCTIONS:
+    if term is None or _parts(term)[0] not in _FUNCTIONS:
         return table
-    target, y = worked_out(term, table.targets[0], table.y[0])
+    target, y = _computed(term, table.targets[0], table.y[0])
     return replace(table, targets=(target,), y=[y])
 
 
 def _response_by_mean(listed: Listed, table: Table) -> str | None:
-    """`print` does not show the formula, but the root's mean shows its function."""
-    mean = listed.nodes[0].value if listed.nodes and listed.program.drops else None
+    """`print` does not show the formula, but the root's mean tells if it took a log or a root."""
+    mean = listed.nodes[0].value if listed.nodes and listed.program.drops_rows else None
     if mean is None or table.task != "regression" or (y := nearest_doubles(table.y[0])).min() < 0:
         return None
     weights = np.ones(len(y)) if table.weights is None else nearest_doubles(table.weights)

@@ -15,27 +15,27 @@ from refcart.auditing.rules.sorted_levels import tried_candidates
 from refcart.cart.growing.search import best_among
 from refcart.cart.growing.surrogates import Imitation
 from refcart.cart.splits import UNKNOWN, Split
-from refcart.data.table import is_missing, nearest_doubles
+from refcart.data.table import Rows, is_missing, nearest_doubles
 from refcart.exact import Exact, enclose
 from refcart.worked.claims import formulas
-from refcart.worked.listings.binding import levels_of, split_column
-from refcart.worked.listings.model import ListedCondition, ListedNode, Offer
-from refcart.worked.listings.numbers import within
+from refcart.worked.listings.model import ListedCondition, ListedNode, SummarySplit
+from refcart.worked.listings.names import split_column, split_of_levels
+from refcart.worked.listings.printed_numbers import within
+from refcart.worked.printed import Printed
 from refcart.worked.results import Result, compared, statement
 
+OUTSIDE = statement(False, "none", "It lies outside the node's values.")
+"""The result of a threshold that divides no rows."""
 _MOST_CUTS = 50
 
 
-def _meant(
+def _best_reading(
     at: NodeOptions, condition: ListedCondition, score: Callable[[Split], Any]
 ) -> tuple[Split, Result | None]:
     """The best split that the condition can stand for, and the result of its threshold."""
-    j = split_column(condition, at.case.table.columns)
     if (printed := condition.threshold) is None:
-        yes, no = (
-            levels_of(each, at.case.table.columns[j]) for each in (condition, condition.opposite)
-        )
-        return Split(j, "in", None, yes, no), None
+        return split_of_levels(condition, condition.opposite, at.case.table.columns), None
+    j = split_column(condition, at.case.table.columns)
     cells = at.case.seen[j][at.node.rows]
     values = np.unique(nearest_doubles(cells[~is_missing(cells)]))
     taken = Split(j, "<" if condition.op == "<" else ">=", printed.value)
@@ -48,21 +48,20 @@ def _meant(
         lower, upper = Fraction(values[k - 1]), Fraction(values[k])
         midpoint, error = expected_threshold(at.case.dialect, lower, upper, False)
         cuts.append((replace(taken, threshold=midpoint), within(printed, midpoint, error)))
-    outside = taken, statement(False, "none", "It lies outside the node's values.")
-    return max(cuts, key=lambda cut: (cut[1].holds, score(cut[0])), default=outside)
+    return max(cuts, key=lambda cut: (cut[1].holds, score(cut[0])), default=(taken, OUTSIDE))
 
 
 def _results(
-    node: ListedNode, kind: str, offer: Offer, results: dict[str, Result | None]
+    node: ListedNode, kind: str, split: SummarySplit, results: dict[str, Result | None]
 ) -> Iterator[Result]:
-    texts = {"threshold": offer.condition.operand, "rank": offer.condition.text}
+    texts = {"threshold": split.condition.operand, "rank": split.condition.text}
     for what, result in results.items():
         if result:
-            yield node.says(f"{what} of {kind} {offer.condition.column}", result, texts.get(what))
+            yield node.about(f"{what} of {kind} {split.condition.column}", result, texts.get(what))
 
 
-def competitor_results(at: NodeOptions, node: ListedNode, own: Split) -> Iterator[Result]:
-    def children(split: Split) -> tuple[Any, Any]:
+def primary_results(at: NodeOptions, node: ListedNode, own: Split) -> Iterator[Result]:
+    def children(split: Split) -> tuple[Rows, Rows]:
         return replace(split, missing=None, surrogates=()).divide(at.case.seen, at.node.rows)
 
     def merit(split: Split) -> Exact:
@@ -70,21 +69,20 @@ def competitor_results(at: NodeOptions, node: ListedNode, own: Split) -> Iterato
         divides = all(map(len, parts))
         return at.sample.merit(*map(at.sample.tally, parts)) if divides else Fraction(0)
 
-    ranking = _best_of_columns(at) if len(node.competitors) > 1 else []
-    for rank, offer in enumerate(node.competitors):
-        split, threshold = _meant(at, offer.condition, merit) if rank else (own, None)
+    ranking = _best_of_columns(at) if len(node.primaries) > 1 else []
+    for rank, each in enumerate(node.primaries):
+        split, threshold = _best_reading(at, each.condition, merit) if rank else (own, None)
         lacking = np.count_nonzero(is_missing(at.case.seen[split.column][at.node.rows]))
         results = {
             "threshold": threshold,
-            "improve": _improve(at, offer, children(split)),
-            "missing": compared(offer.numbers["missing"], Fraction(int(lacking))),
+            "improve": _improve(at, each.numbers["improve"], children(split)),
+            "missing": compared(each.numbers["missing"], Fraction(int(lacking))),
             "rank": _rank(at, merit(split) + at.merit_slack, ranking, rank) if rank else None,
         }
-        yield from _results(node, "primary split", offer, results)
+        yield from _results(node, "primary split", each, results)
 
 
-def _improve(at: NodeOptions, offer: Offer, children: Sequence[Any]) -> Result:
-    printed = offer.numbers["improve"]
+def _improve(at: NodeOptions, printed: Printed, children: Sequence[Rows]) -> Result:
     if not (all(map(len, children)) and at.node.risk):
         return compared(printed, Fraction(0))
     exact = formulas.improve(at.sample, at.node.rows, children).value
@@ -95,7 +93,7 @@ def _improve(at: NodeOptions, offer: Offer, children: Sequence[Any]) -> Result:
 
 
 def _best_of_columns(at: NodeOptions) -> list[tuple[Any, Split]]:
-    """Of a column of levels, rpart is sure to try only the cuts of their sorted order."""
+    """Each column's best split, best first. For levels, only cuts of their sorted order count."""
     dialect, bests = structs.replace(at.case.dialect, sorted_levels=True), list(at.columns)
     for j, column in enumerate(at.case.table.columns):
         if column.kind == "categorical":
@@ -105,7 +103,7 @@ def _best_of_columns(at: NodeOptions) -> list[tuple[Any, Split]]:
 
 
 def _rank(at: NodeOptions, score: Any, ranking: Sequence[tuple[Any, Split]], rank: int) -> Result:
-    """The split in each place of a list must be as good as the column's best that belongs there."""
+    """The k-th split of a list must be as good as the best split of the k-th best column."""
     if rank >= len(ranking) or score >= ranking[rank][0]:
         return Result(status="exact")
     better = ranking[rank][1].condition(at.case.table.columns)
@@ -121,24 +119,26 @@ def with_listed_surrogates(
     error = agreement_bound(at, imitation.left, imitation.right)[0]
     unplaced = at.node.rows[imitation.sides == UNKNOWN]
     every: list[Result] = []
-    for rank, offer in enumerate(node.surrogates or ()):
-        split, threshold = _meant(at, offer.condition, lambda s: imitation.measure(s).agreement)
+    for rank, each in enumerate(node.surrogates or ()):
+        split, threshold = _best_reading(
+            at, each.condition, lambda s: imitation.measure(s).agreement
+        )
         kept.append(surrogate := imitation.measure(split))
         placed = split.answers(at.case.seen[split.column][unplaced]) != UNKNOWN
         unplaced = unplaced[~placed]
         results = {
             "threshold": threshold,
-            "agree": within(offer.numbers["agree"], surrogate.agreement, error),
-            "adj": within(offer.numbers["adj"], surrogate.adjusted, error),
-            "rows split": compared(offer.numbers["rows split"], Fraction(int(placed.sum()))),
+            "agree": within(each.numbers["agree"], surrogate.agreement, error),
+            "adj": within(each.numbers["adj"], surrogate.adjusted, error),
+            "rows split": compared(each.numbers["rows split"], Fraction(int(placed.sum()))),
             "rank": _rank(at, surrogate.agreement + error, ranking, rank),
         }
-        every += _results(node, "surrogate", offer, results)
+        every += _results(node, "surrogate", each, results)
     # If the sides weigh the same, rpart leaves the other rows where they are.
     is_even = imitation.left == imitation.right
     if node.remaining:
         every.append(
-            node.says("remaining", compared(node.remaining, Fraction(len(unplaced) * is_even)))
+            node.about("remaining", compared(node.remaining, Fraction(len(unplaced) * is_even)))
         )
     return replace(
         own, surrogates=tuple(kept), missing="stay" if is_even else imitation.majority
