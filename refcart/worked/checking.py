@@ -7,7 +7,7 @@ from typing import Any
 
 from refcart.errors import InputError
 from refcart.formats.files import parse_toml, read_text
-from refcart.worked.claims.judging import judge_claims
+from refcart.worked.claims.judging import claim_contexts, judge_together
 from refcart.worked.claims_file import read_file
 from refcart.worked.listings.judging import judge_listings
 from refcart.worked.listings.reading import WHAT_IS_READ, is_listing
@@ -18,11 +18,11 @@ from refcart.worked.sources import Source
 def check(claims: str | os.PathLike[str] | Mapping[str, Any], **keys: Any) -> CheckReport:
     """Check a claims file, a file that holds a listing, or a mapping with a claims file's keys.
 
-    `keys` stand in for those at the top of the file: `check("tree.txt", data="d.csv", target="y")`.
+    `keys` override those at the top of the file: `check("tree.txt", data="d.csv", target="y")`.
     """
     given, folder = claims_keys(claims, **keys)
     source = Source(read_file(given), folder)
-    results = judge_claims(source)
+    results = judge_together(claim_contexts(source))
     listed, summaries = judge_listings(source)
     return CheckReport((*results, *listed), tuple(summaries), source.file.title, source.warnings)
 
@@ -30,7 +30,7 @@ def check(claims: str | os.PathLike[str] | Mapping[str, Any], **keys: Any) -> Ch
 def claims_keys(
     claims: str | os.PathLike[str] | Mapping[str, Any], **keys: Any
 ) -> tuple[dict[str, Any], Path]:
-    """The keys of a claims file with `keys` over them, and the folder that its paths start from."""
+    """The keys of a claims file overridden by `keys`, and the folder that its paths start from."""
     if isinstance(claims, Mapping):
         given, folder = dict(claims), Path()
     elif isinstance(claims, str | os.PathLike):

@@ -1,14 +1,12 @@
-"""What a check found [claim.statuses]."""
+"""The results of a check [claim.statuses]."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from refcart.errors import InputError
-from refcart.exact import Exact, Number, decimal_text, exact_text
-from refcart.formats.documents import Document
-from refcart.formats.files import FORMAT
+from refcart.exact import Exact, Number, brief_text
 from refcart.worked.printed import Printed
 
 Status: TypeAlias = Literal["exact", "rounded", "truncated", "intermediate", "uncheckable", "wrong"]
@@ -30,6 +28,7 @@ class NotInTree(Exception):
 
 
 NO_ANSWER = (InputError, Uncheckable, NotInTree)
+"""What working out a claim raises if it has no value."""
 
 
 class Slip(NamedTuple):
@@ -72,12 +71,21 @@ def compared(printed: Printed, value: Number) -> Result:
 
 
 def statement(holds: bool, truth: str, *notes: str) -> Result:
-    """A statement, which is true or not."""
+    """The result of a claim that is simply true or false. `truth` is the right answer in words."""
     return Result(status="exact" if holds else "wrong", exact=truth, notes=notes)
 
 
 def uncheckable(reason: str) -> Result:
     return Result(status="uncheckable", notes=(reason,))
+
+
+def best(results: Iterable[Result]) -> Result:
+    """The first of those with the best status."""
+    return min(results, key=lambda result: STATUSES.index(result.status))
+
+
+def list_text(values: Iterable[Number]) -> str:
+    return f"({', '.join(map(brief_text, values))})"
 
 
 def about(subject: str, result: Result, printed: str | None = None) -> Result:
@@ -91,7 +99,7 @@ def noted(result: Result, *notes: str) -> Result:
 
 
 def doubted(result: Result, doubt: str | None) -> Result:
-    """`uncheckable` in place of `wrong`, if `doubt` says why the mismatch may be refcart's."""
+    """`uncheckable` in place of `wrong`, if `doubt` says why the mismatch may be our fault."""
     if doubt is None or result.status != "wrong":
         return result
     return replace(result, status="uncheckable", exact=None, notes=(doubt,), slips=())
@@ -139,75 +147,3 @@ class CheckReport:
     def __repr__(self) -> str:
         counts = ", ".join(f"{count} {status}" for status, count in self.counts.items() if count)
         return f"<CheckReport: {counts}>"
-
-
-class SlipDocument(Document, kw_only=True):
-    name: str
-    message: str
-
-
-class ClaimDocument(Document, kw_only=True):
-    status: Status
-    subject: str
-    printed: str
-    exact: str | None
-    decimal: str | None
-    interval: tuple[str, str] | None
-    notes: list[str]
-    slips: list[SlipDocument]
-    changes_split: bool
-    log_base: str | None = None
-    listing: int | None = None
-
-
-class PathRowDocument(Document, kw_only=True):
-    alpha: str
-    cp: str
-    leaves: int
-
-
-class ListingDocument(Document, kw_only=True):
-    program: str
-    assumed: str
-    path: list[PathRowDocument]
-    path_is_exact: bool
-
-
-class CheckDocument(Document, kw_only=True):
-    """What `refcart check --json` prints."""
-
-    format: int
-    passed: bool
-    counts: dict[Status, int]
-    claims: list[ClaimDocument]
-    listings: list[ListingDocument]
-
-
-def check_document(report: CheckReport) -> CheckDocument:
-    return CheckDocument(
-        format=FORMAT,
-        passed=report.passed,
-        counts=report.counts,
-        claims=[_claim_document(claim) for claim in report.claims],
-        listings=[_listing_document(listing) for listing in report.listings],
-    )
-
-
-def _claim_document(claim: Result) -> ClaimDocument:
-    exact = claim.exact
-    texts: dict[str, Any] = {
-        "exact": exact if isinstance(exact, str | None) else exact_text(exact),
-        "decimal": None if isinstance(exact, str | None) else decimal_text(exact, 10),
-        "interval": claim.interval and tuple(map(exact_text, claim.interval)),
-        "notes": list(claim.notes),
-        "slips": [SlipDocument(**slip._asdict()) for slip in claim.slips],
-    }
-    return ClaimDocument(**vars(claim) | texts)
-
-
-def _listing_document(listing: ListingSummary) -> ListingDocument:
-    path = [
-        PathRowDocument(alpha=exact_text(alpha), cp=exact_text(cp), leaves=leaves)
-        for alpha, cp, leaves in listing.path
-    ]
-    return ListingDocument(**{**vars(listing), "path": path})

@@ -14,7 +14,7 @@ from refcart.cart.settings import Settings
 from refcart.cart.splits import Split
 from refcart.cart.tree import Node, Summary, Tree
 from refcart.data.table import Label, Rows
-from refcart.errors import unknown_name
+from refcart.errors import one_of
 from refcart.exact import Exact
 from refcart.worked.inline_tables import rows_of_groups, table_of_counts
 from refcart.worked.results import Uncheckable
@@ -49,6 +49,7 @@ class RiskTree:
         rows: Sequence[Rows],
         splits: Mapping[int, Split | None] | None = None,
     ) -> "RiskTree":
+        """The tree whose nodes have these rows of `sample`."""
         risks = [sample.pruning.risk(each) if len(each) else Fraction(0) for each in rows]
         weight = sample.total_weight * sample.weight_unit
         return cls(names, shape, risks, weight, sample, rows, splits=splits)
@@ -62,6 +63,7 @@ class RiskTree:
         classes: Sequence[Label] | None,
         settings: Settings,
     ) -> "RiskTree":
+        """The tree whose leaves have these class counts."""
         sample = Sample(table_of_counts(list(leaves.values()), classes), settings)
         rows = dict(zip(leaves, rows_of_groups(sample, len(leaves)), strict=True))
         for index in reversed(top_down(shape)):
@@ -86,17 +88,22 @@ class RiskTree:
         """The same nodes as a tree that rows can be sent down."""
         if self.sample is None or self.splits is None or None in self.splits.values():
             raise Uncheckable("This needs a threshold or a set of levels at each inner node.")
-        depths, nodes = {0: 0}, {}
-        for t in top_down(self.shape):
-            children, summary = self.shape[t] or (), Summary(self.sample, self.rows[t])
-            depths |= dict.fromkeys(children, depths[t] + 1)
-            nodes[t] = Node(summary, depths[t], self.splits.get(t), *children)
-        return Tree.of(self.sample, [nodes[t] for t in sorted(nodes)])
+        nodes = [
+            Node(
+                Summary(self.sample, self.rows[t]), depth, self.splits.get(t), *self.shape[t] or ()
+            )
+            for t, depth in sorted(depths(self.shape).items())
+        ]
+        return Tree.of(self.sample, nodes)
+
+    @property
+    def known_sample(self) -> Sample:
+        if self.sample is None:
+            raise Uncheckable("This needs class counts or rows, and the tree has only its risks.")
+        return self.sample
 
     def index_of(self, name: object) -> int:
-        if str(name) not in self.names:
-            raise unknown_name("node", name, self.names)
-        return self.names.index(str(name))
+        return self.names.index(one_of("node", name, self.names))
 
     @property
     def whole_shape(self) -> Shape:
@@ -111,6 +118,14 @@ class RiskTree:
     def subtree(self, pruned: Collection[int]) -> Shape:
         """The shape once these nodes are leaves."""
         return [None if t in pruned else each for t, each in enumerate(self.whole_shape)]
+
+
+def depths(shape: Shape) -> dict[int, int]:
+    """The depth of each node that the root leads to."""
+    found = {0: 0}
+    for node in top_down(shape):
+        found |= dict.fromkeys(shape[node] or (), found[node] + 1)
+    return found
 
 
 def leaves_below(shape: Shape, node: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""The rows behind a claim: the file's table, or a small one made of counts or values."""
+"""Reading the table that a claims file names or holds."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -95,7 +95,7 @@ def _sheet_of(columns: Mapping[str, Sequence[Text]]) -> Sheet:
 
 @contextmanager
 def _options_as_keys() -> Iterator[None]:
-    """The reader's advice names an option, and a claims file spells that as a key."""
+    """If an error advises a command-line option, name the claims file's key for it too."""
     try:
         yield
     except InputError as error:

@@ -24,24 +24,24 @@ _ROWS_IN_ALL = 10_000
 
 
 def partition(parts: Iterable[Rows]) -> frozenset[bytes]:
-    """Equal for two splits that divide the same rows in the same way."""
+    """A key that is equal for two splits that divide the same rows in the same way."""
     return frozenset(rows.tobytes() for rows in parts if len(rows))
 
 
 class _AuthorsTrees(LawfulTrees):
-    def __init__(self, root: NodeOptions, imposed: Imposed) -> None:
+    """The lawful trees, with the `imposed` splits. See `TieBreaks` for `predicts`."""
+
+    def __init__(self, root: NodeOptions, imposed: Imposed, predicts: bool) -> None:
         super().__init__(root)
-        self._imposed = imposed
+        self._imposed, self._predicts = imposed, predicts
 
     def options(self, at: NodeOptions) -> Sequence[Candidate | None]:
         own = self._imposed.get(at.node.rows.tobytes())
         return [own] if own else super().options(at)
 
-
-class _DistinctTrees(_AuthorsTrees):
-    """Splits that divide a node's rows in the same way count as one."""
-
-    def tied(self, at: NodeOptions) -> list[Candidate]:
+    def tied(self, at: NodeOptions) -> Sequence[Candidate]:
+        if self._predicts:
+            return super().tied(at)
         distinct: dict[object, Candidate] = {}
         for index, each in enumerate(super().tied(at)):
             parts = each.split.divide(at.sample.table.X, at.node.rows)
@@ -54,6 +54,7 @@ class TieBreaks(Outcomes[_Outcome]):
     """What `work` gives under each way of breaking ties in the trees that it grows.
 
     `predicts` says that other rows go down those trees, so that every tied split counts.
+    Otherwise, splits that divide a node's rows in the same way count as one.
     """
 
     def __init__(
@@ -64,7 +65,7 @@ class TieBreaks(Outcomes[_Outcome]):
         imposed: Imposed | None = None,
     ) -> None:
         self._trees: dict[bytes, LawfulTrees] = {}
-        self._kind = partial(_AuthorsTrees if predicts else _DistinctTrees, imposed=imposed or {})
+        self._kind = partial(_AuthorsTrees, imposed=imposed or {}, predicts=predicts)
         most = min(limits.TIED_TREES, max(1, _ROWS_IN_ALL // rows))
         super().__init__(lambda choose: work(partial(self._grow, choose)), most, depth_first=True)
 

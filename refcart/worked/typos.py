@@ -1,4 +1,4 @@
-"""Copying mistakes, which can happen to any number [claim.slips]."""
+"""Typing mistakes that would explain a wrong number, such as swapped digits [claim.slips]."""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ _MOST_DIGITS = 20
 
 
 def with_typos(result: Result) -> Result:
+    """A wrong result, with the typing mistakes that explain it added to its slips."""
     value = result.exact
     if result.status != "wrong" or isinstance(value, str | None):
         return result
@@ -32,6 +33,7 @@ def _digit_indices(text: str) -> list[int]:
 
 
 def _rounds(text: str, value: Number, factor: Fraction = Fraction(1)) -> bool:
+    """Whether `text` times `factor` would be a right way to print `value`."""
     with suppress(InputError):
         scaled = (Printed(text, p.value * factor, p.unit * abs(factor)) for p in readings(text))
         return any(printed.value and printed.fit(value) for printed in scaled)

@@ -1,14 +1,14 @@
 """What a claim is about: its settings, its node, its split and its tree [claim.subject]."""
 
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec import structs
 
 from refcart.cart.engines import FAST
 from refcart.cart.fitting import Fit, pruning_alpha
@@ -16,7 +16,8 @@ from refcart.cart.pruning.selection import Selection
 from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings, default_criterion, task_of
 from refcart.data.table import Cells, Rows, Table, Task
-from refcart.errors import InputError, located, unknown_name
+from refcart.errors import InputError, located, one_of
+from refcart.exact import Number
 from refcart.libraries.defaults import settings_like
 from refcart.worked.claims.conditions import Question, read_cell, read_question
 from refcart.worked.claims.formulas import Division
@@ -24,13 +25,22 @@ from refcart.worked.claims.given_tree import GivenTree
 from refcart.worked.claims_file import Claim, Texts, as_list
 from refcart.worked.inline_tables import rows_of_groups, table_of_counts, table_of_values
 from refcart.worked.printed import R_DIGITS, Printed, read_number, readings
-from refcart.worked.results import NotInTree, Uncheckable
+from refcart.worked.results import (
+    NotInTree,
+    Result,
+    Uncheckable,
+    best,
+    compared,
+    list_text,
+    statement,
+    worst,
+)
 from refcart.worked.risk_tree import RiskTree
 from refcart.worked.sources import Source
 from refcart.worked.ties import Grow, Imposed, TieBreaks
 
 _Kept = TypeVar("_Kept")
-# These tell apart two splits that divide a node's rows in the same way.
+# For these quantities, two tied splits differ even if they divide a node's rows in the same way.
 _OF_COLUMNS = ("prediction", "importance", "agreement", "adjusted_agreement")
 
 
@@ -47,37 +57,37 @@ class FileContext:
         self._kept: dict[tuple[str, str], Any] = {}
 
     def keep(self, what: str, settings: Settings, make: Callable[[], _Kept]) -> _Kept:
+        """`make()`, computed once for each `what` and settings."""
         key = what, repr(settings)
         if key not in self._kept:
             self._kept[key] = make()
         return self._kept[key]  # type: ignore[no-any-return]
 
 
+@dataclass(eq=False)
 class ClaimContext:
-    """One claim, whose quantity may imply `task` and `criterion`. `way` numbers a tie-break."""
+    """One claim, with the rows, the split and the tree that it is about."""
 
-    def __init__(
-        self,
-        shared: FileContext,
-        claim: Claim,
-        task: Task | None,
-        criterion: str | None,
-        way: int = 0,
-    ) -> None:
-        self.shared = shared
-        self.claim = claim
-        self._task = task
-        self._criterion = criterion
-        self.way = way
-        self.ties: TieBreaks[Any] | None = None
-        """Set once the claim is found to depend on a tree that had to be grown."""
-        self.notes: list[str] = []
+    shared: FileContext
+    claim: Claim
+    task: Task | None = None
+    """The task that its quantity implies, if any. Likewise for `criterion`."""
+    criterion: str | None = None
+    tie_break: int = 0
+    """Which of the ways of breaking ties a grown tree takes. 0 is the reference's."""
+    ties: TieBreaks[Any] | None = field(default=None, init=False)
+    """Set once the claim is found to depend on a tree that had to be grown."""
+    notes: list[str] = field(default_factory=list, init=False)
 
-    def with_keys(self, way: int | None = None, **keys: Any) -> "ClaimContext":
-        """The context of the same claim with other keys."""
-        claim = replace(self.claim, **keys)
-        way = self.way if way is None else way
-        return ClaimContext(self.shared, claim, self._task, self._criterion, way)
+    def with_keys(self, **keys: Any) -> "ClaimContext":
+        """The context of the same claim with these keys changed."""
+        return replace(self, claim=structs.replace(self.claim, **keys))
+
+    def with_rows(self, rows: Rows) -> "ClaimContext":
+        """The context of the same claim about the node that has these rows."""
+        other = replace(self)
+        other.rows = rows
+        return other
 
     def with_settings(self, **settings: Any) -> "ClaimContext":
         return self.with_keys(settings=self.claim.settings | settings)
@@ -88,26 +98,39 @@ class ClaimContext:
         return by_like or setting in self.claim.settings or setting in file.settings
 
     def need(self, key: str) -> Any:
+        """The value of a key that the claim must have."""
         if (value := self.claim.given().get(key)) is None:
             raise InputError(f"{self.claim.quantity} needs the key {key}.")
         return value
 
+    def option(self, key: str) -> Any:
+        """The claim's value for a key such as `precision`, or else the file's."""
+        own = getattr(self.claim, key)
+        return getattr(self.shared.file, key) if own is None else own
+
     def readings(self, text: object) -> list[Printed]:
+        """What a printed number can mean, under the claim's `digits` and `precision`."""
         if isinstance(text, list):
             raise InputError(f"{self.claim.quantity} is one number, and printed is a list.")
-        found = readings(str(text), self.claim.digits or self.shared.file.digits or R_DIGITS)
-        if self.precision is None:
+        found = readings(str(text), self.option("digits") or R_DIGITS)
+        if (precision := self.option("precision")) is None:
             return found
-        unit = Fraction(1, 10**self.precision)  # [claim.precision]
-        return [dataclasses.replace(each, unit=min(each.unit, unit)) for each in found]
+        unit = Fraction(1, 10**precision)  # [claim.precision]
+        return [replace(each, unit=min(each.unit, unit)) for each in found]
 
-    @property
-    def precision(self) -> int | None:
-        own = self.claim.precision
-        return self.shared.file.precision if own is None else own
+    def compare(self, text: object, value: Number) -> Result:
+        return best(compared(printed, value) for printed in self.readings(text))
+
+    def compare_list(self, texts: Sequence[object], values: Sequence[Number]) -> Result:
+        """A list has the status of its worst entry."""
+        status = worst(each.status for each in map(self.compare, texts, values))
+        if len(texts) != len(values):
+            return statement(False, list_text(values), f"There are {len(values)} entries.")
+        return Result(status=status, exact=list_text(values))
 
     @property
     def is_inline(self) -> bool:
+        """Whether the claim gives its own counts or values."""
         return self.claim.counts is not None or self.claim.values is not None
 
     @property
@@ -122,7 +145,7 @@ class ClaimContext:
     def settings(self) -> Settings:
         of_file, own = dict(self.shared.file.settings), self.claim.settings
         task = self._own_task()
-        if self._criterion or (
+        if self.criterion or (
             task and "criterion" in of_file and task_of(of_file["criterion"]) != task
         ):
             of_file.pop("criterion", None)
@@ -130,7 +153,7 @@ class ClaimContext:
         if "criterion" not in given:
             if self.shared.tree and self.shared.tree.measure == "counts":
                 given.setdefault("prune_risk", "misclassification")
-            given["criterion"] = self._criterion or default_criterion(task or self._usual_task())
+            given["criterion"] = self.criterion or default_criterion(task or self._usual_task())
         settings = Settings.of(settings_like(self.shared.file.like, given))
         if task not in (None, settings.task):
             raise InputError(f"This claim is about {task}, which {settings.criterion} is not for.")
@@ -141,9 +164,9 @@ class ClaimContext:
         if claim.counts is not None and claim.values is not None:
             raise InputError("Give counts or values, not both.")
         if not self.is_inline:
-            return self._task
+            return self.task
         task: Task = "regression" if claim.counts is None else "classification"
-        if self._task not in (None, task):
+        if self.task not in (None, task):
             needed = "values" if task == "classification" else "counts"
             raise InputError(f"{claim.quantity} needs {needed}, or data.")
         return task
@@ -186,11 +209,7 @@ class ClaimContext:
             return Sample(table_of_counts(self.groups, self.shared.file.classes), self.settings)
         if self.claim.sizes is not None:
             raise InputError("sizes goes with counts.")
-        if not self.in_tree:
-            return self._data()
-        if self.tree.sample is None:
-            raise Uncheckable("This needs class counts or rows, and the tree has only its risks.")
-        return self.tree.sample
+        return self.tree.known_sample if self.in_tree else self._data()
 
     @property
     def has_table(self) -> bool:
@@ -242,7 +261,9 @@ class ClaimContext:
             predicts = self.claim.quantity in _OF_COLUMNS
             return self._tied(f"grown {predicts}", self._grown, predicts)
         with located("[tree]"):
-            return self.shared.keep("given", settings, lambda: given.exercise(settings, self._data))
+            return self.shared.keep(
+                "given", settings, lambda: given.risk_tree(settings, self._data)
+            )
 
     @property
     def _named_node(self) -> int:
@@ -289,11 +310,12 @@ class ClaimContext:
         return self._tied("selection", self._selected, predicts=True)
 
     def _tied(self, what: str, work: Callable[[Grow], _Kept], predicts: bool = False) -> _Kept:
+        """What `work` gives under this context's way of breaking ties."""
         rows = len(self._data().rows)
         ties = self.shared.keep(
             what, self.settings, lambda: TieBreaks(work, rows, predicts, self.shared.imposed)
         )
-        outcome = next(islice(ties, self.way, None), None) or next(iter(ties))
+        outcome = next(islice(ties, self.tie_break, None), None) or next(iter(ties))
         self.ties = ties
         return outcome
 
@@ -309,11 +331,9 @@ class ClaimContext:
 
 
 def _new_row(row: Mapping[str, object], table: Table) -> Sequence[Cells]:
-    """A column that the row does not name is missing."""
-    names = [column.name for column in table.columns]
+    """The cells of a row that is given by column name. A column that is left out is missing."""
     for name in row:
-        if name not in names:
-            raise unknown_name("column", name, names)
+        one_of("column", name, [column.name for column in table.columns])
     cells = (read_cell(c, str(row[c.name])) if c.name in row else np.nan for c in table.columns)
     return [np.array([cell], dtype=object) for cell in cells]
 

@@ -68,7 +68,7 @@ def _entropy_terms(shares: Sequence[FormulaStep], base: LogBase) -> list[Formula
 
 
 def sum_of_squares(sample: Sample, rows: Rows) -> FormulaStep:
-    """If it is taken about a rounded mean m, it is greater by W(t) (m - mean)²."""
+    """The sum of squares about the mean. About a rounded mean m, it gains W(t) (m - mean)²."""
     node = summary(sample, rows)
     least = node.impurity * node.weight
     mean = FormulaStep("mean", node.value)
@@ -126,7 +126,7 @@ _REDUCTIONS = {
     "standard_deviation_reduction": "split_standard_deviation",
     "deviance_reduction": "split_deviance",
 }
-"""Each takes that of the children from the node's own."""
+"""Each is the node's own measure minus this measure of the children."""
 OF_A_SPLIT = dict.fromkeys(_OF_CHILDREN, -1) | dict.fromkeys([*_REDUCTIONS, "gain_ratio"], 1)
 """The quantities that rank splits: 1 if more is better, and -1 if less is."""
 
@@ -136,7 +136,7 @@ def _as_term(value: Any) -> Any:
 
 
 class Division:
-    """A node's children. One that is empty has weight 0, and so no part in any formula."""
+    """The formulas of a split into any number of children. An empty child is left out."""
 
     def __init__(self, sample: Sample, children: Sequence[Rows]) -> None:
         self.sample = sample

@@ -1,4 +1,4 @@
-"""The tree of a pruning exercise: grown from the rows, or given under [tree] [claim.tree]."""
+"""The tree that a claims file gives under [tree] [claim.tree]."""
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
@@ -25,12 +25,12 @@ class GivenTree:
             with located(f"node {name}"):
                 nodes[name] = read_table_of(NodeEntry, keys)
         children = _children(nodes)
-        self._summarised = any(node.leaves for node in nodes.values())
-        self._names = list(nodes) if self._summarised else _from_the_root(nodes, children)
+        self._has_totals = any(node.leaves for node in nodes.values())
+        self._names = list(nodes) if self._has_totals else _from_the_root(nodes, children)
         self._nodes = [nodes.get(name, NodeEntry()) for name in self._names]
         indices = {name: index for index, name in enumerate(self._names)}
         self._shape: Shape = [
-            (indices[pair[0]], indices[pair[1]]) if pair and not self._summarised else None
+            (indices[pair[0]], indices[pair[1]]) if pair and not self._has_totals else None
             for pair in map(children.get, self._names)
         ]
         used = {
@@ -43,10 +43,11 @@ class GivenTree:
             raise InputError(f"Give the nodes just one of: {', '.join(_MEASURES)}, split.")
         self.measure = used.pop()
 
-    def exercise(self, settings: Settings, data: Callable[[], Sample]) -> RiskTree:
+    def risk_tree(self, settings: Settings, data: Callable[[], Sample]) -> RiskTree:
+        """`data` reads the file's table, which only a tree of splits needs."""
         if self.measure not in ("split", "counts"):
             return self._of_losses()
-        if self._summarised:
+        if self._has_totals:
             raise InputError("leaves and branch go with errors, sum_of_squares or risk.")
         return self._of_splits(data()) if self.measure == "split" else self._of_counts(settings)
 
@@ -72,16 +73,14 @@ class GivenTree:
                 self._must_add_up(index, "rows", [whole], [sum(parts, Fraction(0))])
         divisor = 1 if self.measure == "risk" or weight is None else weight
         risks = [self._number(index, self.measure) / divisor for index in indices]
-        branch_totals = {
+        totals = {
             index: (self._number(index, "branch") / divisor, node.leaves)
             for index, node in enumerate(self._nodes)
             if node.leaves
         }
-        if branch_totals and branch_totals.get(0, (0, 0))[1] < max(
-            n for _, n in branch_totals.values()
-        ):
+        if totals and totals.get(0, (0, 0))[1] < max(n for _, n in totals.values()):
             raise InputError("List the root first, with its leaves and its branch.")
-        return RiskTree(self._names, self._shape, risks, weight, branch_totals=branch_totals)
+        return RiskTree(self._names, self._shape, risks, weight, branch_totals=totals)
 
     def _of_counts(self, settings: Settings) -> RiskTree:
         leaves = leaves_below(self._shape, 0)
@@ -90,13 +89,13 @@ class GivenTree:
                 raise InputError(f"The leaf {self._names[leaf]} has no counts.")
         counts = [[read_number(text) for text in node.counts or ()] for node in self._nodes]
         of_leaves = {leaf: counts[leaf] for leaf in leaves}
-        exercise = RiskTree.of_counts(self._names, self._shape, of_leaves, self._classes, settings)
+        tree = RiskTree.of_counts(self._names, self._shape, of_leaves, self._classes, settings)
         for index in reversed(top_down(self._shape)):
             if children := self._shape[index]:
                 sums = [a + b for a, b in zip(*(counts[child] for child in children), strict=True)]
                 self._must_add_up(index, "counts", counts[index] or sums, sums)
                 counts[index] = sums
-        return exercise
+        return tree
 
     def _of_splits(self, sample: Sample) -> RiskTree:
         rows, splits = {0: sample.rows}, {}
@@ -130,7 +129,7 @@ class GivenTree:
 
 
 def _children(nodes: Mapping[str, NodeEntry]) -> dict[str, tuple[str, str]]:
-    """By the key `children`; or, where the names are numbers, 2n and 2n + 1."""
+    """Each inner node's children: by the key `children`, or else 2n and 2n + 1 for node n."""
     named = {name: node.children for name, node in nodes.items() if node.children}
     if named or not all(name.isdecimal() and len(name) < 100 for name in nodes):
         return {name: (str(left), str(right)) for name, (left, right) in named.items()}
@@ -145,6 +144,7 @@ def _children(nodes: Mapping[str, NodeEntry]) -> dict[str, tuple[str, str]]:
 def _from_the_root(
     nodes: Mapping[str, NodeEntry], children: Mapping[str, tuple[str, str]]
 ) -> list[str]:
+    """The names, each after its parent's. Refuses nodes that do not form one tree."""
     below = [child for pair in children.values() for child in pair]
     roots = sorted(nodes.keys() - set(below))
     if len(roots) != 1 or len(set(below)) != len(below):

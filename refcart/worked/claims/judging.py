@@ -1,18 +1,19 @@
-"""From the claims of a file to their results [claim.statuses]."""
+"""Judging the claims of a file [claim.statuses]."""
 
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TypeAlias
 
 from refcart.cart.criteria import CRITERIA
-from refcart.errors import InputError, located, unknown_name
+from refcart.errors import InputError, located, one_of
 from refcart.exact import LogBase, brief_text
-from refcart.worked.claims import matching
+from refcart.worked.claims.changed_split import change_of_split
 from refcart.worked.claims.context import ClaimContext, FileContext
+from refcart.worked.claims.mistakes import slips
 from refcart.worked.claims.quantities import context_of, work
-from refcart.worked.claims.slips import change_of_split, slips
 from refcart.worked.claims.steps import (
     FormulaStep,
     Key,
@@ -30,6 +31,7 @@ from refcart.worked.results import (
     Slip,
     Uncheckable,
     doubted,
+    noted,
     statement,
     uncheckable,
 )
@@ -60,8 +62,7 @@ class _Attempt:
         return others[0] if farther else first
 
 
-def judge_claims(source: Source) -> list[Result]:
-    return judge_together(claim_contexts(source))
+_Attempts: TypeAlias = dict[LogBase | None, _Attempt]
 
 
 def claim_contexts(source: Source) -> list[ClaimContext]:
@@ -73,6 +74,7 @@ def claim_contexts(source: Source) -> list[ClaimContext]:
 
 
 def judge_together(contexts: Sequence[ClaimContext]) -> list[Result]:
+    """The claims' results. A later step may follow from what another claim prints."""
     attempts = []
     for number, context in enumerate(contexts, 1):
         with located(f"claim {number}"):
@@ -84,19 +86,19 @@ def judge_together(contexts: Sequence[ClaimContext]) -> list[Result]:
     for index in sorted(range(len(contexts)), key=lambda index: _height(attempts[index])):
         with located(f"claim {index + 1}"):
             claim = contexts[index].claim
-            result = judge.settle(index + 1, attempts[index])
+            result = judge.judge(index + 1, attempts[index])
             printed = plain_value(claim.printed)
             result = replace(result, subject=claim.name or _subject(claim), printed=printed)
             results[index] = with_typos(result)
     return [results[index] for index in range(len(contexts))]
 
 
-def _height(attempts: dict[LogBase | None, _Attempt]) -> int:
+def _height(attempts: _Attempts) -> int:
     return max(attempt.step.height if attempt.step else 0 for attempt in attempts.values())
 
 
-def _in_each_base(context: ClaimContext) -> dict[LogBase | None, _Attempt]:
-    """One for each base, if none is given and it matters; else one, under None [claim.log-base]."""
+def _in_each_base(context: ClaimContext) -> _Attempts:
+    """An attempt in each base if none is given and it matters; else one, keyed by None."""
     claim, first = context.claim, _under_ties(context)
     if context.is_set("log_base") or claim.quantity == "arithmetic":
         return {None: first}
@@ -113,8 +115,8 @@ def _in_each_base(context: ClaimContext) -> dict[LogBase | None, _Attempt]:
     return {2: first, **others}  # type: ignore[dict-item]
 
 
-def _usual_base(attempts: Sequence[dict[LogBase | None, _Attempt]]) -> LogBase | None:
-    """The base that fits the most claims, if any fits one."""
+def _usual_base(attempts: Sequence[_Attempts]) -> LogBase | None:
+    """The base that fits the most claims, if any fits one [claim.log-base]."""
     fits = Counter(base for each in attempts for base in each if base and each[base].result.holds)
     return max(_BASES, key=fits.__getitem__) if fits else None
 
@@ -125,7 +127,7 @@ def _under_ties(context: ClaimContext) -> _Attempt:
     if first.result.holds or (ties := context.ties) is None:
         return first
     for way, _ in islice(enumerate(ties), 1, None):
-        if (other := _attempt(context.with_keys(way))).result.holds:
+        if (other := _attempt(replace(context, tie_break=way))).result.holds:
             other.context.notes.append("This is so for another choice among splits that tie.")
             return other
     if ties.covers_all:
@@ -145,24 +147,20 @@ def _attempt(context: ClaimContext) -> _Attempt:
         return _Attempt(context, statement(False, "none", str(reason)))
     if isinstance(outcome, Result):
         return _Attempt(context, outcome)
-    return _Attempt(
-        context, matching.number(context, context.claim.printed, outcome.value), outcome
-    )
+    return _Attempt(context, context.compare(context.claim.printed, outcome.value), outcome)
 
 
 def _comparison(context: ClaimContext, own: FormulaStep | Result) -> Result:
-    """[claim.versus]"""
+    """Judge a claim that compares its number with another [claim.versus]."""
     claim = context.claim
     keys = {**claim.settings, **claim.given(), "quantity": claim.quantity, "printed": ""}
     changes = keys.pop("versus")
     with located("versus"):
         rival = context_of(context.shared, read_table_of(Claim, keys | changes))
-        other = work(rival.with_keys(context.way))
+        other = work(replace(rival, tie_break=context.tie_break))
     if not isinstance(own, FormulaStep) or not isinstance(other, FormulaStep):
         raise InputError("versus compares numbers, and this quantity is not one.")
-    relation = plain_text(str(claim.printed)).replace("≠", "!=")
-    if relation not in _RELATIONS:
-        raise unknown_name("comparison", relation, _RELATIONS)
+    relation = one_of("comparison", plain_text(str(claim.printed)).replace("≠", "!="), _RELATIONS)
     try:
         truth = next(sign for sign in "<>=" if _RELATIONS[sign](own.value, other.value))
     except TypeError:
@@ -177,32 +175,32 @@ class _ClaimJudge:
     def __init__(self, contexts: Sequence[ClaimContext], usual: LogBase | None) -> None:
         self._contexts = contexts
         self._usual = usual
-        self._sound: defaultdict[Key, list[Quoted]] = defaultdict(list)
+        self._right: defaultdict[Key, list[Quoted]] = defaultdict(list)
         self._all: defaultdict[Key, list[Quoted]] = defaultdict(list)
 
-    def settle(self, number: int, attempts: dict[LogBase | None, _Attempt]) -> Result:
+    def judge(self, number: int, attempts: _Attempts) -> Result:
         first = None if None in attempts else self._usual or 2
         base, result = next(
             (pair for pair in self._outcomes(number, attempts, first) if pair[1].holds),
             (first, attempts[first].result),
         )
         attempt = attempts[base]
-        result = replace(result, notes=(*result.notes, *dict.fromkeys(attempt.context.notes)))
+        result = noted(result, *dict.fromkeys(attempt.context.notes))
         if base is not None:
             result = self._with_base(result, base, attempts)
         if (step := attempt.step) is None:
             return result
         if result.status == "wrong":
             result = self._diagnosed(result, attempt, step)
-        for known in (self._all, self._sound) if result.holds else (self._all,):
+        for known in (self._all, self._right) if result.holds else (self._all,):
             if all(each.printed.value != attempt.printed.value for each in known[step.key]):
                 known[step.key].append(Quoted(number, attempt.printed))
         return result
 
     def _outcomes(
-        self, number: int, attempts: dict[LogBase | None, _Attempt], first: LogBase | None
+        self, number: int, attempts: _Attempts, first: LogBase | None
     ) -> Iterator[tuple[LogBase | None, Result]]:
-        """The best first. Rounded steps are tried in other bases only if no claim fits a base."""
+        """The results to try, in order. Other bases get rounded steps only if none is usual."""
         yield first, attempts[first].result
         yield first, self._from_steps(number, attempts[first])
         others = [base for base in attempts if base != first]
@@ -211,42 +209,40 @@ class _ClaimJudge:
             yield from ((base, self._from_steps(number, attempts[base])) for base in others)
 
     def _from_steps(self, number: int, attempt: _Attempt) -> Result:
-        """[claim.intermediate]"""
+        """`intermediate`, if rounded earlier steps give the printed number [claim.intermediate]."""
         if attempt.step is None or not attempt.step.parts:
             return attempt.result
-        stated = _stated_places(attempt.context)
-        ways = (
-            usual_roundings(attempt.step, attempt.printed)
-            if stated is None
-            else stated_roundings(stated)
-        )
-        quoted = self._sound | _own_shares(number, attempt.context)
+        stated = attempt.context.option("steps_rounded_to")
+        if stated is None:
+            ways = usual_roundings(attempt.step, attempt.printed)
+        else:
+            ways = stated_roundings(as_list(stated))
+        quoted = self._right | _own_shares(number, attempt.context)
         how = explanation(attempt.step, attempt.printed, quoted, ways)
         return (
             replace(attempt.result, status="intermediate", notes=(how,)) if how else attempt.result
         )
 
-    def _with_base(
-        self, result: Result, base: LogBase, attempts: dict[LogBase | None, _Attempt]
-    ) -> Result:
+    def _with_base(self, result: Result, base: LogBase, attempts: _Attempts) -> Result:
         if not result.holds:
             note = f"No log base is given, and none fits. The exact value is in base {base}."
-            return replace(result, notes=(*result.notes, note))
+            return noted(result, note)
         others = [str(each) for each in attempts if each != base and attempts[each].result.holds]
         note = f"No log base is given; base {base} fits"
         note += f", and so does {' and '.join(others)}." if others else ", and no other."
         if self._usual not in (None, base):
             note += f" Other claims here are in base {self._usual}: set log_base to hold to one."
-        return replace(result, notes=(*result.notes, note), log_base=str(base))
+        return replace(noted(result, note), log_base=str(base))
 
     def _diagnosed(self, result: Result, attempt: _Attempt, step: FormulaStep) -> Result:
+        """A wrong result, with its likely causes and whether it changes the split."""
         printed = attempt.printed
         found = slips(attempt.context, step, printed)
         if how := explanation(step, printed, self._all, []):
             found = [Slip("carried", f"It carries an earlier mistake. {how}")]
-        elif not found and _stated_places(attempt.context) is None:
+        elif not found and attempt.context.option("steps_rounded_to") is None:
             for places in _HAND_PLACES:
-                if how := explanation(step, printed, self._sound, stated_roundings([places])):
+                if how := explanation(step, printed, self._right, stated_roundings([places])):
                     advice = f"If the author works so, set steps_rounded_to = {places}."
                     found = [Slip("coarse_steps", f"{how} {advice}")]
                     break
@@ -266,11 +262,6 @@ def _own_shares(number: int, context: ClaimContext) -> dict[Key, list[Quoted]]:
     return {
         FormulaStep("share", share.value / total).key: [Quoted(number, share)] for share in shares
     }
-
-
-def _stated_places(context: ClaimContext) -> list[int] | None:
-    stated = (context.claim.steps_rounded_to, context.shared.file.steps_rounded_to)
-    return next((as_list(places) for places in stated if places is not None), None)
 
 
 def _subject(claim: Claim) -> str:

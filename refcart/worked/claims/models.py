@@ -1,4 +1,4 @@
-"""What a tree predicts, and what it makes of each column [claim.model]."""
+"""Quantities of a whole tree: predictions, errors, importances and surrogates [claim.model]."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -8,7 +8,7 @@ from refcart.cart.importance import decrease_importance, surrogate_importance
 from refcart.cart.pruning.path import Shape, top_down
 from refcart.cart.splits import Split, Surrogate
 from refcart.cart.tree import Summary
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, one_of
 from refcart.exact import simplify
 from refcart.libraries.defaults import importance_like
 from refcart.worked.claims import formulas, nodes
@@ -17,7 +17,7 @@ from refcart.worked.claims.pruning import scaled, subtree
 from refcart.worked.claims.splits import column_named
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.results import NotInTree, Result, Uncheckable
-from refcart.worked.risk_tree import leaves_below
+from refcart.worked.risk_tree import depths, leaves_below
 
 _IMPORTANCES = ("decrease", "surrogate")
 
@@ -27,17 +27,15 @@ def _shape(context: ClaimContext) -> Shape:
 
 
 def _leaves(context: ClaimContext) -> list[Summary]:
-    """Those of the claim's own split or counts, or else those of the tree."""
+    """The leaves of the claim's own split or counts, or else of the tree."""
     claim = context.claim
     if claim.split is not None or claim.lists_children:
         return [Summary(context.sample, rows) for rows in context.division.children]
     if context.is_inline or (claim.where and not context.in_tree):
         return [formulas.summary(context.sample, context.rows)]
-    tree = context.tree
-    if tree.sample is None:
-        raise Uncheckable("This needs class counts or rows, and the tree has only its risks.")
-    leaves = (tree.rows[leaf] for leaf in leaves_below(_shape(context), context.node))
-    return [Summary(tree.sample, rows) for rows in leaves if len(rows)]
+    sample, rows = context.tree.known_sample, context.tree.rows
+    leaves = leaves_below(_shape(context), context.node)
+    return [Summary(sample, rows[leaf]) for leaf in leaves if len(rows[leaf])]
 
 
 def accuracy(context: ClaimContext) -> FormulaStep:
@@ -66,21 +64,18 @@ def residual_mean_deviance(context: ClaimContext) -> FormulaStep:
 
 def depth(context: ClaimContext) -> FormulaStep:
     """Of the node, if the claim names one; otherwise of the tree's deepest leaf."""
-    shape, depths = _shape(context), {0: 0}
-    for node in top_down(shape):
-        depths |= dict.fromkeys(shape[node] or (), depths[node] + 1)
+    of_nodes = depths(_shape(context))
     if context.claim.node is None and not context.claim.where:
-        return FormulaStep("depth", Fraction(max(depths.values())))
-    if context.node not in depths:
+        return FormulaStep("depth", Fraction(max(of_nodes.values())))
+    if context.node not in of_nodes:
         raise NotInTree("The node has been pruned away by then.")
-    return FormulaStep("depth", Fraction(depths[context.node]))
+    return FormulaStep("depth", Fraction(of_nodes[context.node]))
 
 
 def prediction(context: ClaimContext) -> FormulaStep | Result:
     """The label or the value of the leaf that `row` reaches; with `class`, that class's share."""
     shape = _shape(context)
-    leaf = context.with_keys()
-    leaf.rows = context.tree.rows[next(node for node in context.row_path if not shape[node])]
+    leaf = context.with_rows(context.tree.rows[next(t for t in context.row_path if not shape[t])])
     if context.claim.label is not None:
         if context.settings.task == "regression":
             raise InputError("A regression tree has no classes.")
@@ -91,10 +86,8 @@ def prediction(context: ClaimContext) -> FormulaStep | Result:
 
 
 def importance(context: ClaimContext) -> FormulaStep:
-    """By default, as the library that uses it prints it: a share, or rpart's total."""
-    by = context.claim.by or importance_like(context.shared.file.like)
-    if by not in _IMPORTANCES:
-        raise unknown_name("by", by, _IMPORTANCES)
+    """By default it is a share, as in scikit-learn; or with surrogates a total, as in rpart."""
+    by = one_of("by", context.claim.by or importance_like(context.shared.file.like), _IMPORTANCES)
     sample, model, shape = context.sample, context.tree.model, _shape(context)
     inner = (model.nodes[node] for node in top_down(shape) if shape[node])
     splits = [(node.measured.rows, node.split) for node in inner if node.split]
@@ -111,7 +104,7 @@ def importance(context: ClaimContext) -> FormulaStep:
         "importance", simplify(totals[column_named(context, context.need("column"))])
     )
     scale = context.claim.scale or ("relative" if by == "decrease" else "total")
-    return scaled(context.with_keys(scale=scale), step, weight, formulas.total(*totals))
+    return scaled(step, scale, weight, formulas.total(*totals))
 
 
 def _split(context: ClaimContext, text: str) -> Split:
@@ -121,7 +114,7 @@ def _split(context: ClaimContext, text: str) -> Split:
 
 
 def _surrogate(context: ClaimContext) -> Surrogate:
-    """Of the claim's `split`, or else of the tree's split at the node."""
+    """The claim's surrogate for its `split`, or else for the tree's split at the node."""
     if context.claim.split is not None:
         primary = _split(context, context.claim.split)
     elif (primary := context.tree.model.nodes[context.node].split) is None:  # type: ignore[assignment]

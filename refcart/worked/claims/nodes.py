@@ -12,12 +12,12 @@ from refcart.cart.tree import Summary
 from refcart.data.table import Rows
 from refcart.errors import InputError
 from refcart.exact.roots import RootSum
-from refcart.worked.claims import formulas, matching
+from refcart.worked.claims import formulas
 from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.claims_file import as_list
 from refcart.worked.levels import index_of
-from refcart.worked.results import Result, Slip, Uncheckable, statement, worst
+from refcart.worked.results import Result, Slip, Uncheckable, list_text, statement, worst
 
 
 def _node(context: ClaimContext) -> Summary:
@@ -30,7 +30,7 @@ def _class(context: ClaimContext, label: object = None) -> int:
     )
 
 
-def _plain(context: ClaimContext) -> Sample:
+def _with_priors(context: ClaimContext) -> Sample:
     """The sample under a criterion whose p(t) has the priors, and not the altered ones."""
     sample = context.sample
     return sample.under("misclassification") if sample.table.task == "classification" else sample
@@ -47,7 +47,7 @@ def weight(context: ClaimContext) -> FormulaStep:
 
 
 def probability(context: ClaimContext) -> FormulaStep:
-    return FormulaStep("weight", formulas.probability(_plain(context), context.rows))
+    return FormulaStep("weight", formulas.probability(_with_priors(context), context.rows))
 
 
 def altered_probability(context: ClaimContext) -> FormulaStep:
@@ -67,7 +67,7 @@ def joint_probability(context: ClaimContext) -> FormulaStep:
 
 
 def expected_loss(context: ClaimContext) -> FormulaStep:
-    sample = _plain(context)
+    sample = _with_priors(context)
     assert isinstance(sample.criterion, ClassCriterion)
     tally = formulas.summary(sample, context.rows).tally
     loss = sample.criterion.expected_losses(tally)[_class(context)]
@@ -107,15 +107,15 @@ def counts(context: ClaimContext) -> Result:
     """The class counts of the node; or of each child, if a split is named."""
     printed = as_list(context.claim.printed)
     if context.claim.split is None and not any(isinstance(each, list) for each in printed):
-        return matching.numbers(context, printed, class_counts(context.sample, context.rows))
+        return context.compare_list(printed, class_counts(context.sample, context.rows))
     if not all(isinstance(each, list) for each in printed):
         raise InputError("For a split, printed needs a list of counts for each child.")
     children = [class_counts(context.sample, rows) for rows in context.children]
 
     def against(order: list[list[Fraction]]) -> Result:
         pairs = zip(printed, order, strict=False)
-        status = worst(matching.numbers(context, *pair).status for pair in pairs)
-        exact = " and ".join(map(matching.listed, children))
+        status = worst(context.compare_list(*pair).status for pair in pairs)
+        exact = " and ".join(map(list_text, children))
         return Result(status=status if len(printed) == len(order) else "wrong", exact=exact)
 
     result = against(children)
@@ -125,7 +125,7 @@ def counts(context: ClaimContext) -> Result:
 
 
 def shares(context: ClaimContext) -> Result:
-    return matching.numbers(context, as_list(context.claim.printed), _node(context).shares)
+    return context.compare_list(as_list(context.claim.printed), _node(context).shares)
 
 
 def label(context: ClaimContext) -> Result:
@@ -135,7 +135,9 @@ def label(context: ClaimContext) -> Result:
     losses = node.sample.criterion.expected_losses(node.tally)
     best = [k for k, loss in enumerate(losses) if loss == min(losses)]
     truth = " or ".join(str(levels[k]) for k in best)
-    return statement(_class(context, str(context.claim.printed)) in best, truth, _census(context))
+    return statement(
+        _class(context, str(context.claim.printed)) in best, truth, _counts_note(context)
+    )
 
 
 def rule(context: ClaimContext) -> Result:
@@ -144,11 +146,11 @@ def rule(context: ClaimContext) -> Result:
     present = np.unique(context.sample.y[_node(context).rows]).tolist()
     truth = " and ".join(str(levels[k]) for k in present)
     return statement(
-        present == [_class(context, str(context.claim.printed))], truth, _census(context)
+        present == [_class(context, str(context.claim.printed))], truth, _counts_note(context)
     )
 
 
-def _census(context: ClaimContext) -> str:
+def _counts_note(context: ClaimContext) -> str:
     levels = context.sample.table.targets[0].levels
     pairs = zip(levels, class_counts(context.sample, context.rows), strict=True)
     return f"The node has {', '.join(f'{level}: {count}' for level, count in pairs)}."

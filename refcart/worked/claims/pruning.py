@@ -11,9 +11,9 @@ from refcart.cart.pruning import path as pruning
 from refcart.cart.pruning.path import Shape, top_down
 from refcart.cart.sample import Sample
 from refcart.data.table import Rows
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, one_of
 from refcart.exact import Exact, Number, brief_text, divide, simplify
-from refcart.worked.claims import formulas, matching
+from refcart.worked.claims import formulas
 from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.claims_file import as_list
@@ -24,6 +24,7 @@ from refcart.worked.results import (
     Result,
     Status,
     Uncheckable,
+    list_text,
     statement,
     worst,
 )
@@ -36,13 +37,10 @@ _INFINITE = ("inf", "infinity", "∞", "+∞")
 
 
 def scaled(
-    context: ClaimContext, step: FormulaStep, weight: Fraction | None, root: Exact
+    step: FormulaStep, scale: str | None, weight: Fraction | None, root: Exact
 ) -> FormulaStep:
-    """A risk on the claim's scale [claim.scales]."""
-    scale = context.claim.scale or "per_row"
-    if scale not in SCALES:
-        raise unknown_name("scale", scale, SCALES)
-    if scale == "per_row":
+    """A risk per row, converted to `scale` by the root's weight or risk [claim.scales]."""
+    if one_of("scale", scale or "per_row", SCALES) == "per_row":
         return step
     if scale == "total":
         if weight is None:
@@ -54,8 +52,9 @@ def scaled(
 
 
 def on_scale(context: ClaimContext, step: FormulaStep, tree: RiskTree | None = None) -> FormulaStep:
+    """A risk in the claim's tree, or in `tree`, on the claim's scale."""
     tree = tree or context.tree
-    return scaled(context, step, tree.weight, tree.risks[0])
+    return scaled(step, context.claim.scale, tree.weight, tree.risks[0])
 
 
 def path_step(context: ClaimContext, tree: RiskTree) -> pruning.Step:
@@ -95,6 +94,7 @@ def _risk_of_rows(sample: Sample, rows: Rows) -> FormulaStep:
 
 
 def _branch(tree: RiskTree, shape: Shape | None, node: int) -> tuple[FormulaStep, int]:
+    """The risk of the branch at `node`, and its number of leaves."""
     if shape is None:
         risk, leaves = tree.branch_totals.get(node, (tree.risks[node], 1))
         return FormulaStep("branch_risk", risk), leaves
@@ -117,6 +117,7 @@ def _strength(risk: FormulaStep, branch: FormulaStep, leaves: int) -> FormulaSte
 
 
 def links(tree: RiskTree, shape: Shape | None) -> dict[int, FormulaStep]:
+    """g(t) of each inner node of the subtree `shape`; or of the given branch totals, if None."""
     if shape is None and len(tree.branch_totals) != tree.branch_totals[0][1] - 1:
         raise Uncheckable("Some inner nodes are not given, and one of them may be the weakest.")
     inner = tree.branch_totals if shape is None else [t for t in top_down(shape) if shape[t]]
@@ -143,7 +144,12 @@ def risk_decrease(context: ClaimContext) -> FormulaStep:
 
 
 def _on_scale_of(context: ClaimContext, sample: Sample, step: FormulaStep) -> FormulaStep:
-    return scaled(context, step, sample.total_weight * sample.weight_unit, sample.risk(sample.rows))
+    return scaled(
+        step,
+        context.claim.scale,
+        sample.total_weight * sample.weight_unit,
+        sample.risk(sample.rows),
+    )
 
 
 def branch_risk(context: ClaimContext) -> FormulaStep:
@@ -177,26 +183,26 @@ def cost(context: ClaimContext) -> FormulaStep:
     return on_scale(context, FormulaStep.of("cost", lambda r: formulas.total(r, penalty), branch))
 
 
-def alpha(context: ClaimContext) -> FormulaStep:
+def _alpha(context: ClaimContext) -> FormulaStep:
     tree = context.tree
     if tree.branch_totals and context.claim.step == 1:
         weakest = min(links(tree, None).values(), key=lambda link: link.value)
         if weakest.value > 0:
-            return on_scale(context, weakest)
+            return weakest
     step = path_step(context, tree)
     if not step.index:
-        return on_scale(context, FormulaStep("link_strength", step.alpha))
+        return FormulaStep("link_strength", step.alpha)
     link = min(tree.path[step.index - 1].links, key=lambda link: link.strength)
-    parts = _risk_of(tree, link.node), FormulaStep("branch_risk", link.branch_risk)
-    return on_scale(context, _strength(*parts, link.leaves))
+    branch = FormulaStep("branch_risk", link.branch_risk)
+    return _strength(_risk_of(tree, link.node), branch, link.leaves)
+
+
+def alpha(context: ClaimContext) -> FormulaStep:
+    return on_scale(context, _alpha(context))
 
 
 def cp(context: ClaimContext) -> FormulaStep:
-    relative = context.with_keys(scale="relative")
-    try:
-        return alpha(relative)
-    finally:
-        context.ties = relative.ties
+    return scaled(_alpha(context), "relative", None, context.tree.risks[0])
 
 
 def weakest_link(context: ClaimContext) -> Result:
@@ -224,20 +230,20 @@ def alphas(context: ClaimContext) -> Result:
     # For each (step, times it has been printed): the best status of a way to get there.
     states: dict[tuple[int, int], Status] = {(0, 0): "exact"}
     for text in as_list(context.claim.printed):
-        context.readings(text)
+        context.readings(text)  # Refuses a text that is no number, even after a mismatch.
         before, states = states, {}
         for (k, times), so_far in before.items():
             for state in ((k, times + 1), (k + 1, 1)):
                 j = state[0]
                 if j < len(values) and state[1] <= sizes[j] - sizes[j + 1]:
-                    status = worst([so_far, matching.number(context, text, values[j]).status])
+                    status = worst([so_far, context.compare(text, values[j]).status])
                     if STATUSES.index(status) < STATUSES.index(states.get(state, "wrong")):
                         states[state] = status
     ends = [status for (k, times), status in states.items() if k == len(values) - 1 and times]
-    result = Result(status=min(ends, key=STATUSES.index, default="wrong"))
-    if result.holds and len(as_list(context.claim.printed)) > len(values):
+    status = min(ends, key=STATUSES.index, default="wrong")
+    if ends and len(as_list(context.claim.printed)) > len(values):
         context.notes.append("An α repeats because links that tie were pruned one at a time.")
-    return replace(result, exact=matching.listed(values))
+    return Result(status=status, exact=list_text(values))
 
 
 def alpha_range(context: ClaimContext) -> Result:
@@ -253,8 +259,8 @@ def alpha_range(context: ClaimContext) -> Result:
     low, *high = values[k : k + 2]
     truth = f"{brief_text(low)} <= alpha" + "".join(f" < {brief_text(end)}" for end in high)
     checks = [
-        matching.numbers(context, lows or ["0"], [low]),
-        matching.numbers(context, highs, high),
+        context.compare_list(lows or ["0"], [low]),
+        context.compare_list(highs, high),
     ]
     return Result(status=worst(check.status for check in checks), exact=truth)
 

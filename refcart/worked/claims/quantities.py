@@ -35,17 +35,17 @@ def _arithmetic(context: ClaimContext) -> FormulaStep:
     return FormulaStep("arithmetic", arithmetic.evaluate(context.need("expression")))
 
 
-_PLACE = ("where", "node", "row", "at_depth")
-_NODE = (*_PLACE, "counts", "sizes", "values")
+_WHICH_NODE = ("where", "node", "row", "at_depth")
+_NODE = (*_WHICH_NODE, "counts", "sizes", "values")
 _CLASS = (*_NODE, "class")
 _SPLIT = (*_NODE, "split")
 _CHOICE = (*_NODE, "among", "by")
 _STEP = ("step", "leaves", "scale")
-_BRANCH = (*_PLACE, *_STEP, "pruned")
+_BRANCH = (*_WHICH_NODE, *_STEP, "pruned")
 _HELD_OUT = (*_STEP, "rows", "errors", "estimates")
 _SUBTREE = ("step", "leaves", "pruned")
 _LEAVES = (*_SPLIT, *_SUBTREE)
-_SURROGATE = (*_PLACE, "split", "surrogate")
+_SURROGATE = (*_WHICH_NODE, "split", "surrogate")
 _CLASSES: Task = "classification"
 _NUMBERS: Task = "regression"
 _SQUARES = (_NUMBERS, "squared_error")
@@ -85,14 +85,14 @@ QUANTITIES = {
     "improve": Quantity(splits.improve, _SPLIT),
     "agreement": Quantity(models.agreement, _SURROGATE),
     "adjusted_agreement": Quantity(models.adjusted_agreement, _SURROGATE),
-    "candidates": Quantity(splits.candidate_count, (*_PLACE, "column")),
-    "threshold": Quantity(splits.threshold, (*_PLACE, "column")),
+    "candidates": Quantity(splits.candidate_count, (*_WHICH_NODE, "column")),
+    "threshold": Quantity(splits.threshold, (*_WHICH_NODE, "column")),
     "best_split": Quantity(splits.best_split, _CHOICE),
     "tied_splits": Quantity(splits.tied_splits, _CHOICE),
     "best_column": Quantity(splits.best_column, _CHOICE),
     "risk": Quantity(pruning.risk, (*_NODE, "scale")),
     "branch_risk": Quantity(pruning.branch_risk, _BRANCH),
-    "leaves": Quantity(pruning.leaves, (*_PLACE, "step", "pruned")),
+    "leaves": Quantity(pruning.leaves, (*_WHICH_NODE, "step", "pruned")),
     "link_strength": Quantity(pruning.link_strength, _BRANCH),
     "cost": Quantity(pruning.cost, (*_BRANCH, "alpha")),
     "alpha": Quantity(pruning.alpha, _STEP),
@@ -117,7 +117,7 @@ QUANTITIES = {
 
 
 def context_of(shared: FileContext, claim: Claim) -> ClaimContext:
-    """Refuses a key that the quantity would ignore, since the user meant something by it."""
+    """The claim's context. A key that its quantity would ignore is refused, as a mistake."""
     claim = in_our_words(claim)
     if (name := claim.quantity) not in QUANTITIES:
         raise unknown_name("quantity", name, [*QUANTITIES, *SYNONYMS])

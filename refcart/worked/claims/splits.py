@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from refcart.cart.engines import engine_named
+from refcart.cart.engines import FAST
 from refcart.cart.growing.candidates import Candidate, admissible, candidates, group
 from refcart.cart.splits import midpoint
 from refcart.data.table import Rows
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, one_of
 from refcart.exact import Number, brief_text
-from refcart.worked.claims import formulas, matching
+from refcart.worked.claims import formulas
 from refcart.worked.claims.conditions import Question
 from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.formulas import Division
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.claims_file import as_list
-from refcart.worked.results import Result, Uncheckable, statement
+from refcart.worked.results import Result, Uncheckable, best, statement
 from refcart.worked.ties import partition
 
 _MOST_NAMED = 8
@@ -27,6 +27,8 @@ _RANKINGS = ("decrease", "gain_ratio", "standard_deviation_reduction")
 
 
 class Contender(NamedTuple):
+    """A split that competes for best at a node. It may have more than two children."""
+
     name: str
     column: int
     children: Sequence[Rows]
@@ -48,8 +50,8 @@ def best_of_column(context: ClaimContext, column: int) -> list[Candidate]:
     rows = formulas.summary(context.sample, context.rows).rows
     if context.claim.by == "standard_deviation_reduction":
         return list(candidates(context.sample, group(context.sample, rows, column)))
-    best = engine_named("fast").best_in_column(context.sample, rows, column, None)
-    return list(best.candidates) if best else []
+    found = FAST.best_in_column(context.sample, rows, column, None)
+    return list(found.candidates) if found else []
 
 
 def contenders(context: ClaimContext, multiway: bool) -> Iterator[Contender]:
@@ -79,27 +81,19 @@ def _named(context: ClaimContext, text: str) -> list[Contender]:
 
 
 def _merit(context: ClaimContext, contender: Contender) -> Number:
-    by = context.claim.by or "decrease"
-    if by not in _RANKINGS:
-        raise unknown_name("by", by, _RANKINGS)
-    if by == "standard_deviation_reduction":
-        if context.settings.task != "regression":
-            raise InputError(f"{by} needs a numeric target.")
-        division = Division(context.sample.under("squared_error"), contender.children)
-        reduction: Number = division.measure(by).value
-        return reduction
+    """The number by which the claim ranks splits."""
+    by, sample = one_of("by", context.claim.by or "decrease", _RANKINGS), context.sample
     if by == "decrease":
-        return Division(context.sample, contender.children).merit()
-    sample = (
-        context.sample
-        if context.is_set("criterion")
-        else context.with_settings(criterion="entropy").sample
-    )
-    ratio: Number = Division(sample, contender.children).measure(by).value
-    return ratio
+        return Division(sample, contender.children).merit()
+    if by == "standard_deviation_reduction" and context.settings.task != "regression":
+        raise InputError(f"{by} needs a numeric target.")
+    if by == "gain_ratio" and not context.is_set("criterion"):
+        sample = context.with_settings(criterion="entropy").sample
+    merit: Number = Division(sample, contender.children).measure(by).value
+    return merit
 
 
-def _divides(context: ClaimContext, contender: Contender) -> bool:
+def _is_admissible(context: ClaimContext, contender: Contender) -> bool:
     sample = context.sample
     sizes = (admissible(sample, sample.tally(rows)) for rows in contender.children)
     return len(contender.children) > 1 and all(sizes)
@@ -112,17 +106,18 @@ def _winners(context: ClaimContext, multiway: bool) -> list[Contender]:
             context.notes.append("Each column offered its split of greatest decrease, as in C4.5.")
     else:
         named = (each for text in context.claim.among for each in _named(context, text))
-        field = [each for each in named if _divides(context, each)]
+        field = [each for each in named if _is_admissible(context, each)]
     merits = [_merit(context, each) for each in field]
     most = max(merits, default=None)
     tied = {each.identity: each for each, merit in zip(field, merits, strict=True) if merit == most}
     return list(tied.values())
 
 
-def _verdict(holds: bool, winners: Sequence[str]) -> Result:
+def _verdict(holds: bool, winners: Sequence[Contender]) -> Result:
+    names = "; ".join(each.name for each in winners[:_MOST_NAMED])
     more = f"; and {len(winners) - _MOST_NAMED} more" if len(winners) > _MOST_NAMED else ""
     notes = [f"{len(winners)} tie for best."] if len(winners) > 1 else []
-    return statement(holds, "; ".join(winners[:_MOST_NAMED]) + more or "no split", *notes)
+    return statement(holds, names + more or "no split", *notes)
 
 
 def _is_multiway(context: ClaimContext, texts: Sequence[str]) -> bool:
@@ -139,26 +134,24 @@ def best_split(context: ClaimContext) -> Result:
         raise InputError("best_split is one split. For a list of them, use tied_splits.")
     text = str(context.claim.printed)
     winners = _winners(context, _is_multiway(context, [text]))
-    own = [each for each in _named(context, text) if _divides(context, each)]
-    holds = any(
-        _merit(context, each) == _merit(context, best) for each in own for best in winners[:1]
-    )
-    return _verdict(holds, [each.name for each in winners])
+    own = [each for each in _named(context, text) if _is_admissible(context, each)]
+    holds = any(_merit(context, a) == _merit(context, b) for a in own for b in winners[:1])
+    return _verdict(holds, winners)
 
 
 def tied_splits(context: ClaimContext) -> Result:
     """The statement that the printed splits are the best ones, and that none is left out."""
     texts = list(map(str, as_list(context.claim.printed)))
     winners = _winners(context, _is_multiway(context, texts))
-    best = {each.identity for each in winners}
-    own = [{each.identity for each in _named(context, text)} & best for text in texts]
-    return _verdict(all(own) and set().union(*own) == best, [each.name for each in winners])
+    wanted = {each.identity for each in winners}
+    own = [{each.identity for each in _named(context, text)} & wanted for text in texts]
+    return _verdict(all(own) and set().union(*own) == wanted, winners)
 
 
 def best_column(context: ClaimContext) -> Result:
     winners = _winners(context, multiway=False)
     column = column_named(context, str(context.claim.printed))
-    return _verdict(any(each.column == column for each in winners), [each.name for each in winners])
+    return _verdict(any(each.column == column for each in winners), winners)
 
 
 def column_named(context: ClaimContext, name: str) -> int:
@@ -177,14 +170,14 @@ def threshold(context: ClaimContext) -> Result:
     cuts = [(Fraction(low), Fraction(high)) for low, high in pairs if high != float("inf")]
     if not cuts:
         return statement(False, "no split")
-    result = matching.best(matching.number(context, printed, midpoint(*cut)) for cut in cuts)
+    result = best(context.compare(printed, midpoint(*cut)) for cut in cuts)
     value = context.readings(printed)[0].value
     around = next((cut for cut in cuts if cut[0] <= value < cut[1]), None)
     if result.status != "exact" and around and value == around[0]:
         note = (
             f"This is the last value on the left. The midpoint is {brief_text(midpoint(*around))}."
         )
-        return replace(matching.number(context, printed, value), notes=(note,))
+        return replace(context.compare(printed, value), notes=(note,))
     if result.status == "exact":
         return result
     change = "No row changes side." if around else "Taken as printed, it moves rows across."

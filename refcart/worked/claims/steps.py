@@ -1,4 +1,4 @@
-"""A formula as its steps, so that it can be worked again from rounded ones [claim.intermediate]."""
+"""Formulas kept as steps, so that they can be redone with rounded steps [claim.intermediate]."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ Key: TypeAlias = tuple[str, str]
 
 
 def fingerprint(value: Number | str | None) -> str:
-    """The same for equal values, even if their logarithms are in different bases."""
+    """A key that is the same for equal values, even if their logarithms differ in base."""
     return str(value) if isinstance(value, str | None) else decimal_text(value, 40)
 
 
@@ -138,6 +138,8 @@ def explanation(
 
 
 class _Replay:
+    """Works a formula out again, with some steps as they were printed and some rounded."""
+
     def __init__(self, quotation: Mapping[Key, Quoted], rounding: Rounding | None) -> None:
         self._quotation = quotation
         self._rounding = rounding

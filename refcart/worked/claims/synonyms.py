@@ -1,4 +1,4 @@
-"""The words of books and programs for the quantities [claim.synonyms]."""
+"""The other names that books and programs give the quantities [claim.synonyms]."""
 
 import re
 from typing import NamedTuple

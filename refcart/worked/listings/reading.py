@@ -1,4 +1,4 @@
-"""From pasted text to what it says. A new format needs only its own module in `_PARSERS`."""
+"""Choosing the parser for a pasted text. A new format needs only a module in `_PARSERS`."""
 
 import re
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ def _lines(text: str) -> Lines:
 
 
 def _parts(lines: Lines) -> Iterator[tuple[ModuleType | None, Lines]]:
-    """A summary of rpart is a listing of its own, even if the same tree is also printed."""
+    """Each listing's parser and lines. A summary of rpart is apart from its tree's `print`."""
     for tree in trees_in(lines):
         for part in rpart_summary.set_apart(tree):
             output = [line for number, line in part if number]
@@ -55,7 +55,7 @@ def is_listing(text: str) -> bool:
 
 
 def _read(parser: ModuleType, lines: Lines, digits: int | None) -> Listed:
-    """`print(fit, digits = 3)` shows 1126.05 as `1130.000` [listing.digits]."""
+    """Parse again if R printed fewer digits, as in 1130.000 for 1126.05 [listing.digits]."""
     listed: Listed = parser.read(lines, digits)
     if digits or not listed.nodes or not listed.program.digits:
         return listed

@@ -1,4 +1,4 @@
-"""A console transcript, as the output that belongs to each tree [listing.transcript]."""
+"""Dividing a console transcript into the output of each tree [listing.transcript]."""
 
 import re
 from collections.abc import Iterator

@@ -15,6 +15,7 @@ from refcart.worked.listings.model import RESIDUALS, Listed
 from refcart.worked.listings.names import column_named
 from refcart.worked.listings.printed_numbers import derived, within
 from refcart.worked.results import Result, about, compared
+from refcart.worked.risk_tree import depths
 
 _RATIOS = {
     "residual mean deviance": ("residual deviance", "degrees of freedom"),
@@ -50,11 +51,8 @@ def tree_results(
 def _of_shape(listed: Listed) -> dict[str, int]:
     if not listed.nodes:
         return {}
-    depths = {0: 0}
-    for index, node in enumerate(listed.nodes):
-        depths |= dict.fromkeys(node.children, depths[index] + 1)
-    size = len(listed.nodes)
-    return {"nodes": listed.size or size, "leaves": (size + 1) // 2, "depth": max(depths.values())}
+    size, depth = len(listed.nodes), max(depths(listed.shape).values())
+    return {"nodes": listed.size or size, "leaves": (size + 1) // 2, "depth": depth}
 
 
 def _of_other_numbers(listed: Listed, what: str) -> Interval | None:

@@ -85,9 +85,13 @@ def _question(number: int, context: ClaimContext, model: Result) -> SchemeQuesti
     # `check` tries every base, but a student must work in that of the scheme.
     base = {} if context.is_set("log_base") else {"log_base": model.log_base or 2}
     # Even where no precision is demanded, `1e1` must not stand for everything from 5 to 15.
-    asked = context.with_keys(settings=claim.settings | base, precision=context.precision or 0)
+    asked = context.with_keys(
+        settings=claim.settings | base, precision=context.option("precision") or 0
+    )
     asked.ties = context.ties
-    return SchemeQuestion(claim.id or f"q{number}", number, marks, context.precision, asked, model)
+    return SchemeQuestion(
+        claim.id or f"q{number}", number, marks, context.option("precision"), asked, model
+    )
 
 
 def _warning(question: SchemeQuestion) -> str | None:

@@ -81,12 +81,12 @@ def views(listed: Listed, table: Table, wrong_subjects: str) -> Iterator[TableVi
     rows, assumed = np.arange(0), {}
     # One miscopied count must not make an unpruned tree look pruned.
     if held and grown < table.n_rows:
-        folds = int(float(listed.options.get("N", 0))) or round(
+        folds = int(Fraction(listed.options.get("N", 0))) or round(
             table.n_rows / (table.n_rows - grown)
         )
         if not 2 <= folds <= table.n_rows:
             folds = 3
-        seed = int(float(listed.options.get("S", 1)))
+        seed = int(Fraction(listed.options.get("S", 1)))
         rows, assumed = _held_out(table, folds, seed), {"folds": str(folds), "seed": str(seed)}
     if len(rows) == table.n_rows:
         raise InputError("The table has too few rows for REPTree to hold some out.")

@@ -60,7 +60,7 @@ def read(lines: Lines, digits: int | None) -> Listed:
     listed.nodes = list(map(_in_two, indented_nodes(root)))
     for number, line in (*lines[:first], *lines[end:]):
         if _OPTIONS.match(line):
-            listed.options = dict(re.findall(r"-([A-Z]) (-?[\d.]+)", line))
+            listed.options = dict(re.findall(r"-([A-Z]) (-?\d*\.?\d+)", line))
         else:
             read_tree_numbers(listed, number, line, _TREE_NUMBERS)
     if is_rep:

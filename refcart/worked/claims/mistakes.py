@@ -1,30 +1,26 @@
-"""The likely slip behind a wrong number, and whether it matters [claim.slips]."""
+"""The common mistakes that give a wrong number [claim.slips]."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 
-from refcart.cart.growing.candidates import candidates, group
-from refcart.cart.growing.search import best_among
 from refcart.cart.settings import risks_for
 from refcart.cart.tree import Summary
 from refcart.data.table import Task
-from refcart.exact import Exact, LogSum, Number, SquareRoot, decimal_text
+from refcart.exact import Exact, LogSum, Number, SquareRoot
 from refcart.worked.claims import formulas
 from refcart.worked.claims.context import ClaimContext
-from refcart.worked.claims.formulas import OF_A_SPLIT, Division
 from refcart.worked.claims.pruning import SCALES
 from refcart.worked.claims.quantities import QUANTITIES, work
-from refcart.worked.claims.splits import Contender, contenders
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.claims_file import as_list
-from refcart.worked.printed import Printed, readings
+from refcart.worked.printed import Printed, read_number
 from refcart.worked.results import NO_ANSWER, Slip
-from refcart.worked.ties import partition
 
 _Mistake = tuple[str, str, Number]
 """A slip's name and message, and the value that it would give."""
 
+# Each quantity, and those that are often given in its place.
 _CONFUSED = {
     "split_impurity": ["decrease"],
     "decrease": ["split_impurity", "risk_decrease"],
@@ -49,7 +45,7 @@ _MOST_LEVELS = 12
 
 def slips(context: ClaimContext, step: FormulaStep, printed: Printed) -> list[Slip]:
     # A one-digit number would match some slip by chance, unless more places were required.
-    is_vague = abs(printed.value) < 10 * printed.unit and (context.precision or 0) < 3
+    is_vague = abs(printed.value) < 10 * printed.unit and (context.option("precision") or 0) < 3
     found = (
         Slip(name, message)
         for name, message, value in _mistakes(context, step)
@@ -86,11 +82,8 @@ def _misreadings(context: ClaimContext) -> Iterator[tuple[str, str, ClaimContext
             yield "quantity", _what_it_is(name, settings.task), context.with_keys(quantity=name)
     if claim.step is not None:
         for k in (claim.step - 1, claim.step + 1):
-            yield (
-                "step",
-                f"It is the value at step {k}; steps count from 0.",
-                context.with_keys(step=k),
-            )
+            message = f"It is the value at step {k}; steps count from 0."
+            yield "step", message, context.with_keys(step=k)
     for sibling in _siblings(context):
         yield "sibling", "It is the value of the node's sibling.", sibling
 
@@ -117,10 +110,7 @@ def _siblings(context: ClaimContext) -> Iterator[ClaimContext]:
             others = [question.children(table, parent)[1]]
             if 2 < len(table.columns[question.column].levels) <= _MOST_LEVELS:
                 others += question._replace(sides=None).children(table, parent)
-            for rows in others:
-                sibling = context.with_keys()
-                sibling.rows = rows
-                yield sibling
+            yield from map(context.with_rows, others)
         elif context.in_tree:
             for pair in context.tree.shape:
                 if pair and context.node in pair:
@@ -132,9 +122,9 @@ def _of_a_node(context: ClaimContext, step: FormulaStep) -> Iterator[_Mistake]:
         yield "scale", "It is half of -2 Σ n ln p.", step.value / 2
     if step.kind != "impurity":
         return
-    if (context.settings.task, context.settings.criterion_class.form) == (
-        "classification",
-        "squares",
+    if (
+        context.settings.task == "classification"
+        and context.settings.criterion_class.form == "squares"
     ):
         yield "complement", "It is the sum of the squared shares, not 1 minus it.", 1 - step.value
         yield "scale", "It is p(1 - p), which is half of Gini for two classes.", step.value / 2
@@ -177,74 +167,15 @@ def _of_divisors(context: ClaimContext, step: FormulaStep) -> Iterator[_Mistake]
         if isinstance(leaves, FormulaStep) and isinstance(step.value, Fraction | LogSum):
             message = "It divides by the leaves, not by one fewer."
             yield "n_minus_1", message, step.value * (1 - 1 / leaves.value)
-    message = "It divides by n - 1, not by n."
     if step.kind == "standard_error" and context.claim.rows is not None:
         yield "no_root", "The square root is not taken.", step.value.square
-        if (n := readings(str(context.claim.rows))[0].value) > 1:
-            yield "n_minus_1", message, SquareRoot(step.value.square * n / (n - 1))
+        n = read_number(context.claim.rows)
     elif step.kind in ("impurity", "standard_deviation"):
         n = Summary(context.sample, context.rows).weight
-        if n > 1 and isinstance(step.value, SquareRoot):
-            yield "n_minus_1", message, SquareRoot(step.value.square * n / (n - 1))
-        elif n > 1 and context.settings.criterion_class.form == "squares":
-            yield "n_minus_1", message, step.value * (n / (n - 1))
-
-
-def change_of_split(
-    context: ClaimContext, step: FormulaStep, printed: Printed, others: Sequence[ClaimContext]
-) -> str:
-    """What would win if the printed number were right; empty if the winner stays."""
-    if step.kind not in OF_A_SPLIT:
-        return ""
-    sign, scores = OF_A_SPLIT[step.kind], []
-    with suppress(*NO_ANSWER):
-        for name, division in _rivals(context, others):
-            scores.append((division.measure(step.kind).value, name))
-    if not scores:
-        return ""
-    score, name = (max if sign > 0 else min)(scores, key=lambda pair: pair[0])
-
-    def beats(a: Number, b: Number) -> bool:
-        return a > b if sign > 0 else a < b
-
-    rival = f"{name} ({decimal_text(score, 4)})"
-    if beats(step.value, score) and beats(score, printed.value):
-        return f"This changes the split: as printed, {rival} would win instead."
-    if beats(score, step.value) and beats(printed.value, score):
-        return f"This changes the split: as printed, it would win over {rival}."
-    return ""
-
-
-def _totals(context: ClaimContext) -> list[Exact]:
-    return [formulas.total(*counts) for counts in zip(*context.groups, strict=True)]
-
-
-def _rivals(
-    context: ClaimContext, others: Sequence[ClaimContext]
-) -> Iterator[tuple[str, Division]]:
-    """The node's other splits: from its rows, or else from the file's claims on the same counts."""
-    sample, text = context.sample, context.claim.split
-    if context.claim.counts is not None:
-        totals = _totals(context)
-        for number, other in enumerate(others, 1):
-            if other.claim.counts is None or other.claim.quantity not in OF_A_SPLIT:
-                continue
-            same_node = _totals(other) == totals
-            if same_node and sorted(other.groups) != sorted(context.groups):
-                rival = context.with_keys(counts=other.claim.counts, sizes=other.claim.sizes)
-                yield f"the split of claim {number}", rival.division
-    elif text is not None:
-        question, own = context.question(text), partition(context.children)
-        field = list(contenders(context, question.sides is None))
-        groups = group(sample, context.rows, question.column)
-        is_numeric = not sample.table.columns[question.column].levels
-        if question.sides is not None and (is_numeric or len(groups.values) <= _MOST_LEVELS):
-            merit = context.division.merit()
-            lesser = (
-                c for c in candidates(sample, groups) if sample.merit(c.left, c.right) < merit
-            )
-            if runner_up := best_among(sample, lesser):
-                field.append(Contender.of(context, runner_up.candidates[0]))
-        for each in field:
-            if partition(each.children) != own:
-                yield each.name, Division(sample, each.children)
+    else:
+        return
+    message = "It divides by n - 1, not by n."
+    if n > 1 and isinstance(step.value, SquareRoot):
+        yield "n_minus_1", message, SquareRoot(step.value.square * n / (n - 1))
+    elif n > 1 and context.settings.criterion_class.form == "squares":
+        yield "n_minus_1", message, step.value * (n / (n - 1))
