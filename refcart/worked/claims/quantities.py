@@ -122,7 +122,7 @@ def context_of(shared: FileContext, claim: Claim) -> ClaimContext:
     if (name := claim.quantity) not in QUANTITIES:
         raise unknown_name("quantity", name, [*QUANTITIES, *SYNONYMS])
     quantity = QUANTITIES[name]
-    for key in claim.given().keys() - {"versus", *quantity.keys}:
+    for key in sorted(claim.given().keys() - {"versus", *quantity.keys}):
         hint = " For the children's weighted impurity, use split_impurity."
         raise InputError(
             f"{name} does not take {key}; it takes {', '.join(quantity.keys)}."

@@ -14,7 +14,7 @@ from refcart.worked.risk_tree import RiskTree
 
 def judge_alone(listed: Listed, assumed: Assumptions) -> tuple[list[Result], RiskTree | None]:
     """The results, and the tree's risks if the listing gives them."""
-    results, tree, n = [], None, None
+    results, tree, n = list[Result](), None, None
     if listed.nodes:
         if n := listed.nodes[0].n:
             may_strand = assumed.given.get("missing") == "surrogate"
