@@ -1,20 +1,18 @@
 """The `xerror` and `xstd` of rpart's table, where its folds are given [listing.xerror]."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
-from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.following import Followed
 from refcart.auditing.pruning.selection import TableJudge
-from refcart.cart.pruning.losses import LossSums
 from refcart.cart.pruning.selection import Estimate
 from refcart.exact import SquareRoot, enclose
 from refcart.libraries.rpart.selection_defects import Fold, defective_totals
 from refcart.worked.listings.model import CpRow, Listed
 from refcart.worked.listings.printed_numbers import within
-from refcart.worked.results import Result, Slip, doubted
+from refcart.worked.results import Result, Slip, about, doubted
 
 _KNOWN = Slip("known_defect", "It is what rpart prints, by the defects of its cross-validation.")
 _GAPS = "It depends on the surrogates of the folds' trees, which are not printed."
@@ -23,7 +21,7 @@ _OPEN_TIES = "The folds' trees have more ties than can be tried."
 
 
 def with_folds(tree: Followed, listed: Listed, results: Sequence[Result]) -> list[Result]:
-    """The results of the table, with those of xerror and xstd worked out."""
+    """The results of the cp table, with those of xerror and xstd judged on the case's folds."""
     table, found = listed.cp_table, {result.subject: result for result in results}
     # rpart does not cross-validate a tree that has no split.
     if len(table) < 2 or not table[0].xerror or not tree.options(0).node.prune_risk:
@@ -40,11 +38,10 @@ def with_folds(tree: Followed, listed: Listed, results: Sequence[Result]) -> lis
         doubt = _GAPS if any(tree.case.has_missing) else None
         doubt = _PRUNED if of_cps[k].status == "uncheckable" else doubt
         for what, result in zip(("xerror", "xstd"), judge.results(k), strict=True):
-            subject = f"row {k + 1}, {what}"
-            if (result := doubted(result, doubt)).status != "uncheckable" or found[
-                subject
-            ].status != "wrong":
-                found[subject] = replace(result, subject=subject)
+            subject, result = f"row {k + 1}, {what}", doubted(result, doubt)
+            # An xstd that contradicts its xerror stays wrong, whatever the folds leave open.
+            if result.status != "uncheckable" or found[subject].status != "wrong":
+                found[subject] = about(subject, result)
     return list(found.values())
 
 
@@ -58,24 +55,20 @@ class _CrossValidation:
         self._judge = TableJudge(tree, list(reversed(self._alphas)))
 
     def results(self, k: int) -> list[Result]:
-        """Of row k, from 0: against the reference's fold trees, any lawful ones, or rpart's."""
+        """Row k's results (from 0), under the reference's fold trees, any lawful, or rpart's."""
         row, judge, j = self._table[k], self._judge, len(self._table) - 1 - k
         reference = self._against(row, judge.reference[j])
         if all(result.holds for result in reference):
             return reference
-        outcomes = judge.outcomes(j)
-        lawful = (LossSums(o.total.low, o.squares.low) for o in outcomes if o.is_single)
-        tied = list(self._fitting(row, lawful))
-        if tied and tied[0][1].holds:
+        tied = self._closest(row, judge.lawful_estimates(j))
+        if tied and tied[1].holds:
             note = "It follows from another choice among the ties in the folds' trees."
-            return [replace(result, notes=(note,)) for result in tied[0]]
-        if any(own[1].holds for own in self._fitting(row, self._of_rpart(k))):
+            return [replace(result, notes=(note,)) for result in tied]
+        if (own := self._closest(row, self._of_rpart(k))) and own[1].holds:
             return [r if r.holds else replace(r, slips=(_KNOWN,)) for r in reference]
         assert row.xerror
-        printed = row.xerror.interval.times(self._root * judge.weight)
-        is_open = any(not o.is_single and Interval(*o.total).meets(printed) for o in outcomes)
-        doubt = _OPEN_TIES if is_open or judge.is_incomplete else None
-        return [doubted(result, doubt) for result in (tied[0] if tied else reference)]
+        doubt = _OPEN_TIES if judge.is_open(j, row.xerror.interval.times(self._root)) else None
+        return [doubted(result, doubt) for result in tied or reference]
 
     def _against(self, row: CpRow, estimate: Estimate) -> list[Result]:
         assert row.xerror and row.xstd
@@ -85,12 +78,10 @@ class _CrossValidation:
             within(row.xstd, SquareRoot(estimate.se_squared / root**2), slack),
         ]
 
-    def _fitting(self, row: CpRow, totals: Iterable[LossSums]) -> Iterator[list[Result]]:
-        """The results under each total that gives xerror, first those that give xstd too."""
-        every = (self._against(row, Estimate.of(total, self._judge.weight)) for total in totals)
-        return iter(
-            sorted((own for own in every if own[0].holds), key=lambda own: not own[1].holds)
-        )
+    def _closest(self, row: CpRow, estimates: Iterable[Estimate]) -> list[Result]:
+        """The results under an estimate that gives xerror, and xstd too if any does; or none."""
+        every = (self._against(row, each) for each in estimates)
+        return max((own for own in every if own[0].holds), key=lambda own: own[1].holds, default=[])
 
     @cached_property
     def _folds(self) -> list[Fold]:
@@ -98,6 +89,8 @@ class _CrossValidation:
         case.alpha = self._alphas[-1]
         return [Fold(case, held) for held in self._judge.folds]
 
-    def _of_rpart(self, k: int) -> set[LossSums]:
+    def _of_rpart(self, k: int) -> list[Estimate]:
+        """What our model of rpart's defects gives for row k."""
         above = self._alphas[k - 1] if k else 100 * self._alphas[0]
-        return defective_totals(self._folds, enclose(SquareRoot(self._alphas[k] * above))[0])
+        totals = defective_totals(self._folds, enclose(SquareRoot(self._alphas[k] * above))[0])
+        return [Estimate.of(total, self._judge.weight) for total in totals]

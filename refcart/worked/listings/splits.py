@@ -58,9 +58,8 @@ class ListedSplit:
         """The cuts that the threshold may stand for, each with the threshold's result."""
         at, printed = self._at, self._condition.threshold
         # The best cut may be too narrow for the program, which then takes the best of the rest.
-        tied = (
-            cut for best in (at.best(), at.best_surely_tried()) if best for cut in best.candidates
-        )
+        bests = filter(None, (at.best(), at.best_surely_tried()))
+        tied = (cut for best in bests for cut in best.candidates)
         likely = list({cut.split: cut for cut in tied if cut.column == self._column}.values())
         if readings := [each for each in map(self._as_listed, likely) if each[1].holds]:
             yield from readings
@@ -178,8 +177,8 @@ class ListedSplit:
         return failed(replace(self._wrong(note), slips=(*self._likely_settings(sides),)), rank)
 
     def _wrong(self, note: str) -> Result:
-        best, columns = self._at.best(), self._at.case.table.columns
-        truth = best.candidates[0].split.condition(columns) if best else "no split"
+        best = self._at.best()
+        truth = self._at.condition(best.candidates[0].split) if best else "no split"
         return statement(False, truth, note)
 
     def _likely_settings(self, sides: tuple[Tally, Tally]) -> Iterator[Slip]:

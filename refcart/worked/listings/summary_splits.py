@@ -106,7 +106,7 @@ def _rank(at: NodeOptions, score: Any, ranking: Sequence[tuple[Any, Split]], ran
     """The k-th split of a list must be as good as the best split of the k-th best column."""
     if rank >= len(ranking) or score >= ranking[rank][0]:
         return Result(status="exact")
-    better = ranking[rank][1].condition(at.case.table.columns)
+    better = at.condition(ranking[rank][1])
     return statement(False, better, f"That is the better split for place {rank + 1} of this list.")
 
 
