@@ -19,7 +19,7 @@ class ExerciseRequest(PageRequest, frozen=True, kw_only=True):
     topic: str = "split"
     criterion: str = "gini"
     seed: str = ""
-    """With none, a fresh one is drawn."""
+    """If it is empty, a new seed is drawn."""
     answers: dict[str, str] = {}  # noqa: RUF012
 
 
@@ -42,7 +42,7 @@ def sheet(request: ExerciseRequest) -> dict[str, Any]:
 
 
 def marks(request: ExerciseRequest) -> dict[str, Any]:
-    """The right answers are left to the solution, so that a student can try again."""
+    """Mark the answers. The right ones are not revealed, so that a student can try again."""
     marked = _exercise(request).mark(request.answers)
     return {
         "total": f"{decimal_text(marked.total)} of {decimal_text(marked.out_of)} marks",

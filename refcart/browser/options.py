@@ -19,7 +19,7 @@ class PageOptions(NamedTuple):
     settings: FitSettingOptions
     folds: FoldOptions
     column: list[str] | None
-    """Those whose every candidate is listed, which abridged working suggests."""
+    """explain's --column, which abridged working tells the student to use."""
 
 
 def arguments(fields: Mapping[str, str | Sequence[str]], typed: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What all the jobs share: a request, and an error that knows its place on the page."""
+"""What all the jobs share: a request, and an error that names its field of the form."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -22,14 +22,14 @@ COMMANDS = {
     "explain": "Fit a table, and show every step of the calculation.",
     "predict": "Apply a saved tree to new rows.",
     "check": "Check printed numbers against exact ones.",
-    "exercise": "Set an exercise, with its solution and a marking scheme.",
-    "mark": "Mark a class's answers, and name each slip.",
+    "exercise": "Write an exercise, with its solution and a marking scheme.",
+    "mark": "Mark a class's answers, and name each mistake.",
     "audit": "Judge another program's tree against its data.",
-    "compare": "Find out whether a model and its conversion are the same function.",
+    "compare": "Check that a model and its conversion predict the same.",
     "verify": "Test a CART implementation on golden and generated cases.",
     "adapters": "List the bundled adapters, or print the path of one.",
     "conformance": "Verify several implementations, and tabulate the results.",
-    "golden": "Regenerate the golden files, or check that they are up to date.",
+    "golden": "Regenerate or check the golden files.",
 }
 
 FAILED = 2

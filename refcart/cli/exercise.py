@@ -1,6 +1,6 @@
 """`refcart exercise`"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,56 +9,53 @@ from typing import Annotated
 import typer
 
 from refcart import limits
-from refcart.cart.settings import task_of
 from refcart.cli.groups import OptionGroup
 from refcart.cli.options import TableOptions, option
 from refcart.cli.output import make_folder, print_lines, progress_bar, warn
-from refcart.errors import InputError, LimitError, unknown_name
+from refcart.errors import InputError, LimitError, one_of
 from refcart.formats.files import write_whole
 from refcart.formats.spreadsheets import csv_text, workbook_bytes
-from refcart.formats.tables import read_table
-from refcart.parallel import no_progress
-from refcart.render.document.handout import Handout
+from refcart.render.document.handout import FORMATS
 from refcart.render.exercises import Exercise
 from refcart.render.text import counted, safe
 from refcart.worked.exercises.generating import QuizRequest, generate_quiz
 
-_WRITERS: dict[str, tuple[str, Callable[[Handout], str]]] = {
-    "markdown": (".md", Handout.to_markdown),
-    "latex": (".tex", Handout.to_latex),
-    "html": (".html", Handout.to_html),
-    "text": (".txt", Handout.to_text),
-}
 _BLANK_ROWS = 500
 
-_sets = partial(option, "The exercise")
+_exercise = partial(option, "The exercise")
 _writes = partial(option, "What to write")
 
 
 @dataclass(frozen=True)
 class ExerciseOptions(OptionGroup):
-    seed: Annotated[int | None, _sets("S", "Repeat an exercise. By default it is fresh.")] = None
-    variants: Annotated[int, _sets("N", "Make N variants, each with its own numbers.", min=1)] = 1
+    seed: Annotated[int | None, _exercise("S", "The random seed. By default, a new one.")] = None
+    variants: Annotated[
+        int, _exercise("N", "Make N variants, each with its own numbers.", min=1)
+    ] = 1
     criterion: Annotated[
-        str | None, _sets("NAME", "gini, the default; entropy; or squared_error, for regression.")
+        str | None,
+        _exercise("NAME", "gini, the default; entropy; or squared_error, for regression."),
     ] = None
-    rows: Annotated[int | None, _sets("N", "The rows of the table, or those drawn from yours.")] = (
+    rows: Annotated[
+        int | None, _exercise("N", "How many rows to make up, or to draw from --data.")
+    ] = None
+    max_depth: Annotated[int | None, _exercise("N", "For the topic tree: the greatest depth.")] = (
         None
     )
-    max_depth: Annotated[int | None, _sets("N", "Stop the tree at this depth.")] = None
-    ties: Annotated[bool, _sets(None, "Make a choice tie. By default none does.", "--ties")] = False
-    precision: Annotated[int | None, _sets("N", "Decimal places to demand; usually 3.")] = None
-    data: Annotated[Path | None, _sets("FILE", "Use your own table. It needs --target.")] = None
+    ties: Annotated[bool, _exercise(None, "Include a tie. By default there is none.", "--ties")] = (
+        False
+    )
+    precision: Annotated[
+        int | None, _exercise("N", "The decimal places that answers need; usually 3.")
+    ] = None
+    data: Annotated[Path | None, _exercise("FILE", "Use your own table. It needs --target.")] = None
 
     def requests(self, topic: str, table: TableOptions) -> list[QuizRequest]:
         if self.variants > limits.EXERCISE_VARIANTS:
             raise LimitError(f"There may be {limits.EXERCISE_VARIANTS} variants at most.")
         own = None
         if self.data is not None:
-            task = task_of(self.criterion) if self.criterion else None
-            read = read_table(self.data, table.layout(), task, table.form())
-            warn(*read.warnings)
-            own = read.table
+            own = table.read(self.data, self.criterion or None).table
             if self.variants > 1 and topic != "1se" and self.rows in (None, own.n_rows):
                 raise InputError("Variants of your table need --rows, to draw fewer than it has.")
         elif table != TableOptions():
@@ -81,16 +78,17 @@ def command(
         _writes("FOLDER", "A new or empty folder. By default, TOPIC-SEED.", "--output", "-o"),
     ] = None,
     format: Annotated[
-        str, _writes("NAME", "That of the sheets: markdown, the default; latex, html or text.")
+        str, _writes("NAME", "The sheets' format: markdown (default), latex, html or text.")
     ] = "markdown",
-    moodle: Annotated[bool, _writes(None, "Write moodle.xml too.", "--moodle")] = False,
+    moodle: Annotated[
+        bool, _writes(None, "Also write a Moodle quiz, moodle.xml.", "--moodle")
+    ] = False,
 ) -> None:
-    """Set an exercise: write its question sheet, its table, the solution and a marking scheme.
+    """Write an exercise: its question sheet, its table, the solution and a marking scheme.
 
     Example: `refcart exercise pruning --variants 30 --format latex --output week5`
     """
-    if format not in _WRITERS:
-        raise unknown_name("format", format, _WRITERS)
+    one_of("format", format, FORMATS)
     requests = options.requests(topic, table)
     folder = output or Path(f"{topic}-{requests[0].seed}")
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
@@ -100,7 +98,7 @@ def command(
     exercises: list[Exercise] = []
     with progress_bar() as progress:
         for request in requests:
-            (progress or no_progress)("Setting", len(exercises), len(requests))
+            progress("Generating", len(exercises), len(requests))
             exercises.append(Exercise(generate_quiz(request)))
             variant = f"Variant {request.variant}: " if request.variant else ""
             warn(*(variant + warning for warning in exercises[-1].warnings))
@@ -121,7 +119,7 @@ def command(
 
 
 def _files(exercises: Sequence[Exercise], format: str) -> dict[str, str | bytes]:
-    suffix, write = _WRITERS[format]
+    suffix, write = FORMATS[format]
     files: dict[str, str | bytes] = {}
     for number, each in enumerate(exercises, 1):
         tag = f"-{number:0{len(str(len(exercises)))}}" if len(exercises) > 1 else ""

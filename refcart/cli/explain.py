@@ -22,26 +22,27 @@ from refcart.cli.options import (
 from refcart.cli.output import check_destinations, console, print_bytes
 from refcart.cli.pictures import PlotOptions
 from refcart.cli.sizes import warn_of_exact_path
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, one_of
 from refcart.formats.files import to_json, write_whole
+from refcart.render.document.handout import FORMATS
 from refcart.render.working import Explanation, explain
 from refcart.worked.checking import claims_keys
 
 _WRITERS: dict[str, Callable[[Explanation], str]] = {
-    "text": Explanation.to_text,
-    "markdown": Explanation.to_markdown,
-    "latex": Explanation.to_latex,
-    "html": Explanation.to_html,
+    **{name: write for name, (_, write) in FORMATS.items()},
     "json": lambda explanation: to_json(explanation.to_dict()),
 }
-_SUFFIXES = {".md": "markdown", ".tex": "latex", ".html": "html", ".json": "json"}
-_SUFFIXES |= {".markdown": "markdown", ".latex": "latex", ".htm": "html"}
+_SUFFIXES = {suffix: name for name, (suffix, _) in FORMATS.items()}
+_SUFFIXES |= {".json": "json", ".markdown": "markdown", ".latex": "latex", ".htm": "html"}
 
 _working = partial(option, "What to show")
+_writes = partial(option, "What to write")
 
 
 @dataclass(frozen=True)
 class WorkingOptions(OptionGroup):
+    """The arguments of `refcart.explain`."""
+
     stage: Annotated[
         list[str] | None,
         _working("NAME", "Only this stage: grow, prune, select or importances. Repeatable."),
@@ -54,58 +55,47 @@ class WorkingOptions(OptionGroup):
     ] = None
     column: Annotated[
         list[str] | None,
-        _working("COL", "List every candidate on this column, at the root or at --node."),
+        _working("COL", "List every candidate split on this column, at the root or at --node."),
     ] = None
     importances: Annotated[
         bool, _working(None, "Also work out each column's importance.", "--importances")
     ] = False
     multiway: Annotated[
-        bool, _working(None, "Work one split with a child for each level, as ID3.", "--multiway")
+        bool, _working(None, "Show one split with a child per category, as in ID3.", "--multiway")
     ] = False
     where: Annotated[
         list[str] | None,
         _working("CONDITION", "The rows for --multiway, as in 'outlook = sunny'. Repeatable."),
     ] = None
     full: Annotated[bool, _working(None, "Show everything, however long.", "--all")] = False
-    short: Annotated[bool, _working(None, "The short form, of about a page.", "--short")] = False
+    short: Annotated[bool, _working(None, "Shorten it to about a page.", "--short")] = False
     words: Annotated[
         str | None,
-        _working("NAME", "book (r, Δr; the default), course (Gini, gain), rpart or sklearn."),
+        _working(
+            "NAME", "The notation: book (r, Δr; default), course (Gini, gain), rpart or sklearn."
+        ),
     ] = None
     digits: Annotated[int, _working("N", "Significant digits of decimals; 6 by default.")] = 6
+
+
+@dataclass(frozen=True)
+class OutputOptions(OptionGroup):
     format: Annotated[
         str | None,
-        _working("NAME", "text, markdown, latex, html or json. --output's suffix is the default."),
+        _writes(
+            "NAME", "text, markdown, latex, html or json. By default, as --output's suffix says."
+        ),
     ] = None
     output: Annotated[
         Path | None,
-        _working("FILE", "Write a .txt, .md, .tex, .html or .json file.", "--output", "-o"),
+        _writes("FILE", "Write a .txt, .md, .tex, .html or .json file.", "--output", "-o"),
     ] = None
-
-    def explanation(self, subject: Any) -> Explanation:
-        return explain(
-            subject,
-            stage=self.stage,
-            node=self.node,
-            step=self.step,
-            column=self.column,
-            full=self.full,
-            digits=self.digits,
-            short=self.short,
-            words=self.words,
-            importances=self.importances,
-            multiway=self.multiway,
-            where=self.where,
-        )
 
     def format_name(self, json: bool) -> str:
         if json and self.format not in (None, "json"):
             raise InputError("Give --json or --format, not both.")
         by_suffix = _SUFFIXES.get(self.output.suffix.lower()) if self.output else None
-        name = "json" if json else self.format or by_suffix or "text"
-        if name not in _WRITERS:
-            raise unknown_name("format", name, _WRITERS)
-        return name
+        return one_of("format", "json" if json else self.format or by_suffix or "text", _WRITERS)
 
 
 def command(
@@ -117,6 +107,7 @@ def command(
         ),
     ],
     working: WorkingOptions,
+    writing: OutputOptions,
     plot: PlotOptions,
     table: TableOptions,
     settings: FitSettingOptions,
@@ -131,23 +122,23 @@ def command(
 
     Example: `refcart explain data.csv --target y --folds 10 --output solution.tex`
     """
-    format_name = working.format_name(json)
+    format_name = writing.format_name(json)
     check_destinations(
-        [working.output, plot.plot], [data, selection.validation], binary=[plot.plot]
+        [writing.output, plot.plot], [data, selection.validation], binary=[plot.plot]
     )
     plot.check()
     if data.suffix.lower() == ".toml":
         if plot.plot or selection != SelectionOptions():
             raise InputError("--plot, folds and a validation set need a table, not a claims file.")
-        explanation = working.explanation(_given_keys(data, file_keys(table, settings)))
+        explanation = explain(_given_keys(data, file_keys(table, settings)), **vars(working))
     else:
         _, fit = fit_file(data, table, settings, selection, work)
         if format_name == "json":
             warn_of_exact_path(fit, "`refcart fit --json --decimals`")
-        explanation = working.explanation(fit)
+        explanation = explain(fit, **vars(working))
         plot.draw(fit, working.node[0] if working.node else 0, working.column, working.words)
-    if working.output:
-        write_whole(working.output, _WRITERS[format_name](explanation))
+    if writing.output:
+        write_whole(writing.output, _WRITERS[format_name](explanation))
     elif format_name == "text":
         console().print(explanation, crop=False)
     else:

@@ -36,12 +36,21 @@ _shows = partial(option, "What to show")
 @dataclass(frozen=True)
 class ShowOptions(OptionGroup):
     ties: Annotated[bool, _shows(None, "Every split that ties for the best.", "--ties")] = False
-    links: Annotated[bool, _shows(None, "Link strengths g_k(t) at each step.", "--links")] = False
+    links: Annotated[bool, _shows(None, "Each node's g(t) at each pruning step.", "--links")] = (
+        False
+    )
     importances: Annotated[bool, _shows(None, "Each column's importance.", "--importances")] = False
-    surrogates: Annotated[bool, _shows(None, "Each split's surrogates.", "--surrogates")] = False
+    surrogates: Annotated[bool, _shows(None, "Each split's surrogate splits.", "--surrogates")] = (
+        False
+    )
     exact: Annotated[bool, _shows(None, "Every value exactly, however long.", "--exact")] = False
     decimals: Annotated[
-        bool, _shows(None, "With --json: round the long sums to 17 digits.", "--decimals")
+        bool,
+        _shows(
+            None,
+            "With --json: round the path, the selection and the importances to 17 digits.",
+            "--decimals",
+        ),
     ] = False
     show_depth: Annotated[int | None, _shows("N", "The tree down to this depth.", min=0)] = None
     everything: Annotated[bool, _shows(None, "Every node and step, however many.", "--all")] = False

@@ -1,15 +1,13 @@
 """`refcart mark`"""
 
 import re
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from refcart.cli.groups import OptionGroup
-from refcart.cli.options import Json, option
+from refcart.cli.options import Json, SheetOptions, option
 from refcart.cli.output import busy, check_destinations, make_folder, print_json, print_lines, warn
 from refcart.errors import InputError
 from refcart.formats.files import write_whole
@@ -20,23 +18,17 @@ from refcart.worked.marking.answer_sheet import MarkedClass, mark_class, read_sc
 
 _LONGEST_FILE_NAME = 50
 
-_reads = partial(option, "Reading the answers")
 _writes = partial(option, "What to write")
 _marks = partial(option, "Marking")
-
-
-@dataclass(frozen=True)
-class SheetOptions(OptionGroup):
-    encoding: Annotated[str | None, _reads("NAME", "Such as cp1252, if it is not UTF.")] = None
-    delimiter: Annotated[str | None, _reads("CHAR", "Between cells: a character, or tab.")] = None
-    header_line: Annotated[int | None, _reads("N", "The line that names the questions.")] = None
-    sheet: Annotated[str | None, _reads("NAME", "The sheet of a workbook.")] = None
 
 
 def command(
     scheme: Annotated[
         Path,
-        typer.Argument(metavar="SCHEME", help="A claims file, or a folder that `exercise` wrote."),
+        typer.Argument(
+            metavar="SCHEME",
+            help="A marking scheme (a claims file), or a folder that `exercise` wrote.",
+        ),
     ],
     answers: Annotated[
         Path,
@@ -51,14 +43,15 @@ def command(
         Path | None, _writes("FOLDER", "Write each student's feedback as a text file.")
     ] = None,
     precision: Annotated[
-        int | None, _marks("N", "The decimal places to demand, in place of the scheme's.")
+        int | None, _marks("N", "The decimal places that answers need. Overrides the scheme.")
     ] = None,
     follow_through: Annotated[
-        str | None, _marks("SHARE", "The credit for an answer that follows from a slip; 1 is full.")
+        str | None,
+        _marks("SHARE", "The share of the marks for correct work from an earlier mistake: 0 to 1."),
     ] = None,
     json: Json = False,
 ) -> int:
-    """Mark a sheet of answers, and tell each student which slip they made.
+    """Mark a sheet of answers, and tell each student what mistake they made.
 
     The sheet has a column for each question, headed by its id or its number. The exit status is 1
     if some student could not be marked.

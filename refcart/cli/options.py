@@ -58,8 +58,8 @@ _choosing = partial(option, "Choosing the tree")
 
 
 @dataclass(frozen=True)
-class FileOptions(OptionGroup):
-    """How to read a table file, where that cannot be detected."""
+class SheetOptions(OptionGroup):
+    """How to find the cells of a file, where that cannot be detected."""
 
     encoding: Annotated[
         str | None, _file("NAME", "The encoding, if not UTF-8 or UTF-16: cp1252, shift_jis, ...")
@@ -67,13 +67,20 @@ class FileOptions(OptionGroup):
     delimiter: Annotated[
         str | None, _file("CHAR", "The delimiter between cells: a character, tab or space.")
     ] = None
-    decimal: Annotated[str | None, _file("CHAR", "The decimal mark: a point or a comma.")] = None
     header_line: Annotated[
-        int | None, _file("N", "The line that names the columns, or 0 for none.")
+        int | None, _file("N", "The line that names the columns. For data with no header, 0.")
     ] = None
     sheet: Annotated[str | None, _file("NAME", "The sheet of a workbook.")] = None
+
+
+@dataclass(frozen=True)
+class FileOptions(SheetOptions):
+    """Also how to read the cells as values."""
+
+    decimal: Annotated[str | None, _file("CHAR", "The decimal mark: a point or a comma.")] = None
     na: Annotated[
-        list[str] | None, _file("TEXT", "Text that means missing. Replaces NA, ?, etc. Repeatable.")
+        list[str] | None,
+        _file("TEXT", "Text for a missing value, instead of NA, ? and the like. Repeatable."),
     ] = None
 
     def form(self, earlier: Reading | None = None) -> ReadOptions:
@@ -101,9 +108,11 @@ class TableOptions(FileOptions):
         list[str] | None, _columns("COL,...", "Split on only these columns, in this order.")
     ] = None
     drop: Annotated[list[str] | None, _columns("COL,...", "Leave these columns out.")] = None
-    as_numeric: Annotated[list[str] | None, _columns("COL,...", "Read these as numbers.")] = None
+    as_numeric: Annotated[
+        list[str] | None, _columns("COL,...", "Read these columns as numbers.")
+    ] = None
     as_categorical: Annotated[
-        list[str] | None, _columns("COL,...", "Read these as levels without an order.")
+        list[str] | None, _columns("COL,...", "Read these columns as unordered categories.")
     ] = None
     order: Annotated[
         list[str] | None,
@@ -126,6 +135,16 @@ class TableOptions(FileOptions):
             drop_missing_target=self.drop_missing_target,
         )
 
+    def read(
+        self, path: Path, criterion: str | None = None, fold_column: str | None = None
+    ) -> Data:
+        """Read the table and print its warnings. A `criterion` decides the target's kind."""
+        task = None if criterion is None else task_of(criterion)
+        with busy("Reading"):
+            data = read_table(path, self.layout(fold_column), task, self.form())
+        warn(*data.warnings)
+        return data
+
 
 def _order(text: str) -> tuple[str, list[str]]:
     name, equals, levels = text.partition("=")
@@ -140,7 +159,7 @@ class SettingOptions(OptionGroup):
     def __init__(self, like: str | None = None, **texts: str | None) -> None:
         self.like = like
         self.given: dict[str, Any] = {
-            name: _SHAPES[name][1](text) if name in _SHAPES else text
+            name: _STRUCTURED[name][1](text) if name in _STRUCTURED else text
             for name, text in texts.items()
             if text is not None
         }
@@ -154,9 +173,9 @@ class SettingOptions(OptionGroup):
                 help += f" One of {', '.join(CRITERIA)}. The default depends on the target."
             elif setting.default is not None:
                 help += f" The default is {setting.default}."
-            metavar = _SHAPES[name][0] if name in _SHAPES else "VALUE"
-            kind = Annotated[str | None, option("Settings", metavar, help)]
-            made.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind))
+            made.append(
+                _setting(name, _STRUCTURED[name][0] if name in _STRUCTURED else "VALUE", help)
+            )
         return made
 
 
@@ -165,10 +184,13 @@ class FitSettingOptions(SettingOptions):
 
     @classmethod
     def parameters(cls) -> list[Parameter]:
-        help = "rpart or sklearn: use that library's default settings and its words."
-        kind = Annotated[str | None, option("Settings", "LIBRARY", help)]
-        like = Parameter("like", Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        return [like, *super().parameters()]
+        help = "rpart or sklearn: use that library's default settings and its terms."
+        return [_setting("like", "LIBRARY", help), *super().parameters()]
+
+
+def _setting(name: str, metavar: str, help: str) -> Parameter:
+    kind = Annotated[str | None, option("Settings", metavar, help)]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
 
 
 def _items(text: str) -> list[str]:
@@ -188,11 +210,12 @@ def _matrix(text: str) -> list[list[str]]:
     return [_items(row) for row in text.split(";")]
 
 
-_SHAPES = {
+_STRUCTURED = {
     "class_weight": ("CLASS=W,...", _per_class),
     "priors": ("CLASS=P,...", _per_class),
     "loss": ("'0,1;5,0'", _matrix),
 }
+"""The metavar and the parser of each setting that is more than one value."""
 
 
 @dataclass(frozen=True)
@@ -222,7 +245,7 @@ class FoldOptions(OptionGroup):
 @dataclass(frozen=True)
 class SelectionOptions(FoldOptions):
     validation: Annotated[
-        Path | None, _choosing("FILE", "Choose by the risk on this table of held-out rows.")
+        Path | None, _choosing("FILE", "Choose the tree by its risk on these held-out rows.")
     ] = None
 
 
@@ -253,14 +276,10 @@ def fit_file(
     work: WorkOptions,
 ) -> tuple[Data, Fit]:
     """Read a table, print its warnings, fit it, and run any cross-validation or validation."""
-    criterion = settings.given.get("criterion")
-    layout, form = table.layout(selection.fold_column), table.form()
-    with busy("Reading"):
-        data = read_table(path, layout, None if criterion is None else task_of(criterion), form)
-    warn(*data.warnings)
+    data = table.read(path, settings.given.get("criterion"), selection.fold_column)
     validation = None
     if selection.validation is not None:
-        held_out = read_like(selection.validation, data.table, table.layout(), form)
+        held_out = read_like(selection.validation, data.table, table.layout(), table.form())
         warn(*held_out.warnings)
         validation = held_out.table
     given = {"criterion": default_criterion(data.table.task), **settings.given}

@@ -14,7 +14,7 @@ from rich.text import Text
 from refcart.cli.streams import tell
 from refcart.errors import InputError
 from refcart.formats.files import to_json
-from refcart.parallel import Progress
+from refcart.parallel import Progress, no_progress
 from refcart.render.text import WIDTH, safe
 
 _NOT_TEXT = re.compile(
@@ -83,7 +83,10 @@ def check_destinations(
 
 
 def _is_same_file(output: Path, other: Path) -> bool:
-    """A device, such as /dev/null, may be named twice. `-` is standard input."""
+    """Whether writing `output` would overwrite `other`, which is `-` for standard input.
+
+    A device, such as /dev/null, may be named twice.
+    """
     with suppress(OSError):
         status = os.fstat(0) if str(other) == "-" else other.stat()
         return os.path.samestat(output.stat(), status) and output.is_file()
@@ -106,16 +109,15 @@ def warn(*messages: str) -> None:
 def busy(label: str) -> Iterator[None]:
     """Show on a terminal that work of unknown length is going on."""
     with progress_bar() as progress:
-        if progress:
-            progress(label, 0, 0)
+        progress(label, 0, 0)
         yield
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress | None]:
-    """A `Progress` that draws on standard error, or None if that is not a terminal."""
+def progress_bar() -> Iterator[Progress]:
+    """A `Progress` that draws on standard error, if that is a terminal."""
     if not sys.stderr.isatty():
-        yield None
+        yield no_progress
         return
     from rich import progress as bars
 

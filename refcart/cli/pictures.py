@@ -21,7 +21,9 @@ class PlotOptions(OptionGroup):
     ] = None
     plot_kind: Annotated[
         str | None,
-        _picture("KIND", "tree (default), pruning, selection, decrease or partition."),
+        _picture(
+            "KIND", "What to draw: tree (default), pruning, selection, decrease or partition."
+        ),
     ] = None
     plot_column: Annotated[
         list[str] | None,
@@ -48,7 +50,7 @@ class PlotOptions(OptionGroup):
         columns: Sequence[str] | None = None,
         words: str | None = None,
     ) -> None:
-        """`columns` are used if --plot-column is not given."""
+        """Draw the picture, if one was asked for. `columns` stand in for --plot-column."""
         if self.plot is None:
             return
         from refcart.render.pictures import plot
@@ -62,5 +64,5 @@ class PlotOptions(OptionGroup):
             node=node,
             subtree=int(subtree) if subtree and subtree.isdecimal() else subtree,
             depth=self.plot_depth,
-            words=words or fit.like or "book",
+            words=words,
         )

@@ -93,5 +93,5 @@ def _fields(tree: Tree, leaf: Node, shares: bool) -> list[tuple[str, object]]:
 
 
 def _both(name: str, number: Fraction) -> list[tuple[str, object]]:
-    """The nearest double, which any program reads, and the fraction."""
+    """A number as two fields: the nearest double, which any program reads, and the fraction."""
     return [(name, nearest_double(number)), (f"{name} exact", exact_text(number))]

@@ -25,7 +25,7 @@ class Card:
     """The lines that stand out: the question, or what a leaf predicts."""
     fill: str | None
     """The colour behind a prediction. A question has none of its own."""
-    flow: float
+    share: float
     """Its share of the root's weight, which the line to it shows."""
     children: tuple[tuple[str, int], ...] = ()
     """Each answer, with the node that it leads to."""
@@ -38,15 +38,15 @@ class Card:
 
     @property
     def line_width(self) -> float:
-        """Of the line that leads to it, in points."""
-        return round(0.8 + 4.5 * self.flow, 2)
+        """The width of the line that leads to the card, in points."""
+        return round(0.8 + 4.5 * self.share, 2)
 
 
 @dataclass(frozen=True)
 class Drawing:
     title: str
     target: str
-    """A user's text, unlike `title` and `size`. It may be empty."""
+    """The target's name, or nothing. Unlike `title` and `size`, it is a user's text."""
     size: str
     cards: dict[int, Card]
     """By the node's index. The root is 0, and each card comes before its children."""

@@ -12,12 +12,12 @@ def of_class(index: int) -> str:
 
 
 def tint(colour: str, strength: float) -> str:
-    """From white at 0 to `colour` at 1."""
+    """Mix with white: a `strength` of 0 gives white, and 1 the colour itself."""
     return "#" + "".join(
         f"{round(255 - (255 - c) * strength):02x}" for c in bytes.fromhex(colour[1:])
     )
 
 
 def of_headline(fill: str | None) -> tuple[str, str]:
-    """The fill and the ink. Nothing else is as dark as a question."""
+    """The fill and the ink of a card's headline: a leaf's own colour, or dark for a question."""
     return (fill, INK) if fill else (QUESTION, PAPER)

@@ -9,7 +9,7 @@ from refcart.render.drawing.shapes import text_width
 
 
 def dot_source(drawing: Drawing) -> str:
-    """Node 3 has the id `node_3`, and the edge from 1 to 3 has the id `edge_1_3`."""
+    """Write the source. Node 3 has the id `node_3`, and its edge from node 1 `edge_1_3`."""
     head = [_cell(_text(drawing.heading, 16))]
     if drawing.legend:
         head.append(_cell(_chips(drawing.legend)))
@@ -34,7 +34,7 @@ def dot_source(drawing: Drawing) -> str:
 def _card(card: Card) -> str:
     fill, ink = of_headline(card.fill)
     headline = "<br/>".join(_text(each, 18, ink, bold=True) for each in card.headline)
-    band = _cell(headline, f'bgcolor="{fill}" cellpadding="5" {_room(card.headline, 18)}')
+    band = _cell(headline, f'bgcolor="{fill}" cellpadding="5" {_least_width(card.headline, 18)}')
     if card.children:
         # The answers are the two ends of the question, so no edge can cross them.
         yes, no = (
@@ -54,18 +54,18 @@ def _details(card: Card) -> Iterator[str]:
 
 
 def _faint(text: str) -> list[str]:
-    return [_cell(_text(text, 12, FAINT_INK), _room([text], 11))] if text else []
+    return [_cell(_text(text, 12, FAINT_INK), _least_width([text], 11))] if text else []
 
 
 def _chips(chips: Sequence[Chip]) -> str:
     cells = (
-        _cell(_text(text, 15, ink, bold), f'bgcolor="{fill}" {_room([text], 15)}')
+        _cell(_text(text, 15, ink, bold), f'bgcolor="{fill}" {_least_width([text], 15)}')
         for text, fill, ink, bold in chips
     )
     return _table(["".join(cells)], padding=2, spacing=2)
 
 
-def _room(lines: Sequence[str], size: int) -> str:
+def _least_width(lines: Sequence[str], size: int) -> str:
     """A cell's least width. An SVG may be shown in a wider font than Graphviz measured."""
     return f'width="{max(34, round(1.1 * max(text_width(each, size) for each in lines)) + 4)}"'
 

@@ -19,9 +19,9 @@ def levels(drawing: Drawing) -> list[list[int]]:
 
 
 def centres(drawing: Drawing, widths: Mapping[int, float], gap: float) -> dict[int, float]:
-    """Branches stand as close as they can, each parent midway above its children.
+    """The x of the centre of each card. The leftmost card starts at 0.
 
-    The leftmost card starts at 0.
+    Branches stand as close as they can, with each parent midway above its children.
     """
     outlines: dict[int, _Outline] = {}
     offsets: dict[int, float] = {}

@@ -18,7 +18,7 @@ def mermaid(drawing: Drawing) -> str:
 
 
 def _label(card: Card, answer: str | None) -> str:
-    """The answer heads the node that it leads to, since Mermaid would put it on the line."""
+    """A node's text. It starts with the answer, which Mermaid would otherwise put on the line."""
     chips = ", ".join(chip.text for chip in card.chips)
     details = filter(None, (card.heading, chips, card.impurity, card.hidden))
     small = (f"<small>{_text(each)}</small>" for each in details)
@@ -27,5 +27,5 @@ def _label(card: Card, answer: str | None) -> str:
 
 
 def _text(text: str) -> str:
-    """Signs that Mermaid might read as its own, as Markdown or as TeX go in by their codes."""
+    """Escape the signs that Mermaid might read as its own syntax, as Markdown or as TeX."""
     return re.sub(r"""["#$%&'*;<>@\[\\\]_`{|}~]|:(?! )""", lambda sign: f"#{ord(sign[0])};", text)

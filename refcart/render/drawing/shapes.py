@@ -17,7 +17,7 @@ _MARGIN, _GAP, _DROP, _STEM = 4, 8, 26, 9
 
 
 class Box(NamedTuple):
-    """`y` grows downwards."""
+    """A filled rectangle. `y` grows downwards."""
 
     x: float
     y: float
@@ -27,7 +27,7 @@ class Box(NamedTuple):
 
 
 class Label(NamedTuple):
-    """Centred on `x` and `y`."""
+    """Text that is centred on `x` and `y`."""
 
     x: float
     y: float
@@ -70,7 +70,7 @@ def sheet_of(drawing: Drawing) -> ShapeSheet:
 
 
 def text_width(text: str, size: int) -> float:
-    """Enough for bold DejaVu Sans, the widest font that a reader is likely to get."""
+    """A width that is enough for bold DejaVu Sans, the widest font that a reader may get."""
     return size * sum(map(_ems, text))
 
 
@@ -130,7 +130,7 @@ def _card(card: Card, x: float, top: float) -> Iterator[Shape]:
 
 
 def _chips(chips: Sequence[Chip], x: float, top: float, width: float) -> Iterator[Shape]:
-    """Side by side, stretched to `width`."""
+    """Draw chips side by side, stretched to `width`."""
     left = x - width / 2
     for (text, fill, ink, bold), least in zip(chips, _chip_widths(chips), strict=True):
         own = least + (width - _chips_width(chips)) / len(chips)

@@ -28,7 +28,7 @@ class ExerciseQuestion(NamedTuple):
 
 
 class Exercise:
-    """It shows itself as its question sheet."""
+    """An exercise, with its solution and its marking scheme. It prints as its question sheet."""
 
     def __init__(self, quiz: Quiz) -> None:
         self._quiz = quiz
@@ -76,7 +76,7 @@ class Exercise:
         return Handout(sheet.title(self._quiz), blocks)
 
     def mark(self, answers: Mapping[str, Any]) -> Marks:
-        """`answers` has what a student typed for each question's id."""
+        """Mark one student. `answers` has what they typed for each question's id."""
         return mark_student(self._scheme, answers)
 
     def to_toml(self) -> str:

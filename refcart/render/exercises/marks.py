@@ -46,12 +46,8 @@ def answer_rows(marked: MarkedClass) -> list[list[Any]]:
             each.feedback,
         ]
         for student in marked.students
-        for each in _answers(student)
+        for each in student.answers
     ]
-
-
-def _answers(student: Student) -> tuple[MarkedAnswer, ...]:
-    return student.marks.answers if student.marks else ()
 
 
 def feedback_lines(student: Student, everything: bool) -> Iterator[str]:
@@ -87,7 +83,7 @@ def summary_lines(marked: MarkedClass) -> Iterator[str]:
     slips = Counter(
         name
         for student in marked.students
-        for name in {slip.name: None for each in _answers(student) for slip in each.slips}
+        for name in {slip.name: None for each in student.answers for slip in each.slips}
     )
     if common := slips.most_common(_MOST_SLIPS_LISTED):
         yield f"Students by slip: {', '.join(f'{name} {count}' for name, count in common)}."
@@ -103,7 +99,7 @@ def marks_document(marked: MarkedClass) -> dict[str, Any]:
             "total": student.marks and exact_text(student.marks.total),
             "out_of": student.marks and exact_text(student.marks.out_of),
             "problem": student.problem or None,
-            "answers": list(map(_answer_document, _answers(student))),
+            "answers": list(map(_answer_document, student.answers)),
         }
         for student in marked.students
     ]

@@ -49,7 +49,7 @@ def _with_text(parent: Element, tag: str, text: str, **attributes: str) -> None:
 
 
 def _inert(text: str) -> str:
-    """A brace in a teacher's table must not open a gap."""
+    """Escape braces, so that one in a teacher's table cannot open a Cloze gap."""
     return text.replace("{", "&#123;")
 
 

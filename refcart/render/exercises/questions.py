@@ -11,7 +11,7 @@ _DECREASE_WORDS = {"gini": "decrease in the Gini index", "entropy": "information
 
 
 def _whole(text: object) -> Verbatim:
-    """A condition is never cut short."""
+    """Like `verbatim`, but never cut short."""
     return Verbatim(safe(text))
 
 

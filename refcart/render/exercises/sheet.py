@@ -56,7 +56,7 @@ def as_typed(printed: Any) -> str:
 
 
 def question_sheet(quiz: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterator[Block]:
-    """It does not show the seed, from which a student could make the solution."""
+    """The sheet for students. It omits the seed, from which they could make the solution."""
     yield heading(1, title(quiz))
     yield from statement(quiz)
     if quiz.request.topic == "pruning":
@@ -65,14 +65,14 @@ def question_sheet(quiz: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterato
     yield paragraph(
         f"Each is worth one mark. Give a number as a fraction, or to {quiz.precision} decimal "
         "places. ",
-        *_forms(quiz),
+        *_answer_formats(quiz),
     )
     for question, text in zip(scheme.questions, texts, strict=True):
         yield paragraph(f"{question.id}. ", text)
 
 
 def _tree_to_prune(fit: Fit) -> Drawing:
-    """Without impurities, which are not the risks that the questions are about."""
+    """Draw T_0 without its impurities, since the questions are about other risks."""
     tree = fit.subtree(0)
     drawing = tree_drawing(fit.unpruned, tree, "The tree", Words("course"), depth=tree.depth)
     return replace(
@@ -80,7 +80,7 @@ def _tree_to_prune(fit: Fit) -> Drawing:
     )
 
 
-def _forms(quiz: Quiz) -> list[Part]:
+def _answer_formats(quiz: Quiz) -> list[Part]:
     quantities = {claim["quantity"] for claim, _ in quiz.draft.asked}
     if "counts" in quantities:
         example = ", ".join(map(str, range(7, 7 + len(quiz.draft.fit.unpruned.classes))))
@@ -97,7 +97,7 @@ def _forms(quiz: Quiz) -> list[Part]:
 
 
 def statement(quiz: Quiz) -> Iterator[Block]:
-    """All that the questions rest on."""
+    """The data and the definitions that the questions need."""
     return {"split": _split, "tree": _tree, "pruning": _pruning, "1se": _se_rule}[
         quiz.request.topic
     ](quiz)
@@ -228,7 +228,11 @@ def _answer(question: SchemeQuestion) -> Part:
 
 
 def _working(quiz: Quiz) -> list[Block]:
-    """The short form works only some of the g(t), and no standard error, so those get the long."""
+    """The worked solution.
+
+    Pruning and selection get the long form, since the short one omits some g(t) and the standard
+    error.
+    """
     part, short = _WORKING[quiz.request.topic], quiz.topic.shows_table
     blocks = list(explain(quiz.draft.fit, short=short, words="course", **part).blocks)
     # Its opening describes the table and the settings, which the question sheet does better.

@@ -36,7 +36,10 @@ def literal() -> dict[str, Any]:
 
 
 def legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str], title: str) -> None:
-    """A legend of users' labels. Given directly, one that starts with `_` would be dropped."""
+    """Add a legend of users' labels.
+
+    They are set afterwards, since Matplotlib drops a label that starts with `_`.
+    """
     box = figure.legend(handles, ["label"] * len(handles), loc="outside right upper", title=title)
     box.get_title().set(**literal())
     for text, label in zip(box.get_texts(), labels, strict=True):

@@ -20,7 +20,7 @@ _STEPS = 24
 def label_boxes(
     figure: Figure, axes: Axes, boxes: Sequence[tuple[str, Bbox]], points: NDArray[np.float64]
 ) -> None:
-    """A label is turned upright if it must be, and left out if there is no room even so."""
+    """Label each box. A label is turned upright if it must be, or left out if it cannot fit."""
     figure.draw_without_rendering()  # The layout decides how large each box is.
     to_pixels = axes.transData
     pixels = to_pixels.transform(points)

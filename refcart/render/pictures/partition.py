@@ -39,7 +39,7 @@ _MARKERS = "os^Dv<>PX"  # One more than the colours, so that 72 classes differ.
 def partition_chart(
     sample: Sample, tree: Tree, plane: Sequence[int], title: str, notation: Notation
 ) -> Figure:
-    """Regions and rows are coloured by the first output."""
+    """Draw the tree's regions and the rows, both coloured by the first output."""
     figure, axes = new_chart(title, 5.2)
     target, rows = tree.targets[0], sample.rows[:: math.ceil(len(sample.rows) / _MOST_POINTS)]
     cells = [np.array(floats(sample.table.X[j][sample.rows].tolist())) for j in plane]
@@ -51,7 +51,7 @@ def partition_chart(
     scale = ScalarMappable(Normalize(y.min(), y.max()), "viridis")
     regions = list(_regions(tree, plane, whole))
     named = _fill(axes, regions, tree, scale, replace(notation, digits=4))
-    spots = [_spread(tree.columns[j], sample.table.X[j][rows].tolist(), j) for j in plane]
+    spots = [_jittered(tree.columns[j], sample.table.X[j][rows].tolist(), j) for j in plane]
     dots: dict[str, Any] = {"s": 30 if len(rows) < 200 else 7, "edgecolors": "black", "lw": 0.3}
     handles: list[Any] = []
     labels = [clipped(level, 24) for level in target.levels[:_MOST_IN_LEGEND]]
@@ -91,7 +91,7 @@ def _label_axis(axis: Any, column: Column) -> None:
         axis.set_ticks(indices, labels, **slant, **literal())
 
 
-def _spread(column: Column, cells: list[Any], seed: int) -> NDArray[np.float64]:
+def _jittered(column: Column, cells: list[Any], seed: int) -> NDArray[np.float64]:
     """Rows of one level are scattered a little, so that they do not hide each other."""
     spots = np.array(floats(cells))
     jitter = np.random.default_rng(seed).uniform(-0.3, 0.3, len(spots))
@@ -119,7 +119,7 @@ def _regions(tree: Tree, plane: Sequence[int], whole: _Region) -> Iterator[tuple
 
 
 def _intervals(split: Split, column: Column, side: int) -> list[_Interval]:
-    """Where the answer is `side`. A level that the node did not have is on neither."""
+    """The intervals of an axis that go to `side`. A level that the node lacked goes to neither."""
     if not column.levels:
         cut = math.inf if split.threshold == math.inf else floats([split.threshold or 0])[0]
         return [(-math.inf, cut) if side == LEFT else (cut, math.inf)]

@@ -48,7 +48,7 @@ def pruning_chart(path: Path, notation: Notation) -> Figure:
 
 
 def selection_chart(path: Path, selection: Selection, notation: Notation) -> Figure:
-    """[select.se-rule]"""
+    """Each tree's held-out risk against its size, with the k-SE limit [select.se-rule]."""
     how = "the validation set" if selection.folds is None else f"{selection.folds:,} folds"
     figure, axes = new_chart(f"Held-out risk on {how}, ± 1 SE")
     leaves = [step.leaves for step in path]

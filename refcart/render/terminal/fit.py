@@ -2,8 +2,9 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar
 
 from refcart.cart.fitting import Fit, pruning_alpha, tied_at
@@ -11,13 +12,13 @@ from refcart.cart.pruning.selection import Selection
 from refcart.cart.splits import Split
 from refcart.exact import Number, brief_text
 from refcart.formats.details import Details, importances
-from refcart.render.terminal.table import Cell, Lines, TableWriter, section
+from refcart.render.terminal.table import Cell, Lines, Row, TableWriter, section
 from refcart.render.terminal.tree import Outline, condition
 from refcart.render.text import clipped, counted
 
 _MOST_STEPS = 30
 _MOST_LISTED = 20
-"""Of the ties at one node, and of the links of one step."""
+"""The most ties that are listed at one node, and the most links at one step."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,10 @@ class FitView:
             yield from self._selection(fit.selection)
             chosen = fit.selection.chosen
             yield from self._outline(chosen).lines(f"The chosen tree, T_{chosen}", self.writer)
-        yield from self._what_hangs_on_ties()
-        yield from self.writer.ending()
+        yield from self._effects_of_ties()
+        yield from self.writer.footer()
 
-    def _what_hangs_on_ties(self) -> Lines:
+    def _effects_of_ties(self) -> Lines:
         heading = "Ties in the first tree above" if self.fit.selection else "Ties"
         yield ""
         yield from textwrap.wrap(
@@ -77,55 +78,65 @@ class FitView:
         wanted = {0, 1, 2, *range(count - 15, count), *(k + d for k in marked for d in (-1, 0, 1))}
         return sorted(k for k in wanted if 0 <= k < count)
 
-    def _by_step(self, headings: Sequence[str], rows: dict[int, list[Cell]]) -> Lines:
-        shown: list[list[Cell]] = []
-        for k, row in rows.items():
-            if k and k - 1 not in rows:
-                shown.append(["⋮", *[""] * (len(headings) + 1)])
-            shown.append([str(k), f"{self.fit.path[k].leaves:,}", *row])
-        yield from self.writer.table([">k", ">leaves", *headings], shown)
-        if hidden := len(self.fit.path) - len(rows):
+    def _by_step(self, cells: Callable[[int], Row]) -> Lines:
+        """A table with a row for each step that is shown, and dots where some are left out."""
+        steps, rows = self._steps(), list[Row]()
+        for before, k in pairwise([-1, *steps]):
+            if k > before + 1:
+                rows.append({**dict.fromkeys(rows[0], ""), ">k": "⋮"})
+            rows.append({">k": str(k), ">leaves": f"{self.fit.path[k].leaves:,}", **cells(k)})
+        yield from self.writer.table(rows)
+        if hidden := len(self.fit.path) - len(steps):
             yield self.writer.hint(f"{counted(hidden, 'tree')} not shown", "--all")
 
     def _path(self) -> Lines:
         path = self.fit.path
         risk = self.fit.settings.pruning_criterion
         yield from section(f"The pruning path, by {risk} risk: {counted(len(path), 'tree')}")
-        rows: dict[int, list[Cell]] = {
-            k: [path[k].alpha, path.over_root_risk(path[k].alpha), path.step_risks.deferred(k)]
-            for k in self._steps()
-        }
-        yield from self._by_step(["α_k", "cp", "R(T_k)"], rows)
+        yield from self._by_step(
+            lambda k: {
+                "α_k": path[k].alpha,
+                "cp": path.over_root_risk(path[k].alpha),
+                "R(T_k)": path.step_risks.deferred(k),
+            }
+        )
 
     def _selection(self, selection: Selection) -> Lines:
         how = f"{selection.folds}-fold cross-validation" if selection.folds else "a validation set"
         yield from section(f"Choosing by {how}, with {self.fit.settings.held_out_loss} loss")
         path, best, chosen = self.fit.path, selection.best, selection.chosen
-        rows: dict[int, list[Cell]] = {}
-        for k in self._steps():
+
+        def cells(k: int) -> Row:
+            risk, se = selection.risk_and_se(k)
             marks = ", ".join(name for name, j in (("best", best), ("chosen", chosen)) if j == k)
-            rows[k] = [
-                path.over_root_risk(path[k].alpha),
-                *selection.risk_and_se(k),
-                f"← {marks}" if marks else "",
-            ]
-        risk = "R_cv" if selection.folds else "held-out risk"
-        yield from self._by_step(["cp", risk, "SE", ""], rows)
+            return {
+                "cp": path.over_root_risk(path[k].alpha),
+                "R_cv" if selection.folds else "held-out risk": risk,
+                "SE": se,
+                "": marks and f"← {marks}",
+            }
+
+        yield from self._by_step(cells)
         k_se = brief_text(selection.se_rule)
         yield f"T_{chosen} is the smallest tree within {k_se} SE of the best."
 
     def _links(self) -> Lines:
         path = self.fit.path
-        headings = [">node", "R(t)", "R(branch)", ">leaves", "g_k(t)", ""]
         for k in self._steps()[:-1]:
             links = sorted(path[k].links, key=lambda link: link.strength)
             yield from section(f"The links of T_{k}, weakest first")
-            rows: list[list[Cell]] = []
-            for link in links[: self._most]:
-                mark = "← pruned" if link.strength == path[k + 1].alpha else ""
-                numbers = link.risk, link.branch_risk, f"{link.leaves:,}", link.strength
-                rows.append([str(link.node), *numbers, mark])
-            yield from self.writer.table(headings, rows)
+            rows: list[Row] = [
+                {
+                    ">node": str(link.node),
+                    "R(t)": link.risk,
+                    "R(branch)": link.branch_risk,
+                    ">leaves": f"{link.leaves:,}",
+                    "g_k(t)": link.strength,
+                    "": "← pruned" * (link.strength == path[k + 1].alpha),
+                }
+                for link in links[: self._most]
+            ]
+            yield from self.writer.table(rows)
             yield from _more(len(links) - len(rows))
 
     def _ties(self, tree: Outline) -> Lines:
@@ -141,14 +152,14 @@ class FitView:
 
     def _surrogates(self, tree: Outline) -> Lines:
         yield from section("Surrogates: where each sends rows left")
-        rows: list[list[Cell]] = []
+        rows: list[Row] = []
         for index, split in tree.splits().items():
+            blank: Row = {">node": str(index), "surrogate": "", "agreement": "", "adjusted": ""}
             for each in split.surrogates:
-                text = self._condition(each.split)
-                rows.append([str(index), text, each.agreement, each.adjusted])
-            rows.append([str(index), f"the rest go {split.missing}", "", ""])
-        headings = [">node", "surrogate", "agreement", "adjusted"]
-        yield from self.writer.table(headings, rows) if rows else ["None: the tree has no split."]
+                numbers = {"agreement": each.agreement, "adjusted": each.adjusted}
+                rows.append({**blank, "surrogate": self._condition(each.split), **numbers})
+            rows.append(blank | {"surrogate": f"the rest go {split.missing}"})
+        yield from self.writer.table(rows) if rows else ["None: the tree has no split."]
 
     def _importances(self) -> Lines:
         yield from section("Importance of the columns")
@@ -156,6 +167,7 @@ class FitView:
         yield from self._by_column(kinds, kinds["decrease"])
 
     def _swaps(self) -> str:
+        """Say whether a tie could change the order of importance."""
         swaps, columns = self.fit.importance_swaps(), self.fit.table.columns
         if swaps is None:
             return "A tie could change which splits are kept, and so the order of importance."
@@ -169,11 +181,15 @@ class FitView:
         return "No tie can change the order of importance."
 
     def _by_column(self, cells: Mapping[str, Sequence[Cell]], ranking: Sequence[Number]) -> Lines:
-        """The most important column first."""
+        """A table with a row for each column, the greatest in `ranking` first."""
         columns = self.fit.table.columns
         order = sorted(range(len(columns)), key=ranking.__getitem__, reverse=True)
-        rows = [[clipped(columns[j].name, 40), *(own[j] for own in cells.values())] for j in order]
-        return self.writer.table(["column", *cells], rows)
+        return self.writer.table(
+            [
+                {"column": clipped(columns[j].name, 40), **{h: own[j] for h, own in cells.items()}}
+                for j in order
+            ]
+        )
 
     def _condition(self, split: Split) -> str:
         return condition(split, self.fit.table.columns, exact=self.writer.exact)

@@ -16,6 +16,8 @@ from refcart.render.text import WIDTH, aligned, clipped, number_text
 
 Lines: TypeAlias = Iterator[str | Text]
 Cell: TypeAlias = str | Number
+Row: TypeAlias = dict[str, Cell]
+"""The cells of one row, by heading."""
 
 _SHORT_FRACTION = 9
 _SHORT_CLOSED_FORM = 16
@@ -24,43 +26,44 @@ _LEAST_CLIPPED = 16
 
 @dataclass
 class TableWriter:
-    """With `exact`, every number is given exactly, and a long form goes into a footnote."""
+    """Writes the tables of one report, and remembers what its footer must say.
+
+    With `exact`, every number is given exactly, and a long form goes into a footnote.
+    """
 
     width: int = WIDTH
     exact: bool = False
     is_command: bool = True
     """Whether options can be suggested."""
-    abridged: bool = False
+    has_rounded: bool = False
     """Whether some number was shown only as a rounded decimal."""
     notes: dict[str, int] = field(default_factory=dict)
 
-    def table(
-        self, headings: Sequence[str], rows: Sequence[Sequence[Cell]], optional: Sequence[str] = ()
-    ) -> Lines:
-        """Each number as a decimal, and as a fraction too if that is short.
+    def table(self, rows: Sequence[Row], optional: Sequence[str] = ()) -> Lines:
+        """Write each number as a decimal, and as a fraction too if that is short.
 
         A heading that starts with `>` aligns its column to the right. Empty columns are left out.
         To fit the width, the `optional` ones go, then the fractions, and then the middle of text.
         """
-        filled = [j for j in range(len(headings)) if any(_is_filled(row[j]) for row in rows)]
-        needed = [j for j in filled if headings[j] not in optional]
+        filled = [head for head in rows[0] if any(_is_filled(row[head]) for row in rows)]
+        needed = [head for head in filled if head not in optional]
 
         @cache
-        def cells(j: int, fractions: bool) -> list[str]:
+        def cells(head: str, fractions: bool) -> list[str]:
             if fractions:
-                return [self.cell(row[j]) for row in rows]
-            pairs = zip(rows, cells(j, True), strict=True)
-            return [text if text[:1] == "≈" else self.cell(row[j], False) for row, text in pairs]
+                return [self.cell(row[head]) for row in rows]
+            pairs = zip(rows, cells(head, True), strict=True)
+            return [text if text[:1] == "≈" else self.cell(row[head], False) for row, text in pairs]
 
         for shown, fractions in ((filled, True), (needed, True), (filled, False), (needed, False)):
-            texts = [[headings[j].removeprefix(">"), *cells(j, fractions)] for j in shown]
+            texts = [[head.removeprefix(">"), *cells(head, fractions)] for head in shown]
             widths = [max(map(cell_len, column)) for column in texts]
             if self.exact or sum(widths) + 2 * (len(widths) - 1) <= self.width:
                 break
         else:
             self._narrow(texts, widths)
-        self.abridged |= any(text.startswith("≈") for column in texts for text in column)
-        sides = "".join(">" if headings[j].startswith(">") else "<" for j in shown)
+        self.has_rounded |= any(text.startswith("≈") for column in texts for text in column)
+        sides = "".join(">" if head.startswith(">") else "<" for head in shown)
         first, *others = aligned(zip(*texts, strict=True), sides)
         yield Text(first, "dim")
         yield from others
@@ -86,11 +89,11 @@ class TableWriter:
     def hint(self, fact: str, options: str) -> str:
         return f"{fact}: use {options}." if self.is_command else f"{fact}."
 
-    def ending(self) -> Lines:
+    def footer(self) -> Lines:
         if self.notes:
             yield from section("Exact forms")
             yield from (f"[{mark}] {exact}" for exact, mark in self.notes.items())
-        elif self.abridged and self.is_command:
+        elif self.has_rounded and self.is_command:
             yield ""
             yield Text("A value with only ≈ is rounded. --exact gives them all exactly.", "dim")
 

@@ -11,20 +11,9 @@ from refcart.cart.tree import Node, Tree
 from refcart.data.table import Column
 from refcart.exact import brief_text, decimal_text, exact_text, simplify
 from refcart.exact.text import ending_decimal, short_form
-from refcart.render.terminal.table import Cell, Lines, TableWriter, joined, section
+from refcart.render.terminal.table import Cell, Lines, Row, TableWriter, joined, section
 from refcart.render.text import EXACT_WIDTH, clipped, counted, depth_that_fits, safe
 
-_HEADINGS = (
-    ">node",
-    "",
-    ">n",
-    "weight",
-    "value",
-    "its share",
-    "impurity",
-    "R(t)",
-    "ΔR, or why a leaf",
-)
 _BRANCHES: list[tuple[Side, str, str]] = [("left", "├", "│ "), ("right", "└", "  ")]
 _MOST_INDENTS = 12
 _CONDITION_WIDTH = 60
@@ -47,14 +36,14 @@ class Outline:
     def __init__(
         self, tree: Tree, step: Step | None, depth: float | None, exact: bool = False
     ) -> None:
-        """Nodes below `depth` are not shown. With no `depth`, about one screen of them is."""
+        """Show the nodes down to `depth`, or by default as many as fit about one screen."""
         self.tree, self._step, self._exact = tree, step, exact
         self.depth = depth_that_fits(self._children) if depth is None else depth
         walk = tree.walk(_OutlineRow(0, "root", ""), self._rows_below)
         self._labels = {index: row.label for index, row in walk}
 
     def splits(self) -> dict[int, Split]:
-        """Of the nodes that are shown."""
+        """The splits of the nodes that are shown."""
         splits = ((index, self.tree.nodes[index].split) for index in self._labels)
         return {index: split for index, split in splits if split and self._children(index)}
 
@@ -64,12 +53,9 @@ class Outline:
         nodes = {index: self.tree.nodes[index] for index in self._labels}
         weighted = any(node.weight != node.n for node in nodes.values())
         rows = [self._cells(index, node, weighted) for index, node in nodes.items()]
-        yield from writer.table(self._headings(), rows, optional=("weight", "its share", "R(t)"))
+        yield from writer.table(rows, optional=("weight", "its share", "R(t)"))
         if hidden := 2 * leaves - 1 - len(rows):
             yield writer.hint(f"{hidden:,} deeper nodes not shown", "--show-depth N or --all")
-
-    def _headings(self) -> Sequence[str]:
-        return _HEADINGS
 
     def _children(self, index: int) -> tuple[int, ...]:
         children = self.tree.nodes[index].children
@@ -87,15 +73,29 @@ class Outline:
             label = f"{indent}{branch} {asked}{more}"
             yield _OutlineRow(child, label, (row.rails + rail)[: 2 * _MOST_INDENTS])
 
-    def _cells(self, index: int, node: Node, weighted: bool) -> list[Cell]:
+    def _cells(self, index: int, node: Node, weighted: bool) -> Row:
         last: Cell = f"leaf: {node.stop or 'pruned'}"
         if children := self._children(index):
             left, right = (self.tree.nodes[child].risk for child in children)
             last = simplify(node.risk - left - right)
-        numbers = [node.weight if weighted else "", *self._value(node), node.impurity, node.risk]
-        return [str(index), self._labels[index], f"{node.n:,}", *numbers, last]
+        value, share = self._value(node)
+        return {
+            **self._first_cells(index, "", ">n"),
+            "weight": node.weight if weighted else "",
+            "value": value,
+            "its share": share,
+            "impurity": node.impurity,
+            "R(t)": node.risk,
+            "ΔR, or why a leaf": last,
+        }
+
+    def _first_cells(self, index: int, split: str, rows: str) -> Row:
+        """The node's number, its condition and its rows, under these headings."""
+        n = self.tree.nodes[index].n
+        return {">node": str(index), split: self._labels[index], rows: f"{n:,}"}
 
     def _value(self, node: Node) -> list[Cell]:
+        """The node's prediction, and the share of the predicted class if there is just one."""
         targets = self.tree.targets
         if len(targets) > 1:
             if self._exact and not targets[0].levels:
@@ -110,7 +110,7 @@ class Outline:
 def condition(
     split: Split, columns: Sequence[Column], side: Side = "left", exact: bool = False
 ) -> str:
-    """One side of a split. A threshold is a decimal, and is rounded only if that is long."""
+    """The condition of one side. Its threshold is a decimal, rounded only if it is long."""
     text, threshold = split.condition(columns, side), split.threshold
     if columns[split.column].kind != "numeric" or not isinstance(threshold, Fraction):
         return clipped(text, _CONDITION_WIDTH + len(columns[split.column].name))

@@ -87,7 +87,7 @@ class CardMaker:
             impurity=f"{self._impurity} {self._stated(node.impurity)}",
             headline=_wrapped(question or self._prediction(node)),
             fill=None if question else self._fill(node),
-            flow=float(node.weight / self._weight),
+            share=float(node.weight / self._weight),
         )
 
     def _first(self, of_outputs: Any) -> Any:

@@ -15,6 +15,12 @@ from refcart.worked.exercises.numbers import plain_number
 CLEAR_MARGIN = Fraction(1, 250)
 """Rounding to three places cannot change the order of two numbers that are this far apart."""
 
+_AS_SUMS = {
+    "impurity": "sum_of_squares",
+    "split_impurity": "split_sum_of_squares",
+    "decrease": "between_sum_of_squares",
+}
+
 
 class UnsuitableTable(Exception):
     """The topic cannot be set on this table; the message says why."""
@@ -28,22 +34,29 @@ class QuizDraft:
     asked: list[tuple[dict[str, Any], Any]] = field(default_factory=list)
     """Each claim, and its answer."""
     keys: dict[str, Any] = field(default_factory=dict)
-    """For the top of the scheme."""
+    """Further keys for the top of the scheme."""
     choices: dict[int, list[str]] = field(default_factory=dict)
     """What a multiple-choice form offers, by the question's index."""
     steps: list[Number] = field(default_factory=list)
     """Numbers that a student meets on the way."""
     has_tie: bool = False
     is_clear: bool = True
-    """Whether each choice is won by a clear margin, and the problem is no trivial one."""
+    """Whether each choice is won by a clear margin, and the problem is not trivial."""
 
     def ask(self, quantity: str, answer: Any, choices: Sequence[object] = (), **keys: Any) -> None:
         if choices:
             self.choices[len(self.asked)] = list(map(str, choices))
         self.asked.append(({"quantity": quantity, **keys}, answer))
 
+    def ask_impurity(self, quantity: str, value: Exact, n: int, **keys: Any) -> None:
+        """Ask for an impurity over `n` rows, or in regression for the sum of squares behind it."""
+        if self.has_classes:
+            self.ask(quantity, value, **keys)
+        else:
+            self.ask(_AS_SUMS[quantity], value * n, **keys)
+
     def compare(self, values: Sequence[Any]) -> None:
-        """A choice of the least of `values`."""
+        """Record whether the least of `values` is tied, and whether it wins by a clear margin."""
         least = min(values)
         self.has_tie |= values.count(least) > 1
         self.is_clear &= all(value == least or value >= least + CLEAR_MARGIN for value in values)
@@ -72,6 +85,7 @@ def measure(node: Summary) -> Exact:
 
 
 def cell_text(column: Column, cell: Any) -> str | int:
+    """A cell as the question sheet and the scheme give it."""
     value = column.levels[int(cell)] if column.levels else cell
     if isinstance(value, str | bool):
         return str(value)

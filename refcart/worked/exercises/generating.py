@@ -14,7 +14,7 @@ from refcart import limits
 from refcart.cart.fitting import Fit, fit_table
 from refcart.cart.settings import Settings, criterion_named, default_criterion, task_of
 from refcart.data.table import Table, Task, is_missing
-from refcart.errors import InputError, LimitError, unknown_name
+from refcart.errors import InputError, LimitError, one_of
 from refcart.exact.real import Real
 from refcart.worked.claims_file import ClaimsFile, read_table_of
 from refcart.worked.exercises.draft import QuizDraft, UnsuitableTable, cell_text
@@ -42,15 +42,11 @@ class QuizRequest:
     ties: bool = False
     precision: int | None = None
     table: Table | None = None
-    """The teacher's own."""
+    """The teacher's own table, if it is not to be made up."""
 
     def __post_init__(self) -> None:
-        for what, name, known in (
-            ("topic", self.topic, TOPICS),
-            ("criterion", self.criterion, CRITERIA),
-        ):
-            if not isinstance(name, str) or name not in known:
-                raise unknown_name(what, name, known)
+        one_of("topic", self.topic, TOPICS)
+        one_of("criterion", self.criterion, CRITERIA)
         least = {"seed": 0, "variant": 1, "rows": _FEWEST_ROWS, "max_depth": 1, "precision": 1}
         for name, lowest in least.items():
             value = getattr(self, name)
@@ -154,7 +150,7 @@ def _table_keys(rows: CellsByColumn, own: Table | None) -> dict[str, Any]:
 
 
 def generate_quiz(request: QuizRequest) -> Quiz:
-    """The first table without a fault, or else the one whose faults matter least."""
+    """Draw tables until one has no fault, or else keep the one whose faults matter least."""
     random = Random(f"{request.topic} {request.seed} {request.variant or 1}")
     best: tuple[tuple[bool, ...], str, CellsByColumn, QuizDraft] | None = None
     reason = ""
@@ -182,7 +178,10 @@ def _numbers(draft: QuizDraft) -> list[Any]:
 
 
 def _faults(request: QuizRequest, draft: QuizDraft) -> tuple[bool, ...]:
-    """From the one that matters most. A teacher's numbers are as they are."""
+    """Whether the ties are not as asked, a choice is unclear, and a number is awkward.
+
+    The most serious comes first. The numbers of a teacher's table are never held against it.
+    """
     is_summed = request.task == "regression" and TOPICS[request.topic].shows_table
     # Sums of squares seldom tie, so a search for a tie must be less choosy.
     places = 1 if is_summed and not request.ties else 3
@@ -200,7 +199,7 @@ def _warnings(request: QuizRequest, faults: tuple[bool, ...]) -> list[str]:
     messages = (
         ties,
         "" if request.table else "A choice is close or trivial. Try another number of rows.",
-        "Not every number is friendly. Try another number of rows.",
+        "Some numbers are awkward to work by hand. Try another number of rows.",
     )
     return [message for message, fault in zip(messages, faults, strict=True) if fault and message]
 
@@ -232,7 +231,7 @@ def _fitted(request: QuizRequest, rows: CellsByColumn, random: Random) -> Fit:
 
 
 def _fit(request: QuizRequest, rows: CellsByColumn, random: Random) -> Fit:
-    """The table is read as the scheme will read it."""
+    """Fit the rows, read just as the scheme will read them."""
     file = read_table_of(ClaimsFile, _table_keys(rows, request.table))
     table = Source(file, Path()).table(request.task)
     given = {"criterion": request.criterion, **TOPICS[request.topic].settings[request.task]}
@@ -243,7 +242,7 @@ def _fit(request: QuizRequest, rows: CellsByColumn, random: Random) -> Fit:
 
 
 def _make_means_whole(fit: Fit, targets: list[Any], random: Random) -> None:
-    """Add 1 to a few targets of each leaf."""
+    """Make each leaf's mean a whole number, by adding 1 to a few of its targets."""
     for node in fit.unpruned.nodes:
         if node.is_leaf:
             rows = node.measured.rows.tolist()

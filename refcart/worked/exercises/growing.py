@@ -42,11 +42,10 @@ def one_split(draft: QuizDraft, random: Random) -> None:
         )
     draft.compare(losses)
     draft.is_clear &= all(losses)
-    own = "impurity" if draft.has_classes else "sum_of_squares"
     draft.steps += [] if draft.has_classes else [root.value]
-    draft.ask(own, measure(root))
+    draft.ask_impurity("impurity", root.impurity, root.n)
     for each in splits:
-        _ask_about_split(draft, each.split, own)
+        _ask_about_split(draft, each.split)
     names = [sample.table.columns[each.column].name for each in splits]
     among, winner = [draft.condition(each.split) for each in splits], losses.index(min(losses))
     if len(set(names)) == len(names):
@@ -68,7 +67,7 @@ def _splits_to_compare(draft: QuizDraft) -> list[Candidate]:
     return [each for each in every if each in ranked[:_MOST_CUTS_COMPARED]]
 
 
-def _ask_about_split(draft: QuizDraft, split: Split, own: str) -> None:
+def _ask_about_split(draft: QuizDraft, split: Split) -> None:
     sample, root = draft.fit.sample, draft.fit.unpruned.root.measured
     children = [Summary(sample, rows) for rows in split.divide(sample.table.X, root.rows)]
     sides = dict(
@@ -80,13 +79,10 @@ def _ask_about_split(draft: QuizDraft, split: Split, own: str) -> None:
         else:
             draft.ask("mean", child.value, where=where)
     for where, child in sides.items():
-        draft.ask(own, measure(child), where=where)
+        draft.ask_impurity("impurity", child.impurity, child.n, where=where)
     weighted = formulas.total(*(child.risk for child in children))
-    scale = 1 if draft.has_classes else root.n
-    names = "split_impurity", "decrease"
-    names = names if draft.has_classes else ("split_sum_of_squares", "between_sum_of_squares")
-    draft.ask(names[0], weighted * scale, split=draft.condition(split))
-    draft.ask(names[1], (root.risk - weighted) * scale, split=draft.condition(split))
+    for quantity, value in (("split_impurity", weighted), ("decrease", root.risk - weighted)):
+        draft.ask_impurity(quantity, value, root.n, split=draft.condition(split))
     draft.is_clear &= bool(weighted) and min(child.n for child in children) > 1
 
 
@@ -95,17 +91,14 @@ def whole_tree(draft: QuizDraft, random: Random) -> None:
     if not (tree.root.split and tree.root.children):
         raise UnsuitableTable("No split lowers the impurity of these rows.")
     for node in tree.nodes:
-        _look_at_node(draft, node)
+        _check_clarity(draft, node)
     draft.is_clear &= 3 + draft.has_classes <= tree.n_leaves <= 5 or bool(sample.settings.max_depth)
     children = [tree.nodes[child] for child in tree.root.children]
     gain = formulas.total(tree.root.risk, *(-child.risk for child in children))
     offered = [draft.condition(each.split) for each in _all_candidates(sample, sample.rows)]
-    draft.ask("impurity" if draft.has_classes else "sum_of_squares", measure(tree.root.measured))
+    draft.ask_impurity("impurity", tree.root.impurity, tree.root.n)
     draft.ask("best_split", draft.condition(tree.root.split), offered)
-    if draft.has_classes:
-        draft.ask("decrease", gain, node=0)
-    else:
-        draft.ask("between_sum_of_squares", gain * tree.root.n, node=0)
+    draft.ask_impurity("decrease", gain, tree.root.n, node=0)
     if inner := [child for child in children if child.split]:
         child = max(inner, key=lambda each: each.n)
         _ask_about_child(draft, child, offered, random)
@@ -122,7 +115,7 @@ def whole_tree(draft: QuizDraft, random: Random) -> None:
     _ask_for_predictions(draft, random)
 
 
-def _look_at_node(draft: QuizDraft, node: Node) -> None:
+def _check_clarity(draft: QuizDraft, node: Node) -> None:
     sample, rows = draft.fit.sample, node.measured.rows
     draft.steps += [measure(node.measured), *([] if draft.has_classes else [node.value])]
     if node.split:
@@ -135,7 +128,7 @@ def _look_at_node(draft: QuizDraft, node: Node) -> None:
 
 
 def _ask_about_child(draft: QuizDraft, child: Node, offered: list[str], random: Random) -> None:
-    """The child is named by a row, since naming its condition would give the root's away."""
+    """Ask for a child's split. A row names the child, since its condition is an answer."""
     assert child.split
     sample, rows = draft.fit.sample, child.measured.rows
     answer = draft.condition(child.split)
@@ -145,13 +138,15 @@ def _ask_about_child(draft: QuizDraft, child: Node, offered: list[str], random: 
 
 
 def _ask_for_predictions(draft: QuizDraft, random: Random) -> None:
-    """Of two new rows, in different leaves if it can be. Neither lies in a gap between values."""
+    """Ask about two rows, new ones and in different leaves if possible."""
     table, tree = draft.fit.table, draft.fit.unpruned
     by_leaf: dict[int, tuple[bool, dict[str, Any]]] = {}
     known = set(zip(*(cells.tolist() for cells in table.X), strict=True))
     for _ in range(30):
         cells = [random.choice(column.tolist()) for column in table.X]
-        if (leaf := _sure_leaf(draft.fit, cells)) is not None and not by_leaf.get(leaf, [False])[0]:
+        if (leaf := _unambiguous_leaf(draft.fit, cells)) is not None and not by_leaf.get(
+            leaf, [False]
+        )[0]:
             pairs = zip(table.columns, cells, strict=True)
             row = {column.name: cell_text(column, cell) for column, cell in pairs}
             by_leaf[leaf] = tuple(cells) not in known, row
@@ -161,8 +156,8 @@ def _ask_for_predictions(draft: QuizDraft, random: Random) -> None:
         draft.ask("prediction", str(value) if classes else value, classes, row=by_leaf[leaf][1])
 
 
-def _sure_leaf(fit: Fit, cells: Sequence[Any]) -> int | None:
-    """The leaf of a row, if each node on its way has rows on both sides of, or at, its value."""
+def _unambiguous_leaf(fit: Fit, cells: Sequence[Any]) -> int | None:
+    """The leaf of a row, or None if that depends on where in a gap a threshold is put."""
     nodes, index = fit.unpruned.nodes, 0
     while (split := nodes[index].split) and (children := nodes[index].children):
         cell, column = cells[split.column], fit.table.X[split.column]

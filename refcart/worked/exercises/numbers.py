@@ -11,7 +11,7 @@ _LONGEST_DECIMAL = 30
 
 
 def is_friendly(value: Number, places: int, or_fraction: bool) -> bool:
-    """A short decimal, or a fraction with a small denominator. Logarithms and roots are exempt."""
+    """Whether it is a short decimal or has a small denominator. Logarithms and roots pass."""
     if not isinstance(value, Fraction):
         return True
     is_short = (value * 10**places).denominator == 1
@@ -19,7 +19,7 @@ def is_friendly(value: Number, places: int, or_fraction: bool) -> bool:
 
 
 def plain_number(value: Number) -> str:
-    """Exactly: as a decimal if it ends, and otherwise as a fraction."""
+    """Write a number exactly: as a decimal if that ends, and otherwise as a fraction."""
     decimal = Decimal(decimal_text(value, _LONGEST_DECIMAL))
     return f"{decimal:f}" if Fraction(decimal) == value else exact_text(value)
 
@@ -32,6 +32,6 @@ def model_answer(value: Number, places: int) -> str:
 
 
 def places_for(values: list[Number], least: int = 3) -> int:
-    """`least`, or as many as give the smallest answer two significant digits."""
+    """The decimal places that give every value two significant digits, and `least` or more."""
     powers = (Decimal(decimal_text(value)).adjusted() for value in values if value)
     return min(30, max([least, *(1 - power for power in powers)]))

@@ -80,7 +80,7 @@ STORIES = (
 )
 
 
-class Size(NamedTuple):
+class TableSize(NamedTuple):
     rows: Sequence[int]
     level_columns: int
     number_columns: int
@@ -88,7 +88,7 @@ class Size(NamedTuple):
     """The most values in a numeric column, each of which adds a threshold to try."""
 
 
-def made_up(story: Story, size: Size, task: Task, random: Random) -> CellsByColumn:
+def made_up(story: Story, size: TableSize, task: Task, random: Random) -> CellsByColumn:
     count = random.choice(size.rows)
     scales: dict[str, Sequence[str | int]] = {}
     for name in random.sample(list(story.levels), size.level_columns):

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 from refcart.worked.exercises.draft import QuizDraft
 from refcart.worked.exercises.growing import one_split, whole_tree
 from refcart.worked.exercises.pruning import pruning, se_rule
-from refcart.worked.exercises.stories import Size
+from refcart.worked.exercises.stories import TableSize
 
 
 class Topic(NamedTuple):
     title: str
     pose: Callable[[QuizDraft, Random], None]
-    classification: Size
-    regression: Size
+    classification: TableSize
+    regression: TableSize
     settings: dict[str, dict[str, Any]]
-    """For each task."""
+    """The settings of the fit, for each task."""
     shows_table: bool = True
 
 
@@ -25,22 +25,22 @@ TOPICS = {
     "split": Topic(
         "Choosing a split",
         one_split,
-        Size((8, 10, 10, 12), 1, 1, 3),
-        Size((8,), 1, 1, 3),
+        TableSize((8, 10, 10, 12), 1, 1, 3),
+        TableSize((8,), 1, 1, 3),
         {"classification": {"max_depth": 1}, "regression": {"max_depth": 1}},
     ),
     "tree": Topic(
         "Growing a tree",
         whole_tree,
-        Size((10, 12), 2, 1, 4),
-        Size((8,), 1, 1, 4),
+        TableSize((10, 12), 2, 1, 4),
+        TableSize((8,), 1, 1, 4),
         {"classification": {}, "regression": {"max_depth": 2}},
     ),
     "pruning": Topic(
         "Cost-complexity pruning",
         pruning,
-        Size((25, 40, 50), 2, 2, 6),
-        Size((10, 20), 2, 2, 6),
+        TableSize((25, 40, 50), 2, 2, 6),
+        TableSize((10, 20), 2, 2, 6),
         {
             "classification": {"max_leaf_nodes": 5, **_BY_ERRORS},
             "regression": {"max_leaf_nodes": 4},
@@ -50,8 +50,8 @@ TOPICS = {
     "1se": Topic(
         "The 1-SE rule",
         se_rule,
-        Size((40, 50), 2, 2, 6),
-        Size((20, 25), 2, 2, 6),
+        TableSize((40, 50), 2, 2, 6),
+        TableSize((20, 25), 2, 2, 6),
         {
             "classification": {"max_leaf_nodes": 10, **_BY_ERRORS},
             "regression": {"max_leaf_nodes": 6},

@@ -10,7 +10,7 @@ from typing import Any
 from refcart.errors import InputError
 from refcart.formats.packed import Record
 from refcart.formats.records import ReadOptions, Records, clean, read_records
-from refcart.worked.marking.marks import Marks, mark_student
+from refcart.worked.marking.marks import MarkedAnswer, Marks, mark_student
 from refcart.worked.marking.scheme import Scheme, SchemeQuestion
 
 _NUMBERED = re.compile(r"(?:q|question|claim|response|answer)?[ _#]*0*(\d{1,9})[.):]?")
@@ -23,7 +23,7 @@ _HEAD_ROWS = 60
 class Student:
     line: int
     details: list[str]
-    """The cells that are no answers: a name, a number, the variant."""
+    """The cells that are not answers: a name, a number, the variant."""
     marks: Marks | None
     problem: str = ""
     """Why there are no marks."""
@@ -32,12 +32,15 @@ class Student:
     def name(self) -> str:
         return next(filter(None, self.details), f"line {self.line}")
 
+    @property
+    def answers(self) -> tuple[MarkedAnswer, ...]:
+        return self.marks.answers if self.marks else ()
+
 
 @dataclass(frozen=True)
 class MarkedClass:
-    title: str
     headings: list[str]
-    """Those of each student's `details`."""
+    """The headings of each student's `details`."""
     ids: list[str]
     students: list[Student]
     warnings: list[str]
@@ -68,13 +71,12 @@ def mark_class(schemes: Sequence[Scheme], path: Path, form: ReadOptions) -> Mark
     warnings = [*dict.fromkeys(each for scheme in schemes for each in scheme.warnings)]
     skipped = (line for line in records.comments if line > header.line)
     warnings += [f"Line {line} starts with #, and was skipped as a comment." for line in skipped]
-    ids = [*dict.fromkeys(question.id for scheme in schemes for question in scheme.questions)]
     headings = [columns.headings[j] for j in columns.details]
-    return MarkedClass(schemes[0].title, headings, ids, students, warnings + _warnings(students))
+    return MarkedClass(headings, columns.ids, students, warnings + _warnings(students))
 
 
 def _question_under(heading: str, questions: Sequence[SchemeQuestion]) -> SchemeQuestion | None:
-    """By its id, by its text, or by its number, as in `3`, `Q3` or `Response 3`."""
+    """The question that a heading names: by id, by text, or by number as in `3` or `Q3`."""
     folded = heading.casefold()
     number = int(found[1]) if (found := _NUMBERED.fullmatch(folded)) else None
     matches = (
@@ -91,21 +93,20 @@ def _under_header(
     """The sheet, and its rows from the first one that names the most questions."""
 
     def named(records: Records, index: int) -> tuple[bool, int]:
-        found = {cell: _question_under(cell, questions) for cell in records.rows[index].cells}
+        under = ((cell, _question_under(cell, questions)) for cell in records.rows[index].cells)
+        found = {cell: question for cell, question in under if question}
         # A student's answers 1, 2 and 3 must not outweigh a header with a mistake in it.
-        return any(q and not cell.isdecimal() for cell, q in found.items()), len(
-            {*found.values()} - {None}
-        )
+        return not all(map(str.isdecimal, found)), len({*found.values()})
 
-    places = [
+    candidates = [
         (records, index)
         for records in sheets
         for index, row in enumerate(records.rows[:_HEAD_ROWS])
         if line in (None, row.line)
     ]
-    if not places:
+    if not candidates:
         raise InputError(f"{sheets[0].source if sheets else 'The workbook'} has no header.")
-    records, index = max(places, key=lambda place: named(*place))
+    records, index = max(candidates, key=lambda each: named(*each))
     if line is None and index and not named(records, index)[0]:
         above = (k for k, row in enumerate(records.rows) if len(row.cells) >= len(questions))
         index = min(index, next(above, index))
@@ -134,11 +135,11 @@ class _Columns:
             (j for j in self.details if header.cells[j].casefold() in _VARIANT), None
         )
         where = f"{records.source}, line {header.line}"
-        needed = dict.fromkeys(question.id for scheme in schemes for question in scheme.questions)
-        if missing := [id for id in needed if id not in self._answers]:
+        self.ids = [*dict.fromkeys(each.id for scheme in schemes for each in scheme.questions)]
+        if missing := [id for id in self.ids if id not in self._answers]:
             raise InputError(
                 f"{where}: the header has no column for {', '.join(missing)}. "
-                f"It should be: student, {', '.join(needed)}."
+                f"It should be: student, {', '.join(self.ids)}."
             )
         if twice := [q.id for q, count in Counter(under).items() if q and count > 1]:
             raise InputError(f"{where}: the header has several columns for {twice[0]}.")
@@ -158,7 +159,7 @@ class _Columns:
         return Student(row.line, details, mark_student(scheme, answers))
 
     def _misalignment(self, cells: list[str]) -> str | None:
-        """Marks for answers that stand under the wrong headings would be worse than none."""
+        """Say why the answers may be under the wrong headings. Such a line gets no marks."""
         if self._delimiter is None:
             return None
         if any(cells[len(self.headings) :]):
@@ -179,18 +180,18 @@ class _Columns:
 
 
 def _variant_key(text: str) -> str:
-    """`7`, `07`, `7.0` and `V7` are one variant."""
+    """The same key for `7`, `07`, `7.0` and `V7`."""
     found = re.fullmatch(r"(?:v|variant ?)?0*(\d+)(?:[.,]0+)?", text.casefold())
     return found[1] if found else text.casefold()
 
 
-def _doubt(student: Student, marks: Marks) -> str | None:
-    """A line of totals, of units or of notes looks much like a student's."""
+def _why_not_a_student(student: Student) -> str | None:
+    """Say why the line may hold totals, units or notes, and not a student's answers."""
     if student.details and not any(student.details):
         return "the line has no name"
     if _SUMMARY.fullmatch(student.name.casefold()):
         return "the line is named like a summary"
-    if all(answer.verdict in ("blank", "unreadable") for answer in marks.answers):
+    if all(answer.verdict in ("blank", "unreadable") for answer in student.answers):
         return "the line has no answer that can be read"
     return None
 
@@ -206,9 +207,9 @@ def _warnings(students: Sequence[Student]) -> list[str]:
             warnings.append(f"{who}: the same student is on line {first}. Both rows are marked.")
         if student.marks is None:
             warnings.append(f"{who}: not marked. {student.problem}")
-        elif doubt := _doubt(student, student.marks):
-            warnings.append(f"{who}: {doubt}, and may be no student's. It was marked.")
-        for answer in student.marks.answers if student.marks else ():
+        elif doubt := _why_not_a_student(student):
+            warnings.append(f"{who}: {doubt}, so it may not be a student's. It was marked.")
+        for answer in student.answers:
             if answer.verdict == "unchecked" or any(slip.name == "date" for slip in answer.slips):
                 warnings.append(f"{who}: mark {answer.id} by hand. {answer.slips[0].message}")
     return warnings

@@ -10,16 +10,16 @@ from refcart.exact import Number, decimal_text, exact_text
 from refcart.exact.real import round_with
 from refcart.worked.claims import pruning
 from refcart.worked.claims.context import ClaimContext
-from refcart.worked.claims.judging import judge_together
 from refcart.worked.claims.nodes import class_counts
 from refcart.worked.claims.splits import contenders
 from refcart.worked.claims_file import as_list
-from refcart.worked.marking.scheme import SchemeQuestion
+from refcart.worked.marking.own_choices import nodes_answered, parent_rows
+from refcart.worked.marking.scheme import SchemeQuestion, judge_alone
 from refcart.worked.printed import read_number
 from refcart.worked.results import NO_ANSWER, Result, Slip
 
 _LONGEST_FRACTION = 9
-# `check` words these for the author of a claims file.
+# `check` writes for the author of a claims file. These replace its terms with a student's.
 _FOR_STUDENTS = {
     "criterion = ": "the criterion ",
     "prune_risk = ": "the impurity ",
@@ -37,7 +37,7 @@ _FOR_STUDENTS = {
 
 
 def rounded_text(value: Number, places: int) -> str:
-    """With just these decimal places."""
+    """Round to exactly this many decimal places, with halves away from zero."""
     digits = round_with(value, lambda v: int(v * 10**places + Fraction(1 if v > 0 else -1, 2)))
     return f"{Decimal(f'{digits}e-{places}'):f}"
 
@@ -59,6 +59,7 @@ def right_answer(question: SchemeQuestion) -> str:
 
 
 def slips(question: SchemeQuestion, printed: Any, result: Result) -> list[Slip]:
+    """The mistakes that would give this answer, in words for a student."""
     found = [_for_a_student(slip) for slip in result.slips]
     context = question.context.with_keys(printed=printed)
     if of_statement := _OF_STATEMENTS.get(context.claim.quantity):
@@ -76,18 +77,14 @@ def _for_a_student(slip: Slip) -> Slip:
     return Slip(slip.name, message)
 
 
-def _holds(context: ClaimContext) -> bool:
-    return judge_together([context])[0].holds
-
-
 def _of_counts(context: ClaimContext) -> Iterator[Slip]:
     printed = as_list(context.claim.printed)
-    if _holds(context.with_keys(printed=printed[::-1])):
+    if judge_alone(context.with_keys(printed=printed[::-1])).holds:
         order = ", ".join(map(str, context.sample.table.targets[0].levels))
         yield Slip("class_order", f"The classes are in another order. The order is {order}.")
-    if (where := as_list(context.claim.where)) and context.claim.split is None:
-        parent = context.with_keys(where=where[:-1]).rows
-        sibling = context.question(where[-1]).children(context.sample.table, parent)[1]
+    if (parent := parent_rows(context)) is not None:
+        question = context.question(as_list(context.claim.where)[-1])
+        sibling = question.children(context.sample.table, parent)[1]
         if list(map(read_number, printed)) == class_counts(context.sample, sibling):
             yield Slip("sibling", "These are the counts of the other child.")
     yield Slip("miscounted", "The rows are miscounted.")
@@ -96,7 +93,10 @@ def _of_counts(context: ClaimContext) -> Iterator[Slip]:
 def _of_best_split(context: ClaimContext) -> Iterator[Slip]:
     table, own = context.sample.table, context.question(str(context.claim.printed))
     name = table.columns[own.column].name
-    if own.sides is not None and _holds(context.with_keys(quantity="best_column", printed=name)):
+    if (
+        own.sides is not None
+        and judge_alone(context.with_keys(quantity="best_column", printed=name)).holds
+    ):
         yield Slip("wrong_cut", "The column is right, but it has a better cut.")
     others = context.claim.among or [each.name for each in contenders(context, own.sides is None)]
     if any(context.question(text).column == own.column for text in others):
@@ -105,7 +105,7 @@ def _of_best_split(context: ClaimContext) -> Iterator[Slip]:
 
 def _of_weakest_link(context: ClaimContext) -> Iterator[Slip]:
     links = pruning.links(context.tree, pruning.subtree(context))
-    named = {context.tree.index_of(name) for name in as_list(context.claim.printed)}
+    named = nodes_answered(context)
     if not named <= links.keys():
         yield Slip("not_a_link", "Only an inner node of that tree can be cut.")
     elif all(links[t].value == max(link.value for link in links.values()) for t in named):
@@ -113,9 +113,9 @@ def _of_weakest_link(context: ClaimContext) -> Iterator[Slip]:
 
 
 def _of_chosen_subtree(context: ClaimContext) -> Iterator[Slip]:
-    if _holds(context.with_settings(se_rule=0)):
+    if judge_alone(context.with_settings(se_rule=0)).holds:
         yield Slip("least_risk", "That tree has the least risk. The rule takes a smaller one.")
-    elif not context.settings.se_rule and _holds(context.with_settings(se_rule=1)):
+    elif not context.settings.se_rule and judge_alone(context.with_settings(se_rule=1)).holds:
         yield Slip("se_rule", "That is the choice of the 1-SE rule, not the tree of least risk.")
 
 

@@ -9,13 +9,12 @@ from typing import Any
 from refcart.worked.claims import pruning
 from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.formulas import OF_A_SPLIT
-from refcart.worked.claims.judging import judge_together
 from refcart.worked.claims.quantities import work
 from refcart.worked.claims.selection import estimates
 from refcart.worked.claims.steps import FormulaStep
-from refcart.worked.marking.own_choices import OwnChoices, step_of
-from refcart.worked.marking.own_numbers import OwnNumber, OwnNumbers, Sources, gives
-from refcart.worked.marking.scheme import SchemeQuestion
+from refcart.worked.marking.own_choices import OwnChoices, nodes_answered, step_of
+from refcart.worked.marking.own_numbers import OwnNumber, OwnNumbers, Sources, matches
+from refcart.worked.marking.scheme import SchemeQuestion, judge_alone
 from refcart.worked.printed import Printed, read_number
 from refcart.worked.results import NO_ANSWER
 
@@ -37,43 +36,45 @@ class OwnWork:
         """Held-out risks, by the leaves of their tree."""
 
     def explains(self, question: SchemeQuestion, printed: Any) -> Sources | None:
-        """The wrong answers that `printed` follows from: none if just from right, rounded ones.
+        """The ids of the wrong answers that `printed` follows from, or None if it does not follow.
 
-        None if it does not follow.
+        The set is empty if it follows from right answers that were rounded.
         """
         found: list[Sources] = []
-        for context, sources in self._as_posed(question, printed):
+        for context, sources in self._variants(question, printed):
             with suppress(*NO_ANSWER):
-                found += (sources | each for each in self._ways(question, context))
+                found += (sources | each for each in self._derivations(question, context))
         return min(found, key=lambda each: (len(each), sorted(each)), default=None)
 
     def remember(self, question: SchemeQuestion, printed: Any, follows: Sources | None) -> None:
-        """`follows` is empty for a right answer, and None for one that nothing explains."""
+        """Record an answer. `follows` is empty if it is right, and None if nothing explains it."""
         sources = frozenset(() if follows == frozenset() else [question.id])
-        posed = [context for context, _ in self._as_posed(question, printed)]
+        variants = [context for context, _ in self._variants(question, printed)]
         with suppress(*NO_ANSWER):
-            self._choices.remember(posed[0], posed[-1], sources)
-        for context in posed:
+            self._choices.remember(variants[0], variants[-1], sources)
+        for context in variants:
             with suppress(*NO_ANSWER):
                 if context.claim.versus is None and isinstance(step := work(context), FormulaStep):
                     number = _reading(context, step)
                     self._numbers.add(step, number, sources)
-                    self._file(posed[0], context, OwnNumber(number.value, sources))
+                    self._keep_for_choices(variants[0], context, OwnNumber(number.value, sources))
                     if follows is None and not number.value:
                         self._zeros.add(question.id)
 
-    def _as_posed(
+    def _variants(
         self, question: SchemeQuestion, printed: Any
     ) -> list[tuple[ClaimContext, Sources]]:
-        """The question as it was set, and as the student's own choices make it."""
+        """The question as it was set, and then as the student's own choices change it."""
         context = question.context.with_keys(printed=printed)
-        posed = [(context, frozenset[str]())]
+        variants = [(context, frozenset[str]())]
         with suppress(*NO_ANSWER):
-            posed += self._choices.posed_again(context, question.context.ties is not None)
-        return posed
+            variants += self._choices.variants_of(context, question.context.ties is not None)
+        return variants
 
-    def _file(self, asked: ClaimContext, context: ClaimContext, number: OwnNumber) -> None:
-        """Keep the numbers that a later choice compares, under what they are about."""
+    def _keep_for_choices(
+        self, asked: ClaimContext, context: ClaimContext, number: OwnNumber
+    ) -> None:
+        """Index the numbers that a later choice compares by what they are about."""
         claim = asked.claim
         if claim.quantity in OF_A_SPLIT and claim.split is not None:
             scores = self._scores[asked.rows.tobytes()].setdefault(claim.quantity, {})
@@ -89,7 +90,8 @@ class OwnWork:
         elif claim.quantity == "cv_risk" and claim.leaves is not None and claim.scale is None:
             self._risks[claim.leaves] = number
 
-    def _ways(self, question: SchemeQuestion, context: ClaimContext) -> Iterator[Sources]:
+    def _derivations(self, question: SchemeQuestion, context: ClaimContext) -> Iterator[Sources]:
+        """The sources of each way in which the answer follows from the student's own work."""
         claim = context.claim
         if claim.versus is not None:
             return
@@ -98,10 +100,12 @@ class OwnWork:
                 # Zeros all the way down would follow from each other, and show no method.
                 is_empty = not step.value and bool(sources & self._zeros)
                 readings = context.readings(claim.printed)
-                if not is_empty and any(gives(step, each, question.precision) for each in readings):
+                if not is_empty and any(
+                    matches(step, each, question.precision) for each in readings
+                ):
                     yield sources
             return
-        if judge_together([context])[0].holds:
+        if judge_alone(context).holds:
             yield frozenset()
         choose = {
             "counts": self._choices.counts_by_subtraction,
@@ -117,7 +121,8 @@ class OwnWork:
     def _values(
         self, question: SchemeQuestion, context: ClaimContext, step: FormulaStep
     ) -> Iterator[tuple[FormulaStep, Sources]]:
-        yield from self._numbers.versions(step)
+        """Each value that the step takes when it is worked from the student's own numbers."""
+        yield from self._numbers.reworked(step)
         claim = context.claim
         if claim.quantity in ("alpha", "cp") and (k := step_of(context) - 1) >= 0:
             scaled = context.with_keys(scale="relative") if claim.quantity == "cp" else context
@@ -130,7 +135,7 @@ class OwnWork:
                 yield pruning.on_scale(scaled, FormulaStep("link_strength", value)), sources
 
     def _best_split(self, context: ClaimContext) -> Iterator[Sources]:
-        """By the last quantity that the student worked out for several of the node's splits."""
+        """Choose by the last quantity that the student worked out for several splits here."""
         by = context.claim.by or "decrease"
         apart = ("gain_ratio", "standard_deviation_reduction")
         for quantity, scores in reversed(self._scores[context.rows.tobytes()].items()):
@@ -138,10 +143,7 @@ class OwnWork:
                 values = {text: number.value for text, number in scores.items()}
                 best = (max if OF_A_SPLIT[quantity] > 0 else min)(values.values())
                 winners = [text for text, value in values.items() if value == best]
-                if (
-                    len(winners) == 1
-                    and judge_together([context.with_keys(among=winners)])[0].holds
-                ):
+                if len(winners) == 1 and judge_alone(context.with_keys(among=winners)).holds:
                     yield _sources(scores)
                 return
 
@@ -156,12 +158,12 @@ class OwnWork:
             return
         k = step_of(context)
         strengths, before = self._own_strengths(context, k), self._choices.pruned_before(context, k)
-        named = {context.tree.index_of(name) for name in context.claim.printed}  # type: ignore[union-attr]
+        named = nodes_answered(context)
         if named == set(pruning.least(strengths)) and len(named) < len(strengths):
             yield _sources(strengths) | before[1]
 
     def _best_subtree(self, context: ClaimContext) -> Iterator[Sources]:
-        """The student's own path, followed until one of their α passes the given one."""
+        """Follow the student's own path until one of their α passes the given one."""
         price, sources, k = pruning.given_alpha(context), frozenset[str](), 0
         while strengths := self._own_strengths(context, k):
             alpha = self._alphas.get(k + 1, strengths[pruning.least(strengths)[0]])
@@ -181,7 +183,10 @@ class OwnWork:
         if selection.se_rule:
             step = work(context.with_keys(quantity="se_limit", leaves=best))
             assert isinstance(step, FormulaStep)
-            limits = [OwnNumber(s.value, own | sources) for s, own in self._numbers.or_given(step)]
+            limits = [
+                OwnNumber(s.value, own | sources)
+                for s, own in self._numbers.given_or_reworked(step)
+            ]
         for limit in limits:
             within = [size for size, risk in risks.items() if risk.value <= limit.value]
             if within and min(within) == read_number(context.claim.printed):
@@ -189,7 +194,7 @@ class OwnWork:
 
 
 def _reading(context: ClaimContext, step: FormulaStep) -> Printed:
-    """Of the two ways to read `1,557`, one that is right."""
+    """Read the answer. Of the two ways to read `1,557`, prefer one that is right."""
     readings = context.readings(context.claim.printed)
     return max(readings, key=lambda each: bool(each.fit(step.value)))
 

@@ -9,10 +9,9 @@ from typing import Any, Literal, TypeAlias
 
 from refcart.errors import InputError, unknown_name
 from refcart.formats.records import clean
-from refcart.worked.claims.judging import judge_together
 from refcart.worked.marking import feedback
 from refcart.worked.marking.follow_through import OwnWork
-from refcart.worked.marking.scheme import Scheme, SchemeQuestion
+from refcart.worked.marking.scheme import Scheme, SchemeQuestion, judge_alone
 from refcart.worked.marking.typed_answers import as_printed, looks_like_a_date
 from refcart.worked.results import NO_ANSWER, Slip
 
@@ -146,5 +145,5 @@ def _is_imprecise(question: SchemeQuestion, printed: Any) -> bool:
     """Whether the answer is the exact value, rounded or cut off to fewer places than were asked."""
     if not question.precision:
         return False
-    loose = judge_together([question.context.with_keys(printed=printed, precision=0)])[0]
+    loose = judge_alone(question.context.with_keys(printed=printed, precision=0))
     return loose.status in ("rounded", "truncated")

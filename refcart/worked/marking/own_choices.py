@@ -12,15 +12,15 @@ from refcart.cart.pruning.path import Shape, top_down
 from refcart.data.table import Rows
 from refcart.worked.claims import pruning
 from refcart.worked.claims.context import ClaimContext, FileContext
-from refcart.worked.claims.judging import judge_together
 from refcart.worked.claims.nodes import class_counts
 from refcart.worked.claims.quantities import QUANTITIES
 from refcart.worked.claims_file import as_list
 from refcart.worked.marking.own_numbers import Sources
+from refcart.worked.marking.scheme import judge_alone
 from refcart.worked.printed import read_number
 from refcart.worked.ties import partition
 
-_Posed = Iterator[tuple[ClaimContext, Sources]]
+_Variants = Iterator[tuple[ClaimContext, Sources]]
 
 # These need nothing but the class counts of a node, or of its children.
 _OF_A_NODE = {"impurity", "share", "shares", "label", "rule", "rows", "deviance"}
@@ -35,8 +35,20 @@ def step_of(context: ClaimContext) -> int:
     return pruning.path_step(context, context.tree).index
 
 
+def nodes_answered(context: ClaimContext) -> set[int]:
+    """The indices of the nodes that the answer names."""
+    return set(map(context.tree.index_of, as_list(context.claim.printed)))
+
+
+def parent_rows(context: ClaimContext) -> Rows | None:
+    """The rows of the parent, if the claim is about a node that `where` picks."""
+    if (where := as_list(context.claim.where)) and context.claim.split is None:
+        return context.with_keys(where=where[:-1]).rows
+    return None
+
+
 class OwnChoices:
-    """Only those that differ from the right ones are kept."""
+    """The student's wrong counts, splits and cuts. Right ones need no record."""
 
     def __init__(self) -> None:
         self._counts: dict[bytes, tuple[list[Fraction], Sources]] = {}
@@ -48,7 +60,7 @@ class OwnChoices:
         """The leaves of the tree that was taken for the one of least risk."""
 
     def remember(self, asked: ClaimContext, own: ClaimContext, sources: Sources) -> None:
-        """`own` is the question as the student's earlier choices make it."""
+        """Record a wrong choice. `own` is the question as the earlier choices change it."""
         claim = asked.claim
         if not sources:
             return
@@ -57,7 +69,7 @@ class OwnChoices:
         elif claim.quantity == "best_split" and claim.among is None:
             self._remember_split(own, sources)
         elif claim.quantity == "weakest_link" and claim.pruned is None:
-            k, named = step_of(asked), set(map(asked.tree.index_of, as_list(claim.printed)))
+            k, named = step_of(asked), nodes_answered(asked)
             shape = self.pruned_before(asked, k)[0]
             if shape and named <= {t for t in top_down(shape) if shape[t]}:
                 self.links[k] = named, sources
@@ -77,7 +89,7 @@ class OwnChoices:
         sample, rows = context.sample, context.rows
         question = context.question(str(context.claim.printed))
         children = partition(question.children(sample.table, rows))
-        if judge_together([context])[0].holds:
+        if judge_alone(context).holds:
             return
         for each in candidates(sample, group(sample, rows, question.column)):
             if partition(each.split.divide(sample.table.X, rows)) == children:
@@ -85,7 +97,8 @@ class OwnChoices:
                 self._split_sources |= sources
                 return
 
-    def posed_again(self, context: ClaimContext, grows_a_tree: bool) -> _Posed:
+    def variants_of(self, context: ClaimContext, grows_a_tree: bool) -> _Variants:
+        """The question as each kind of the student's own choices changes it, with its sources."""
         claim = context.claim
         keys = QUANTITIES[claim.quantity].keys
         if self._counts and context.has_table and context.settings.task == "classification":
@@ -105,7 +118,7 @@ class OwnChoices:
         if self.best_tree and of_the_best:
             yield context.with_keys(leaves=self.best_tree[0]), self.best_tree[1]
 
-    def _on_own_counts(self, context: ClaimContext) -> _Posed:
+    def _on_own_counts(self, context: ClaimContext) -> _Variants:
         claim, settings = context.claim, context.settings
         of_children = claim.quantity in _OF_CHILDREN and claim.split is not None
         is_plain = not (settings.priors or settings.loss or settings.class_weight)
@@ -115,8 +128,8 @@ class OwnChoices:
         counts, sources = zip(*(self._own_counts(context, rows) for rows in nodes), strict=True)
         if any(sources):
             texts = [list(map(str, each)) for each in counts]
-            place = dict.fromkeys(("where", "node", "row", "at_depth", "split"))
-            own = context.with_keys(counts=texts if of_children else texts[0], **place)
+            no_node = dict.fromkeys(("where", "node", "row", "at_depth", "split"))
+            own = context.with_keys(counts=texts if of_children else texts[0], **no_node)
             own.shared = copy.copy(context.shared)
             classes = list(map(str, context.sample.table.targets[0].levels))
             own.shared.file = replace(context.shared.file, classes=classes)
@@ -126,9 +139,8 @@ class OwnChoices:
         return self._counts.get(rows.tobytes(), (class_counts(context.sample, rows), frozenset()))
 
     def counts_by_subtraction(self, context: ClaimContext) -> Iterator[Sources]:
-        """A node's counts may be its parent's minus those of its miscounted sibling."""
-        if (where := as_list(context.claim.where)) and context.claim.split is None:
-            parent = context.with_keys(where=where[:-1]).rows
+        """Yield the sources, if the answer is the parent's counts minus the sibling's."""
+        if (parent := parent_rows(context)) is not None:
             whole, above = self._own_counts(context, parent)
             other, beside = self._own_counts(context, np.setdiff1d(parent, context.rows))
             rest = [a - b for a, b in zip(whole, other, strict=True)]

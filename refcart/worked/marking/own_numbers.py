@@ -37,24 +37,24 @@ class OwnNumbers:
         given = self._given[step.key]
         given += [own for value in values if (own := OwnNumber(value, sources)) not in given]
 
-    def versions(self, step: FormulaStep) -> Iterator[tuple[FormulaStep, Sources]]:
-        """`step`, with each earlier step taken either exactly or as the student gave it."""
+    def reworked(self, step: FormulaStep) -> Iterator[tuple[FormulaStep, Sources]]:
+        """Work `step` again, taking each earlier step either exactly or as the student gave it."""
         if not any(self._given.get(each.key) for each in step.earlier()):
             yield step, frozenset()
             return
-        for choice in islice(product(*map(self.or_given, step.parts)), _MOST_VERSIONS):
+        for choice in islice(product(*map(self.given_or_reworked, step.parts)), _MOST_VERSIONS):
             parts, sources = zip(*choice, strict=True)
             with suppress(ArithmeticError, TypeError):
                 yield FormulaStep.of(step.kind, step.formula, *parts), frozenset().union(*sources)
 
-    def or_given(self, step: FormulaStep) -> list[tuple[FormulaStep, Sources]]:
-        """The student's own answers for `step` itself, and then its versions."""
+    def given_or_reworked(self, step: FormulaStep) -> list[tuple[FormulaStep, Sources]]:
+        """The student's own answers for `step` itself, and then each way to rework it."""
         given = self._given.get(step.key, ())
         own = [(FormulaStep(step.kind, each.value), each.sources) for each in given]
-        return [*own, *self.versions(step)]
+        return [*own, *self.reworked(step)]
 
 
-def gives(step: FormulaStep, printed: Printed, precision: int | None) -> bool:
+def matches(step: FormulaStep, printed: Printed, precision: int | None) -> bool:
     """Whether `printed` is the step's value: by any status that holds, or to the places asked."""
     if printed.fit(step.value) or explanation(step, printed, {}, usual_roundings(step, printed)):
         return True

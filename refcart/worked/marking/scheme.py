@@ -19,11 +19,15 @@ from refcart.worked.results import Result
 from refcart.worked.sources import Source
 
 
+def judge_alone(context: ClaimContext) -> Result:
+    return judge_together([context])[0]
+
+
 @dataclass(frozen=True, eq=False)
 class SchemeQuestion:
     id: str
     number: int
-    """Its place among the file's claims, from 1."""
+    """Its position among the file's claims, from 1."""
     marks: Fraction
     precision: int | None
     """The decimal places that the scheme demands."""
@@ -37,15 +41,17 @@ class SchemeQuestion:
         return self.model.subject
 
     def judge(self, printed: Any) -> Result:
-        """Raises InputError if the answer cannot be read. A class repeats most of its answers."""
+        """Judge an answer, or raise InputError if it cannot be read.
+
+        Results are cached, since a class repeats most of its answers.
+        """
         if (key := repr(printed)) not in self._judged:
-            self._judged[key] = judge_together([self.context.with_keys(printed=printed)])[0]
+            self._judged[key] = judge_alone(self.context.with_keys(printed=printed))
         return self._judged[key]
 
 
 class Scheme:
     def __init__(self, file: ClaimsFile, folder: Path = Path()) -> None:
-        self.title = file.title
         self.variant = None if file.variant is None else str(file.variant)
         self.follow_through = read_number(file.follow_through)
         if not 0 <= self.follow_through <= 1:
@@ -62,11 +68,11 @@ class Scheme:
                 raise InputError(f"{count} claims have the id {name!r}. Give each its own.")
         self.warnings = [*source.warnings, *filter(None, map(_warning, self.all_questions))]
         if file.listing:
-            self.warnings.append("A [[listing]] is no question, and is not marked.")
+            self.warnings.append("A [[listing]] is not a question, and is not marked.")
 
     @classmethod
     def read(cls, scheme: str | os.PathLike[str] | Mapping[str, Any], **keys: Any) -> "Scheme":
-        """From a file, or from a mapping with its keys. `keys` stand in for those at its top."""
+        """Read a file, or a mapping with its keys. `keys` override those at its top."""
         if isinstance(scheme, Mapping):
             return cls(read_file({**scheme, **keys}))
         if not isinstance(scheme, str | os.PathLike):

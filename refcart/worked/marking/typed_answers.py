@@ -19,12 +19,12 @@ _UNITS = re.compile(r" ?(?:leaves|leaf|rows?|splits?|levels?)$", re.I)
 
 
 def looks_like_a_date(text: str) -> bool:
-    """A spreadsheet turns `8/25` into the 25th of August."""
+    """Whether it is a date, such as a spreadsheet makes of the fraction `8/25`."""
     return _DATE.fullmatch(text) is not None
 
 
 def as_printed(context: ClaimContext, text: str) -> Any:
-    """Raises InputError, with a message for the student, if `text` is no answer of this kind."""
+    """Read a typed answer, or raise InputError with a message for the student."""
     check_length(text)
     quantity = context.claim.quantity
     if context.claim.versus is not None or quantity == "alpha_range":
@@ -35,7 +35,7 @@ def as_printed(context: ClaimContext, text: str) -> Any:
 
 
 def _number(context: ClaimContext, text: str) -> str:
-    """Of `Gini = 8/25 = 0.32`, the last. Two different numbers are no answer."""
+    """The last number of a chain such as `Gini = 8/25 = 0.32`, whose numbers must agree."""
     *before, last = (part.strip() for part in re.split("[=≈]", plain_text(text)))
     finals = readings(last := _UNITS.sub("", last))
     for part in before:
@@ -49,7 +49,7 @@ def _number(context: ClaimContext, text: str) -> str:
 
 
 def _entries(text: str) -> list[str]:
-    """With semicolons between the entries, a comma is a decimal mark."""
+    """Split a list. If it has semicolons, a comma is a decimal mark."""
     between = r"[;\s()\[\]{}]+" if ";" in text else r"[,\s()\[\]{}]+"
     return [entry for entry in re.split(between, plain_text(text)) if entry not in ("", "and")]
 
@@ -59,7 +59,7 @@ def _numbers(context: ClaimContext, text: str) -> list[str]:
 
 
 def _by_class(context: ClaimContext, text: str) -> list[str]:
-    """`4, 2`; or in any order if each has its class, as in `yes: 2, no: 4`."""
+    """Read `4, 2`, or numbers in any order that each have their class: `yes: 2, no: 4`."""
     levels = [str(level) for level in context.sample.table.targets[0].levels]
     names = {level.casefold(): k for k, level in enumerate(levels) if re.search(r"[^\W\d]", level)}
     pattern = _any_of(names)
@@ -86,8 +86,8 @@ def _any_of(names: Iterable[str]) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{'|'.join(longest_first) or '(?!)'})(?!\w)", re.I)
 
 
-def _respelt(text: str, names: Iterable[object]) -> str:
-    """`text` with each name in the table's own case."""
+def _in_own_case(text: str, names: Iterable[object]) -> str:
+    """Give each of the `names` in `text` the upper and lower case that the table has."""
     own = list(map(str, names))
     folded = {name.casefold(): name for name in own}
     return _any_of(own).sub(
@@ -100,7 +100,7 @@ def _label(context: ClaimContext, text: str) -> str:
     target = context.sample.table.targets[0]
     if target.index_of(text) is not None:
         return text
-    label = _respelt(text, [target.name, *target.levels]).removeprefix(f"{target.name} = ")
+    label = _in_own_case(text, [target.name, *target.levels]).removeprefix(f"{target.name} = ")
     return label.strip("\"'.") if target.index_of(label) is None else label
 
 
@@ -110,17 +110,17 @@ def _condition(context: ClaimContext, text: str) -> str:
     with suppress(InputError):
         context.question(text)
         return text
-    text = _respelt(text, names).removesuffix("?").replace("=<", "<=").replace("=>", ">=")
+    text = _in_own_case(text, names).removesuffix("?").replace("=<", "<=").replace("=>", ">=")
     return re.sub(r" is (?!missing|present)", " = ", text)
 
 
 def _column(context: ClaimContext, text: str) -> str:
-    """A whole condition names its column too."""
+    """Read the name of a column, or take it from a whole condition."""
     return context.sample.table.columns[context.question(_condition(context, text)).column].name
 
 
 def _split(context: ClaimContext, text: str) -> str:
-    """A bare column is an answer only where it leaves nothing open, or the scheme's is one."""
+    """Read a split. A bare column will do if it has two values, or if the scheme's is bare."""
     text = _condition(context, text)
     question, table = context.question(text), context.sample.table
     model = context.claim.printed
@@ -143,12 +143,14 @@ def _splits(context: ClaimContext, text: str) -> list[str]:
 
 
 def _nodes(context: ClaimContext, text: str) -> list[str]:
-    """`3`, `node 3`, `t3`, `1 and 4`"""
+    """Read the names of nodes: `3`, `node 3`, `t3` or `1 and 4`."""
     names = context.tree.names
     if text in names:
         return [text]
     words = _entries(re.sub(r"(?i)\bnodes?", " ", text).replace(";", ","))
-    spellings = ([word, _respelt(word, names), word.lstrip("tT_"), f"t{word}"] for word in words)
+    spellings = (
+        [word, _in_own_case(word, names), word.lstrip("tT_"), f"t{word}"] for word in words
+    )
     return [next((name for name in each if name in names), each[0]) for each in spellings]
 
 

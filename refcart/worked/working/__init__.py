@@ -8,7 +8,7 @@ from typing import Any
 from refcart.cart.engines import engine_named
 from refcart.cart.fitting import Fit
 from refcart.data.table import Column
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, one_of
 from refcart.worked.working.growth import Growth, growth_of
 from refcart.worked.working.importances import Importances, importances_of
 from refcart.worked.working.multiway import Multiway, multiway_of
@@ -57,14 +57,13 @@ def scope_of(
     multiway: bool = False,
     where: str | Iterable[str] | None = None,
 ) -> Scope:
-    """What a user asked for. A node or a column implies growth, and a step implies pruning."""
+    """Check what a user asked for. A node or a column implies growth, and a step pruning."""
     asked = one_or_more(stage) + ["multiway"] * bool(multiway)
     conditions = tuple(map(str, one_or_more(where)))
     if conditions and "multiway" not in asked:
         raise InputError("--where picks the rows of a multiway split, and so needs --multiway.")
     for name in asked:
-        if name not in STAGES:
-            raise unknown_name("stage", name, STAGES)
+        one_of("stage", name, STAGES)
     if "select" in asked and fit.held_out is None:
         raise InputError(NO_SELECTION)
     columns = tuple(column_index(fit.table.columns, each) for each in one_or_more(column))
@@ -98,6 +97,4 @@ def column_index(columns: Sequence[Column], given: str | int) -> int:
     if not isinstance(given, str):
         return checked_index("column", given, len(columns))
     names = [column.name for column in columns]
-    if given not in names:
-        raise unknown_name("column", given, names)
-    return names.index(given)
+    return names.index(one_of("column", given, names))

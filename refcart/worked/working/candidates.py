@@ -33,6 +33,8 @@ class Child:
 
 @dataclass(frozen=True)
 class Trial:
+    """One candidate split, with its children and its scores."""
+
     split: Split
     left: Child
     right: Child
@@ -151,8 +153,8 @@ def _trial(
     merit = risk_decrease if is_decrease else sample.merit(candidate.left, candidate.right)
     return Trial(
         split=split,
-        left=_side(sample, candidate.left),
-        right=_side(sample, candidate.right),
+        left=_child(sample, candidate.left),
+        right=_child(sample, candidate.right),
         present=present,
         split_impurity=simplify(divided.impurity - decrease),
         decrease=decrease,
@@ -163,7 +165,7 @@ def _trial(
     )
 
 
-def _side(sample: Sample, tally: Tally) -> Child:
+def _child(sample: Sample, tally: Tally) -> Child:
     outputs, unit = sample.outputs(tally), sample.weight_unit
     if not isinstance(outputs[0][0], ClassCriterion):
         values = tuple(part.value(own) for part, own in outputs)

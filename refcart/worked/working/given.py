@@ -58,7 +58,7 @@ class GivenWorking:
 
 
 def work_out_given(keys: Mapping[str, Any], folder: Path, step: Any, full: bool) -> GivenWorking:
-    """`keys` are those of a claims file, whose own claims are not read."""
+    """Prune the [tree] among a claims file's `keys`. The file's own claims are not read."""
     shared = FileContext(Source(read_file({**keys, "claim": [_CLAIM]}), folder))
     if shared.tree is None:
         raise InputError("There is no [tree] to prune. To grow a tree, explain a table.")

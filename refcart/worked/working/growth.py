@@ -69,7 +69,10 @@ class NodeWorking:
 
 @dataclass(frozen=True)
 class Turn:
-    """The leaves that could be split, each with its ΔR. The first is split [grow.best-first]."""
+    """One step of best-first growth [grow.best-first].
+
+    It lists the leaves that could be split, each with its ΔR. The first of them is split.
+    """
 
     waiting: tuple[tuple[int, Exact], ...]
 
@@ -140,7 +143,7 @@ def _placement(node: Node) -> Placement | None:
 
 
 def _turns(tree: Tree, search: ColumnSearch, max_leaves: int) -> tuple[Turn, ...]:
-    """The order of growth, which the tree does not keep."""
+    """Work out the order of growth again, since the tree does not keep it."""
     decisions = enumerate(decide(node.measured, node.depth, search) for node in tree.nodes)
     negated = {index: -each[0] for index, each in decisions if not isinstance(each, str)}
     turns = []

@@ -46,6 +46,8 @@ class Numbers:
 
 @dataclass(frozen=True)
 class Measure:
+    """A set of rows, with every number that goes into its impurity and its risk."""
+
     n: int
     weight: Fraction
     mass: Fraction

@@ -25,7 +25,7 @@ class NodeRisk:
 
 @dataclass(frozen=True)
 class Cut:
-    """From one tree to the next."""
+    """One step of pruning, from one tree to the next."""
 
     index: int | None
     """The k of the tree that is cut; None for T_max."""
@@ -73,7 +73,7 @@ def pruning_of(fit: Fit, scope: Scope) -> Pruning:
 
 
 def steps_of(path: Path, alpha: Exact | None, scope: Scope) -> Pruning:
-    """All that needs no rows, and so serves for a tree that is given."""
+    """The working that needs only the path, and so also serves a tree without rows."""
     last, grown_leaves = len(path) - 1, (len(path.shape) + 1) // 2
     all_steps = scope.fits(last, _MOST_STEPS)
     steps = scope.steps or range(0 if all_steps else last - _STEPS_OF_A_LONG_PATH, last)

@@ -43,6 +43,8 @@ class FoldWorking:
 
 @dataclass(frozen=True)
 class Choice:
+    """The working of the choice of a tree by its held-out risk."""
+
     n_folds: int | None
     """None for a validation set."""
     weight: Fraction
