@@ -26,8 +26,8 @@ SHOWN = [label.replace("\x1b", r"\x1b").replace("\n", r"\n") for label in HOSTIL
 
 
 @cache
-def random_fit(seed):
-    problem = random_problem(random.Random(seed))
+def random_fit(seed, criterion=None):
+    problem = random_problem(random.Random(seed), criterion)
     table = read_problem(msgspec.convert(problem, Problem))
     return problem, fit_table(table, Settings.of(problem["settings"]), folds=problem.get("folds"))
 

@@ -70,6 +70,15 @@ def test_a_narrow_terminal_loses_the_spare_columns():
     assert re.search(r"x0 <= 5\.5 .* best", captured.get())
 
 
+def test_a_penalised_split_that_loses_is_explained():
+    """With λ = 1 the root scores 3²/3 = 3 and its children 1²/2 + 2²/2: ΔR is -1/2 over 2 rows."""
+    solution = refcart.explain(refcart.fit([[0], [1]], [1, 2], "second_order", reg_lambda=1))
+    assert "its best split has ΔR = -0.25, which is below 0." in solution.to_text(1000)
+    source = solution.to_latex()
+    assert r"$\lambda$ is reg\_lambda" in source
+    assert source.isascii()
+
+
 def compiled(engine, source, folder):
     """The text of the PDF. Nothing may run off the page."""
     (folder / "solution.tex").write_text(source, encoding="utf-8")
@@ -85,12 +94,13 @@ def compiled(engine, source, folder):
 @needs("pdflatex")
 def test_every_kind_of_problem_compiles(tmp_path):
     fits = [random_fit(seed)[1] for seed in range(30)]
+    fits += [random_fit(seed, "second_order")[1] for seed in range(3)]
     documents = [refcart.explain(fit, importances=True).to_latex() for fit in fits]
     documents += [refcart.explain(fit, short=True, words="rpart").to_latex() for fit in fits[:10]]
     preamble = documents[0].partition(r"\begin{document}")[0]
     bodies = [re.split(r"\\(?:begin|end){document}", each)[1] for each in documents]
     source = rf"{preamble}\begin{{document}}{''.join(bodies)}\end{{document}}"
-    assert compiled("pdflatex", source, tmp_path).count("Theproblem") == 30
+    assert compiled("pdflatex", source, tmp_path).count("Theproblem") == 33
 
 
 @needs("pdflatex")

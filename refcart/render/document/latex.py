@@ -64,7 +64,7 @@ _ESCAPES = {
     # These would join with a neighbour into another sign.
     **{char: char + r"\kern0pt{}" for char in "-<>,"},
 }
-_PROSE = str.maketrans({"{": r"\{", "}": r"\}", INDENT: r"\hspace*{1em}", "…": r"\dots{}"})
+_PROSE = str.maketrans({char: _ESCAPES[char] for char in "#%&_{}…"} | {INDENT: r"\hspace*{1em}"})
 
 _WIDEST_CELL = 44
 _ROWS_PER_PAGE = 24

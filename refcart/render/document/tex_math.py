@@ -22,6 +22,8 @@ _SIGNS = {
     "Σ": r"\sum",
     "Δ": r"\Delta ",
     "α": r"\alpha",
+    "η": r"\eta",
+    "λ": r"\lambda",
     "π": r"\pi",
 }
 _TOKEN = re.compile(

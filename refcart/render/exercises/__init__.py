@@ -12,7 +12,7 @@ from refcart.formats.spreadsheets import csv_text
 from refcart.render.document.blocks import plain
 from refcart.render.document.handout import Handout
 from refcart.render.exercises import moodle, sheet
-from refcart.render.exercises.questions import question_text
+from refcart.render.exercises.questions import question_texts
 from refcart.render.exercises.toml import toml_text
 from refcart.worked.exercises.generating import Quiz, QuizRequest, generate_quiz
 from refcart.worked.marking.marks import Marks, mark_student
@@ -34,7 +34,6 @@ class Exercise:
         self._quiz = quiz
         self.seed: int = quiz.request.seed
         self.warnings: list[str] = quiz.warnings
-        self._lines = [question_text(claim, quiz) for claim, _ in quiz.draft.asked]
         self._scheme = Scheme.read(self.scheme)
         # A name such as `a in {b}` can make a condition that reads back as another.
         if not all(question.model.holds for question in self._scheme.all_questions):
@@ -44,16 +43,13 @@ class Exercise:
     def scheme(self) -> dict[str, Any]:
         """The keys of a claims file, for `refcart.mark` and `refcart.check`."""
         keys = self._quiz.scheme()
-        pairs = zip(keys["claim"], self._lines, strict=True)
+        pairs = zip(keys["claim"], question_texts(self._quiz), strict=True)
         return keys | {"claim": [{"id": c["id"], "name": plain(text)} | c for c, text in pairs]}
 
     @property
     def questions(self) -> list[ExerciseQuestion]:
-        choices = self._quiz.draft.choices
-        return [
-            ExerciseQuestion(each.id, each.text, each.marks, tuple(choices.get(index, ())))
-            for index, each in enumerate(self._scheme.questions)
-        ]
+        pairs = zip(self._scheme.questions, self._quiz.draft.asked, strict=True)
+        return [ExerciseQuestion(q.id, q.text, q.marks, asked.choices) for q, asked in pairs]
 
     @property
     def answers(self) -> dict[str, str]:
@@ -67,12 +63,12 @@ class Exercise:
 
     @cached_property
     def sheet(self) -> Handout:
-        blocks = partial(sheet.question_sheet, self._quiz, self._scheme, self._lines)
+        blocks = partial(sheet.question_sheet, self._quiz, self._scheme)
         return Handout(sheet.title(self._quiz), blocks)
 
     @cached_property
     def solution(self) -> Handout:
-        blocks = partial(sheet.solution, self._quiz, self._scheme, self._lines)
+        blocks = partial(sheet.solution, self._quiz, self._scheme)
         return Handout(sheet.title(self._quiz), blocks)
 
     def mark(self, answers: Mapping[str, Any]) -> Marks:
@@ -89,10 +85,7 @@ class Exercise:
 
     def to_moodle(self, *variants: "Exercise") -> str:
         """Moodle XML, with a Cloze question for this exercise and one for each of `variants`."""
-        questions = (
-            moodle.cloze(each._quiz, each._scheme, each._lines, each.solution)
-            for each in (self, *variants)
-        )
+        questions = (moodle.cloze(each._quiz, each._scheme) for each in (self, *variants))
         return moodle.quiz_xml(self._quiz.topic.title, questions)
 
     def __repr__(self) -> str:

@@ -5,10 +5,10 @@ from fractions import Fraction
 from html import escape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from refcart.render.document.blocks import Line, paragraph
-from refcart.render.document.handout import Handout
+from refcart.render.document.blocks import paragraph
 from refcart.render.document.html import html
 from refcart.render.exercises import sheet
+from refcart.render.exercises.questions import question_texts
 from refcart.render.text import safe
 from refcart.worked.exercises.generating import Quiz
 from refcart.worked.exercises.numbers import plain_number
@@ -29,18 +29,18 @@ def quiz_xml(title: str, questions: Iterable[Element]) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def cloze(quiz: Quiz, scheme: Scheme, texts: Sequence[Line], solution: Handout) -> Element:
+def cloze(quiz: Quiz, scheme: Scheme) -> Element:
     advice = paragraph(f"Give each number as a decimal, to {quiz.precision} places.")
     parts = [_inert(html([*sheet.statement(quiz), advice])), "<ol>"]
-    for index, (question, text) in enumerate(zip(scheme.questions, texts, strict=True)):
-        gap = _gap(question, quiz.draft.choices.get(index))
-        parts.append(f"<li>{_inert(html([paragraph(text)]))}{gap}</li>")
+    texts = question_texts(quiz)
+    for question, text, asked in zip(scheme.questions, texts, quiz.draft.asked, strict=True):
+        parts.append(f"<li>{_inert(html([paragraph(text)]))}{_gap(question, asked.choices)}</li>")
     element = Element("question", type="cloze")
     _with_text(element, "name", sheet.title(quiz))
     _with_text(element, "questiontext", "\n".join([*parts, "</ol>"]), format="html")
-    _with_text(element, "generalfeedback", html(solution.blocks), format="html")
+    _with_text(element, "generalfeedback", html(sheet.solution(quiz, scheme)), format="html")
     SubElement(element, "penalty").text = "0"
-    SubElement(element, "defaultgrade").text = str(len(texts))
+    SubElement(element, "defaultgrade").text = str(len(scheme.questions))
     return element
 
 
@@ -53,7 +53,7 @@ def _inert(text: str) -> str:
     return text.replace("{", "&#123;")
 
 
-def _gap(question: SchemeQuestion, choices: Sequence[str] | None) -> str:
+def _gap(question: SchemeQuestion, choices: Sequence[str]) -> str:
     printed, exact = question.context.claim.printed, question.model.exact
     if choices:
         options = (_option(question, choice) for choice in choices)

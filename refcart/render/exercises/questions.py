@@ -15,7 +15,11 @@ def _whole(text: object) -> Verbatim:
     return Verbatim(safe(text))
 
 
-def question_text(claim: dict[str, Any], quiz: Quiz) -> Line:
+def question_texts(quiz: Quiz) -> list[Line]:
+    return [_question_text(each.claim, quiz) for each in quiz.draft.asked]
+
+
+def _question_text(claim: dict[str, Any], quiz: Quiz) -> Line:
     criterion, quantity = quiz.request.criterion, claim["quantity"]
     impurity, gain = IMPURITY_WORDS[criterion], _DECREASE_WORDS.get(criterion)
     node = line("the rows with ", _whole(claim["where"])) if "where" in claim else "the root"

@@ -1,6 +1,6 @@
 """The question sheet and the solution of an exercise, as the blocks of a page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -10,7 +10,6 @@ from refcart.render.document.blocks import (
     Block,
     Equations,
     Heading,
-    Line,
     Math,
     Part,
     TableBlock,
@@ -22,7 +21,7 @@ from refcart.render.document.blocks import (
     verbatim,
 )
 from refcart.render.drawing import Drawing
-from refcart.render.exercises.questions import IMPURITY_WORDS
+from refcart.render.exercises.questions import IMPURITY_WORDS, question_texts
 from refcart.render.working import explain
 from refcart.render.working.cards import tree_drawing
 from refcart.render.working.phrases import data_table
@@ -55,7 +54,7 @@ def as_typed(printed: Any) -> str:
     return ", ".join(map(str, printed)) if isinstance(printed, list) else str(printed)
 
 
-def question_sheet(quiz: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterator[Block]:
+def question_sheet(quiz: Quiz, scheme: Scheme) -> Iterator[Block]:
     """The sheet for students. It omits the seed, from which they could make the solution."""
     yield heading(1, title(quiz))
     yield from statement(quiz)
@@ -67,7 +66,7 @@ def question_sheet(quiz: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterato
         "places. ",
         *_answer_formats(quiz),
     )
-    for question, text in zip(scheme.questions, texts, strict=True):
+    for question, text in zip(scheme.questions, question_texts(quiz), strict=True):
         yield paragraph(f"{question.id}. ", text)
 
 
@@ -81,7 +80,7 @@ def _tree_to_prune(fit: Fit) -> Drawing:
 
 
 def _answer_formats(quiz: Quiz) -> list[Part]:
-    quantities = {claim["quantity"] for claim, _ in quiz.draft.asked}
+    quantities = {each.claim["quantity"] for each in quiz.draft.asked}
     if "counts" in quantities:
         example = ", ".join(map(str, range(7, 7 + len(quiz.draft.fit.unpruned.classes))))
         return ["Write counts as in ", verbatim(example), "."]
@@ -130,7 +129,7 @@ def _rows(quiz: Quiz) -> Iterator[Block]:
 
 def _split(quiz: Quiz) -> Iterator[Block]:
     yield from _rows(quiz)
-    among = quiz.draft.asked[-1][0]["among"]
+    among = quiz.draft.asked[-1].claim["among"]
     yield paragraph(
         "Compare these splits of the root: ", listed(map(verbatim, among), " and "), "."
     )
@@ -184,7 +183,7 @@ def _node_cells(node: dict[str, Any], precision: int) -> list[str]:
 
 
 def _se_rule(quiz: Quiz) -> Iterator[Block]:
-    fit, estimates = quiz.draft.fit, quiz.draft.asked[0][0]["estimates"]
+    fit, estimates = quiz.draft.fit, quiz.draft.asked[0].claim["estimates"]
     rows, has_classes = fit.table.n_rows, quiz.draft.has_classes
     yield paragraph(
         f"A tree was grown on {rows} {quiz.subject}, to predict ",
@@ -210,11 +209,11 @@ def _se_rule(quiz: Quiz) -> Iterator[Block]:
     )
 
 
-def solution(quiz: Quiz, scheme: Scheme, texts: Sequence[Line]) -> Iterator[Block]:
+def solution(quiz: Quiz, scheme: Scheme) -> Iterator[Block]:
     yield heading(1, f"{title(quiz)}: the answers")
     yield table(
         {"": question.id, "question": text, "answer": _answer(question)}
-        for question, text in zip(scheme.questions, texts, strict=True)
+        for question, text in zip(scheme.questions, question_texts(quiz), strict=True)
     )
     if quiz.topic.shows_table and not quiz.draft.has_classes:
         yield paragraph("The working divides by the rows: a sum of squares is $n · MSE$.")

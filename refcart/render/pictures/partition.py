@@ -26,6 +26,7 @@ from refcart.render.pictures.canvas import floats, legend, literal, new_chart
 from refcart.render.pictures.labels import label_boxes
 from refcart.render.text import clipped
 from refcart.render.working.notation import Notation
+from refcart.render.working.phrases import by_output
 
 _Interval: TypeAlias = tuple[float, float]
 _Region: TypeAlias = tuple[list[_Interval], ...]
@@ -142,7 +143,7 @@ def _fill(
     target = tree.targets[0]
     boxes, colours, undecided, named = [], [], [], []
     for node, region in regions:
-        value = node.value[0] if len(tree.targets) > 1 else node.value
+        value = by_output(node.value, tree.targets)[0]
         if target.levels:
             text, colour = clipped(value, 14), tint(of_class(target.levels.index(value)), 0.25)
         else:

@@ -19,7 +19,7 @@ from refcart.render.drawing.colours import ACCENT, INK, QUIET, of_class, tint
 from refcart.render.text import NODES_AT_A_GLANCE, clipped, counted, depth_that_fits
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.notation import Notation
-from refcart.render.working.phrases import condition, kept_nodes
+from refcart.render.working.phrases import by_output, condition, kept_nodes
 from refcart.render.working.words import Words
 from refcart.worked.risk_tree import leaves_below
 
@@ -91,7 +91,7 @@ class CardMaker:
         )
 
     def _first(self, of_outputs: Any) -> Any:
-        return of_outputs[0] if len(self._targets) > 1 else of_outputs
+        return by_output(of_outputs, self._targets)[0]
 
     def _stated(self, value: Exact) -> str:
         if self._notation.decimals:
@@ -100,7 +100,7 @@ class CardMaker:
         return self._notation.stated("", value, _WIDEST_FRACTION).text.strip()
 
     def _prediction(self, node: _Summary) -> Line:
-        values = node.value if len(self._targets) > 1 else [node.value]
+        values = by_output(node.value, self._targets)
         return listed(map(verbatim if self._classes else self._notation.decimal, values), most=6)
 
     def _fill(self, node: _Summary) -> str:

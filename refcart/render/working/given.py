@@ -9,7 +9,6 @@ from refcart.render.document.blocks import (
     Block,
     Equations,
     Part,
-    Verbatim,
     heading,
     line,
     listed,
@@ -24,7 +23,6 @@ from refcart.render.working import problem, pruning, short
 from refcart.render.working.cards import NODES_ON_A_PAGE, CardMaker
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.notation import Notation
-from refcart.render.working.phrases import NodeNames
 from refcart.render.working.splits import counts_cell
 from refcart.render.working.words import Words
 from refcart.worked.working.given import GivenNode, GivenWorking
@@ -36,26 +34,23 @@ def given_tree(given: GivenWorking, digits: int, words: Words, is_short: bool) -
     has_classes = (
         tree.sample.table.task == "classification" if tree.sample else given.kind == "errors"
     )
-    notation = Notation(digits, decimals=not has_classes, terse=is_short)
+    notation = Notation(digits, not has_classes, is_short, lambda t: verbatim(tree.names[t]))
     formulas = Formulas(tree.sample, notation, words) if tree.sample else None
-
-    def names(node: int) -> Verbatim:
-        return verbatim(tree.names[node])
 
     yield heading(2 if is_short else 1, verbatim(given.title) if given.title else "The tree")
     if pruned and len(tree.names) <= NODES_ON_A_PAGE:
         yield _drawing(given, notation, formulas)
-    yield from _risks(given, notation, formulas, names)
+    yield from _risks(given, notation, formulas)
     if pruned and is_short:
-        yield from short.pruning_steps(pruned, "these $R(t)$", notation, names)
+        yield from short.pruning_steps(pruned, "these $R(t)$", notation)
         return
     yield heading(2 if is_short else 1, "Pruning")
     yield from pruning.method("$R(t)$")
     if pruned:
-        yield from pruning.steps(pruned, tree.path, given.scope, notation, names)
+        yield from pruning.steps(pruned, tree.path, given.scope, notation)
         yield from pruning.result(pruned, given.settings.cp, notation)
     else:
-        yield from _first_step(given.stages.links or (), notation, names)
+        yield from _first_step(given.stages.links or (), notation)
 
 
 def _loss_name(given: GivenWorking, formulas: Formulas | None) -> str | None:
@@ -66,15 +61,13 @@ def _loss_name(given: GivenWorking, formulas: Formulas | None) -> str | None:
     return "errors" if counts_errors and not formulas.has_costs else None
 
 
-def _risks(
-    given: GivenWorking, notation: Notation, formulas: Formulas | None, names: NodeNames
-) -> Iterator[Block]:
+def _risks(given: GivenWorking, notation: Notation, formulas: Formulas | None) -> Iterator[Block]:
     loss, pruned_by = _loss_name(given, formulas), formulas and formulas.pruning
 
     def row(node: GivenNode) -> dict[str, Part]:
-        cells: dict[str, Part] = {"node $t$": names(node.node)}
+        cells: dict[str, Part] = {"node $t$": notation.node(node.node)}
         if given.stages.pruning:
-            cells["children"] = listed(map(names, node.children or ()))
+            cells["children"] = listed(map(notation.node, node.children or ()))
         if formulas:
             cells |= _contents(node.measure, formulas)
         if loss:
@@ -108,10 +101,12 @@ def _contents(node: Measure | None, formulas: Formulas) -> dict[str, Part]:
     return cells | {"counts": "", "label": ""} if formulas.classes else cells
 
 
-def _first_step(links: Sequence[Link], notation: Notation, names: NodeNames) -> Iterator[Block]:
-    yield Equations(pruning.link_equations("g", links, notation, names))
+def _first_step(links: Sequence[Link], notation: Notation) -> Iterator[Block]:
+    yield Equations(pruning.link_equations("g", links, notation))
     least = min(link.strength for link in links)
-    weakest = listed((names(link.node) for link in links if link.strength == least), " and ")
+    weakest = listed(
+        (notation.node(link.node) for link in links if link.strength == least), " and "
+    )
     if len(links) != links[0].leaves - 1:
         opening: Part = line(
             "Some inner nodes are not given. Of those that are, the least is ",

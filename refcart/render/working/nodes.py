@@ -149,7 +149,7 @@ def _why_it_stops(stop: StopRule, node: NodeWorking, formulas: Formulas) -> Line
         return line("it has one row")
     if search and search.complete and not (search.candidates or search.ruled_out):
         return line("no column tells its rows apart")
-    limit: Any = stop.setting and getattr(settings, stop.setting)
+    setting: Any = stop.setting and getattr(settings, stop.setting)
     decrease = search.chosen.risk_decrease if search and search.chosen else 0
     size: Part = f"it has {counted(measure.n, 'row')}, fewer than"
     if settings.limits == "weight":
@@ -161,9 +161,9 @@ def _why_it_stops(stop: StopRule, node: NodeWorking, formulas: Formulas) -> Line
         "risk": lambda: notation.stated("R(t)", measure.risk),
         "decrease": lambda: notation.stated("ΔR", decrease),
         "child_needs": lambda: limits_on_children(formulas),
-        "limit": lambda: notation.both(limit),
-        "amount": lambda: notation.datum(limit),
-        "leaves": lambda: counted(limit, "leaf"),
+        "limit": lambda: notation.both(stop.limit(formulas.sample)),
+        "amount": lambda: notation.datum(setting),
+        "leaves": lambda: counted(setting, "leaf"),
     }
     pieces = Formatter().parse(stop.wording)
     return line(*(line(words, fields[field]()) for words, field, _, _ in pieces))

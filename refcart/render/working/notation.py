@@ -4,6 +4,7 @@ The notation is that of refcart.cart.criteria.symbols. A method that returns a b
 operand for `equation`; the others give text that is ready to show.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -12,7 +13,7 @@ from refcart.cart.criteria.symbols import over
 from refcart.cart.tree import Tree
 from refcart.exact import LogSum, Number, decimal_text
 from refcart.exact.text import ending_decimal, short_form
-from refcart.render.document.blocks import Line, Math, line
+from refcart.render.document.blocks import Line, Math, Part, line
 
 _ROUNDED = "~"
 """Marks a rounded operand. `equation` removes the mark and writes ≈ in place of =."""
@@ -33,6 +34,8 @@ class Notation:
     """Whether 7.307 is preferred to 7307/1000, as suits regression."""
     terse: bool = False
     """Whether only the shortest exact forms are written beside their decimals."""
+    node: Callable[[int], Part] = str
+    """What the node at each index is called."""
 
     @classmethod
     def for_tree(cls, tree: Tree, digits: int = 6, terse: bool = False) -> "Notation":

@@ -1,9 +1,9 @@
 """Splits, values and trees in words."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import TypeAlias, get_args
+from typing import Any, get_args
 
 from refcart.cart.splits import Side, Split
 from refcart.cart.tree import Node, Tree
@@ -22,9 +22,6 @@ from refcart.render.document.blocks import (
     verbatim,
 )
 from refcart.render.working.notation import Notation
-
-NodeNames: TypeAlias = Callable[[int], Part]
-"""What the node at each index is called."""
 
 # The midpoint of two numbers that were printed from doubles is written in full.
 _LONGEST_THRESHOLD = 20
@@ -52,11 +49,15 @@ def _threshold(threshold: Fraction) -> str:
     return exact if len(exact) <= _LONGEST_THRESHOLD + 8 else f"≈{decimal_text(threshold, 12)}"
 
 
+def by_output(value: Any, targets: Sequence[Column]) -> Sequence[Any]:
+    """A node's value or shares for each output. With one output, a node holds it bare."""
+    return value if len(targets) > 1 else [value]
+
+
 def _prediction(node: Node, targets: Sequence[Column], notation: Notation) -> Line:
-    values = node.value if len(targets) > 1 else [node.value]
     return listed(
         verbatim(value) if target.levels else notation.both(value)
-        for target, value in zip(targets, values, strict=True)
+        for target, value in zip(targets, by_output(node.value, targets), strict=True)
     )
 
 
@@ -64,11 +65,10 @@ def row_numbers(rows: Iterable[int], most: int | None = None) -> Line:
     return listed((str(row + 1) for row in rows), most=most)
 
 
-def nodes_named(nodes: Sequence[int], count: int | None = None, names: NodeNames = str) -> Line:
-    """`node 3`, `nodes 1 and 4`. If `count` is more than were given, the rest are counted."""
-    count = count or len(nodes)
-    more = [f"{count - len(nodes):,} more"] if count > len(nodes) else []
-    return line("node " if count == 1 else "nodes ", listed([*map(names, nodes), *more], " and "))
+def nodes_named(names: Sequence[Part], count: int = 0) -> Line:
+    """`node 3`, `nodes 1 and 4`. If `count` is more than were named, the rest are counted."""
+    more = [f"{count - len(names):,} more"] * (count > len(names))
+    return line("nodes " if names[1:] or more else "node ", listed([*names, *more], " and "))
 
 
 def kept_nodes(grown: Tree, subtree: Tree, depth: float = math.inf) -> dict[int, Node]:

@@ -20,7 +20,7 @@ from refcart.render.text import counted
 from refcart.render.working.cards import page_drawing
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.notation import Notation
-from refcart.render.working.phrases import NodeNames, nodes_named, outline
+from refcart.render.working.phrases import nodes_named, outline
 from refcart.worked.working import Working
 from refcart.worked.working.pruning import Cut, NodeRisk, Pruning, Subtree
 from refcart.worked.working.scope import Scope
@@ -54,13 +54,11 @@ def method(risk: Part) -> Iterator[Block]:
     yield Equations([line(f"$g_k(t) = {LINK_STRENGTH}$")])
 
 
-def steps(
-    pruned: Pruning, path: Path, scope: Scope, notation: Notation, names: NodeNames = str
-) -> Iterator[Block]:
+def steps(pruned: Pruning, path: Path, scope: Scope, notation: Notation) -> Iterator[Block]:
     if not scope.steps:
         yield from _opening(pruned, path)
     for cut in pruned.cuts:
-        yield from _step(cut, notation, names)
+        yield from _step(cut, notation)
     yield heading(2, "The best tree for each $α$")
     if len(pruned.subtrees) < pruned.length and not scope.steps:
         yield paragraph(f"These are the smallest of {counted(pruned.length, 'tree')}.")
@@ -122,7 +120,7 @@ def _opening(pruned: Pruning, path: Path) -> Iterator[Block]:
         )
 
 
-def _step(cut: Cut, notation: Notation, names: NodeNames) -> Iterator[Block]:
+def _step(cut: Cut, notation: Notation) -> Iterator[Block]:
     """Work one step: each g(t), and the least [prune.link-strength] [prune.weakest-link]."""
     k, links = cut.index, cut.links
     before, after, g = ("max", 0, "g") if k is None else (k, k + 1, f"g_{k}")
@@ -133,7 +131,7 @@ def _step(cut: Cut, notation: Notation, names: NodeNames) -> Iterator[Block]:
     weakest = [link for link in links if link.strength == cut.alpha]
     rows = (
         {
-            ">node $t$": names(link.node),
+            ">node $t$": notation.node(link.node),
             "$R(t)$": notation.brief(link.risk),
             "$R(T_t)$": notation.brief(link.branch_risk),
             ">leaves": f"{link.leaves:,}",
@@ -143,24 +141,22 @@ def _step(cut: Cut, notation: Notation, names: NodeNames) -> Iterator[Block]:
         for link in links
     )
     yield table(rows, marked=[link.strength == cut.alpha for link in links])
-    yield Equations(link_equations(g, weakest[:4], notation, names))
+    yield Equations(link_equations(g, weakest[:4], notation))
     yield paragraph(
         "The least is ",
         notation.stated(f"α_{after}", cut.alpha),
         ", at ",
-        nodes_named([link.node for link in weakest], cut.weakest, names),
+        nodes_named([notation.node(link.node) for link in weakest], cut.weakest),
         ". Cutting there" if cut.weakest == 1 else ". They tie, so all are cut at once. That",
         f" gives $T_{after}$, with {counted(cut.leaves_after, 'leaf')}.",
     )
 
 
-def link_equations(
-    g: str, links: Sequence[Link], notation: Notation, names: NodeNames
-) -> list[Line]:
+def link_equations(g: str, links: Sequence[Link], notation: Notation) -> list[Line]:
     lines = []
     for link in links:
         gain = f"{notation.operand(link.risk)} - {factor(notation.operand(link.branch_risk))}"
-        quotient, node = over(gain, f"{link.leaves} - 1"), names(link.node)
+        quotient, node = over(gain, f"{link.leaves} - 1"), notation.node(link.node)
         if isinstance(node, str):
             lines.append(notation.equation(f"{g}({node})", quotient, value=link.strength))
         else:

@@ -26,7 +26,7 @@ from refcart.render.working.formulas import Formulas
 from refcart.render.working.importances import importance_blocks
 from refcart.render.working.multiway import multiway_blocks
 from refcart.render.working.notation import Notation
-from refcart.render.working.phrases import NodeNames, nodes_named
+from refcart.render.working.phrases import nodes_named
 from refcart.worked.working import Working
 from refcart.worked.working.candidates import Trial
 from refcart.worked.working.growth import Growth, NodeWorking
@@ -163,7 +163,7 @@ def _stops(nodes: Sequence[NodeWorking]) -> Iterator[Part]:
     stops = dict.fromkeys(node.stop for node in nodes if node.stop)
     reasons = [
         line(
-            nodes_named([node.node for node in nodes if node.stop == stop]),
+            nodes_named([str(node.node) for node in nodes if node.stop == stop]),
             " (",
             verbatim(stop),
             ")",
@@ -180,9 +180,7 @@ def _node_risk(formulas: Formulas) -> str:
     return own.node_risk + f" and {own.defined}" * (own.criterion is not formulas.criterion)
 
 
-def pruning_steps(
-    pruned: Pruning, risk: Part, notation: Notation, names: NodeNames = str
-) -> Iterator[Block]:
+def pruning_steps(pruned: Pruning, risk: Part, notation: Notation) -> Iterator[Block]:
     """Work the first step, and tabulate the rest. `risk` defines R(t)."""
     yield heading(2, "Pruning")
     first = pruned.cuts[0].index if pruned.cuts else None
@@ -193,9 +191,9 @@ def pruning_steps(
         f" In $T_{'max' if first is None else first}$:" if pruned.cuts else "",
     )
     if pruned.cuts:
-        yield Equations(pruning.link_equations("g", _weakest(pruned.cuts[0]), notation, names))
+        yield Equations(pruning.link_equations("g", _weakest(pruned.cuts[0]), notation))
     if pruned.subtrees:
-        yield _path(pruned, notation, names)
+        yield _path(pruned, notation)
     if len(pruned.subtrees) < pruned.length:
         yield paragraph(f"The whole path has {counted(pruned.length, 'tree')}.")
     yield from pruning.result(pruned, None, notation)
@@ -208,24 +206,24 @@ def _weakest(cut: Cut) -> list[Link]:
     return sorted(cut.links, key=lambda link: link.strength)[:2]
 
 
-def _path(pruned: Pruning, notation: Notation, names: NodeNames) -> Block:
+def _path(pruned: Pruning, notation: Notation) -> Block:
     cuts = {cut.index: cut for cut in pruned.cuts}
     rows: list[tuple[Part, ...]] = []
     if start := cuts.get(None):
         risk = notation.brief(pruned.subtrees[0].risk)
-        rows.append(("$T_max$", f"{start.leaves:,}", risk, *_step(start, notation, names), ""))
+        rows.append(("$T_max$", f"{start.leaves:,}", risk, *_step(start, notation), ""))
     for tree in pruned.subtrees:
-        step = _step(cuts[tree.index], notation, names) if tree.index in cuts else ("", "")
+        step = _step(cuts[tree.index], notation) if tree.index in cuts else ("", "")
         cells = *pruning.tree_cells(tree).values(), notation.brief(tree.risk), *step
         rows.append((*cells, pruning.alpha_range(tree, notation)))
     heads = "tree", "leaves", "$R(T)$", "$g(t)$, least first", "cut", "best for"
     return TableBlock.of(heads, "<><<<<", rows)
 
 
-def _step(cut: Cut, notation: Notation, names: NodeNames) -> tuple[Line, Line]:
+def _step(cut: Cut, notation: Notation) -> tuple[Line, Line]:
     links = sorted(_weakest(cut), key=lambda link: link.strength)
-    values = [line(names(link.node), ": ", notation.brief(link.strength)) for link in links]
-    weakest = [names(link.node) for link in cut.links if link.strength == cut.alpha]
+    values = [line(notation.node(link.node), ": ", notation.brief(link.strength)) for link in links]
+    weakest = [notation.node(link.node) for link in cut.links if link.strength == cut.alpha]
     more = ["…"] * (len(links) < cut.leaves - 1)
     return listed([*values, *more]), listed([*weakest, *["…"] * (len(weakest) < cut.weakest)])
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from refcart.cart.fitting import Fit
 from refcart.cart.splits import Side, Split
@@ -26,17 +26,21 @@ class UnsuitableTable(Exception):
     """The topic cannot be set on this table; the message says why."""
 
 
+class Asked(NamedTuple):
+    claim: dict[str, Any]
+    answer: Any
+    choices: tuple[str, ...]
+    """What a multiple-choice form offers."""
+
+
 @dataclass
 class QuizDraft:
     """The questions on one table."""
 
     fit: Fit
-    asked: list[tuple[dict[str, Any], Any]] = field(default_factory=list)
-    """Each claim, and its answer."""
+    asked: list[Asked] = field(default_factory=list)
     keys: dict[str, Any] = field(default_factory=dict)
     """Further keys for the top of the scheme."""
-    choices: dict[int, list[str]] = field(default_factory=dict)
-    """What a multiple-choice form offers, by the question's index."""
     steps: list[Number] = field(default_factory=list)
     """Numbers that a student meets on the way."""
     has_tie: bool = False
@@ -44,9 +48,7 @@ class QuizDraft:
     """Whether each choice is won by a clear margin, and the problem is not trivial."""
 
     def ask(self, quantity: str, answer: Any, choices: Sequence[object] = (), **keys: Any) -> None:
-        if choices:
-            self.choices[len(self.asked)] = list(map(str, choices))
-        self.asked.append(({"quantity": quantity, **keys}, answer))
+        self.asked.append(Asked({"quantity": quantity, **keys}, answer, tuple(map(str, choices))))
 
     def ask_impurity(self, quantity: str, value: Exact, n: int, **keys: Any) -> None:
         """Ask for an impurity over `n` rows, or in regression for the sum of squares behind it."""
@@ -64,6 +66,11 @@ class QuizDraft:
     @property
     def has_classes(self) -> bool:
         return self.fit.table.task == "classification"
+
+    @property
+    def numbers(self) -> list[Number]:
+        """The answers that are numbers."""
+        return [each.answer for each in self.asked if isinstance(each.answer, Number)]
 
     def condition(self, split: Split, side: Side = "left") -> str:
         return _condition(split, self.fit.table.columns[split.column], side)

@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -15,7 +14,7 @@ from refcart.cart.fitting import Fit, fit_table
 from refcart.cart.settings import Settings, criterion_named, default_criterion, task_of
 from refcart.data.table import Table, Task, is_missing
 from refcart.errors import InputError, LimitError, one_of
-from refcart.exact.real import Real
+from refcart.exact import Number
 from refcart.worked.claims_file import ClaimsFile, read_table_of
 from refcart.worked.exercises.draft import QuizDraft, UnsuitableTable, cell_text
 from refcart.worked.exercises.numbers import is_friendly, model_answer, places_for
@@ -126,14 +125,12 @@ class Quiz:
             keys["prune_risk"] = fit.settings.prune_risk
         claims = [
             {"id": f"q{number}", "marks": 1, **claim, "printed": self._printed(answer)}
-            for number, (claim, answer) in enumerate(self.draft.asked, 1)
+            for number, (claim, answer, _) in enumerate(self.draft.asked, 1)
         ]
         return keys | self.draft.keys | {"claim": claims}
 
     def _printed(self, answer: Any) -> Any:
-        return (
-            model_answer(answer, self.precision) if isinstance(answer, Fraction | Real) else answer
-        )
+        return model_answer(answer, self.precision) if isinstance(answer, Number) else answer
 
 
 def _table_keys(rows: CellsByColumn, own: Table | None) -> dict[str, Any]:
@@ -169,12 +166,8 @@ def generate_quiz(request: QuizRequest) -> Quiz:
     if best is None:
         raise InputError(f"No exercise on {request.topic} can be set on this table. {reason}")
     faults, subject, rows, draft = best
-    precision = request.precision or places_for(_numbers(draft))
+    precision = request.precision or places_for(draft.numbers)
     return Quiz(request, subject, rows, draft, precision, _warnings(request, faults))
-
-
-def _numbers(draft: QuizDraft) -> list[Any]:
-    return [answer for _, answer in draft.asked if isinstance(answer, Fraction | Real)]
 
 
 def _faults(request: QuizRequest, draft: QuizDraft) -> tuple[bool, ...]:
@@ -185,7 +178,7 @@ def _faults(request: QuizRequest, draft: QuizDraft) -> tuple[bool, ...]:
     is_summed = request.task == "regression" and TOPICS[request.topic].shows_table
     # Sums of squares seldom tie, so a search for a tie must be less choosy.
     places = 1 if is_summed and not request.ties else 3
-    friendly = all(is_friendly(number, places, not is_summed) for number in _numbers(draft))
+    friendly = all(is_friendly(number, places, not is_summed) for number in draft.numbers)
     friendly &= all(is_friendly(number, places, draft.has_classes) for number in draft.steps)
     return draft.has_tie != request.ties, not draft.is_clear, not friendly and not request.table
 
