@@ -43,7 +43,7 @@ class TreeRequest(PageRequest, frozen=True, kw_only=True):
     input: TreeInput
     step: int = 0
     alpha: str = ""
-    """If given, it chooses the step."""
+    """A typed α, which overrides `step`."""
     node: int = 0
     width: int = 1000
     """About how many characters fit across the screen."""

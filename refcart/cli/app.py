@@ -1,4 +1,4 @@
-"""From the arguments to a command, and from its outcome to an exit status."""
+"""Finds and runs the command that the arguments name, and gives its exit status."""
 
 import atexit
 import gc

@@ -77,7 +77,7 @@ def test_a_bad_row_costs_only_itself(run, file):
 
 def test_lines_that_may_be_no_students_are_pointed_out(run, file):
     outcome = run("mark", SCHEME, file(f"id,q1,q2,q3,q4\n,1,1,1,\na,{RIGHT}\nTotal,1,1,1,\n```"))
-    assert re.findall(r"Line (\d).*no student's", outcome.err) == ["2", "4", "5"]
+    assert re.findall(r"Line (\d).*not be a student's", outcome.err) == ["2", "4", "5"]
 
 
 def test_an_open_quotation_mark_hides_no_student(run, file):

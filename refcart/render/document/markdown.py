@@ -48,7 +48,7 @@ def _formula(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    """Only in a code span is text safe from links, emoji, HTML and formulas in every dialect."""
+    """Write a code span, in which no dialect reads links, emoji, HTML or formulas."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if "`" in text or text != text.strip() else ""
     # Dialects differ on whether a backslash can undo the escape of a bar in a table.

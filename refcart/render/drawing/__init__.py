@@ -49,7 +49,7 @@ class Drawing:
     """The target's name, or nothing. Unlike `title` and `size`, it is a user's text."""
     size: str
     cards: dict[int, Card]
-    """By the node's index. The root is 0, and each card comes before its children."""
+    """Keyed by the node's index. The root is 0, and each card comes before its children."""
     legend: tuple[Chip, ...] = ()
     """The classes, if the counts do not name them."""
 

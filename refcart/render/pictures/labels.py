@@ -13,7 +13,7 @@ from refcart.render.pictures.canvas import literal
 
 _SIZE = 9
 _CLEARANCE = 6
-"""In pixels, from an edge or from the centre of a point."""
+"""The pixels between a label and an edge, or the centre of a point."""
 _STEPS = 24
 
 

@@ -118,7 +118,7 @@ def _candidates_shown(
 
 
 def _candidates(node: NodeWorking, level: int) -> list[Trial]:
-    """At level 0 all of them, at 1 the best of each column, and at 2 the one that is chosen."""
+    """A node's candidates: all at level 0, each column's best at 1, and the chosen one at 2."""
     trials = node.search.candidates if node.search else ()
     if level == 1:
         columns = dict.fromkeys(trial.split.column for trial in trials)

@@ -1,4 +1,4 @@
-"""From a seed to a table that suits a topic, and to its marking scheme [exercise.search]."""
+"""The search for a table that suits a topic, and its marking scheme [exercise.search]."""
 
 import secrets
 from collections.abc import Iterator
@@ -70,7 +70,7 @@ class QuizRequest:
     def of(
         cls, seed: int | None, criterion: str | None, table: Table | None, **others: Any
     ) -> "QuizRequest":
-        """By default the seed is fresh, and the criterion is the usual one for the table."""
+        """Make a request. By default the seed is new, and the criterion suits the table."""
         seed = secrets.randbelow(10**9) if seed is None else seed
         criterion = criterion or default_criterion(table.task if table else "classification")
         return cls(seed=seed, criterion=criterion_named(criterion), table=table, **others)

@@ -19,7 +19,7 @@ _MOST_EXTRA_PLACES = 6
 
 
 def pruning(draft: QuizDraft, random: Random) -> None:
-    """The first two steps of the path, from a tree that is given by its counts."""
+    """Ask for the first two steps of the path, from a tree that is given by its counts."""
     fit = draft.fit
     path, first = fit.path, fit.path[0]
     if len(path) < 2:
@@ -100,7 +100,7 @@ def _estimates(draft: QuizDraft, sizes: list[int], selection: Selection) -> dict
 
 
 def se_rule(draft: QuizDraft, random: Random) -> None:
-    """From a table of cross-validated risks to the choice of the 1-SE rule."""
+    """Ask for the choice of the 1-SE rule, from a table of cross-validated risks."""
     path, selection = draft.fit.path, draft.fit.selection
     if selection is None or len(path) < 2:
         raise UnsuitableTable(

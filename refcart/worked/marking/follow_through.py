@@ -26,7 +26,7 @@ class OwnWork:
         self._choices = OwnChoices()
         self._numbers = OwnNumbers()
         self._scores: defaultdict[bytes, dict[str, dict[str, OwnNumber]]] = defaultdict(dict)
-        """By a node's rows, then by quantity, then by split."""
+        """The student's scores of splits, keyed by the node's rows, the quantity and the split."""
         self._strengths: dict[tuple[int, int], OwnNumber] = {}
         """g(t), by step and node."""
         self._zeros: set[str] = set()

@@ -27,7 +27,7 @@ class MarkedAnswer:
     id: str
     question: str
     answer: str
-    """As it was typed."""
+    """The answer as it was typed."""
     verdict: Verdict
     marks: Fraction
     out_of: Fraction

@@ -26,7 +26,7 @@ class Child:
     weight: Fraction
     classes: tuple[Classes, ...] | None
     impurity: Exact | None
-    """For classes only."""
+    """None in regression."""
     values: tuple[Fraction, ...] | None
     """The mean or the median of each numeric output."""
 
@@ -60,7 +60,7 @@ class NodeSearch:
 
     candidates: tuple[Trial, ...]
     complete: bool
-    """If not, some columns have only their best candidates listed, or none."""
+    """Whether all are listed. If not, some columns list only their best, or none."""
     ruled_out: int
     """How many splits of the columns listed whole are not admissible [split.admissible]."""
     optimal: int

@@ -31,7 +31,7 @@ class GivenNode:
     name: str
     children: tuple[int, int] | None
     measure: Measure | None
-    """By the pruning risk. Given if the tree has counts or a table, and the node is not empty."""
+    """Its numbers under the pruning criterion. None if its rows are not known, or it has none."""
     loss: Exact | None
     """R(t) · W(root): its errors, or its sum of squares. Given if W(root) is known."""
     risk: Exact
@@ -43,7 +43,7 @@ class GivenStages:
     pruning: Pruning | None
     """None if the tree's shape is not given."""
     links: tuple[Link, ...] | None
-    """Those of the first step, if only the totals of branches are given."""
+    """The links of the first step, if only the totals of branches are given."""
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class SplitCredit:
 
 @dataclass(frozen=True)
 class Importances:
-    """Of the tree after any pruning by `ccp_alpha` or `cp`. Totals are in the columns' order."""
+    """The importances after any pruning by `ccp_alpha` or `cp`, in the order of the columns."""
 
     splits: tuple[SplitCredit, ...]
     """All of them, or the greatest of very many."""

@@ -54,7 +54,7 @@ class Subtree:
 @dataclass(frozen=True)
 class Pruning:
     risks: tuple[NodeRisk, ...]
-    """Of every node, unless the tree is large."""
+    """The risk of every node. Empty if the tree is large."""
     cuts: tuple[Cut, ...]
     subtrees: tuple[Subtree, ...]
     """The whole path, or the small end of a long one."""
