@@ -5,7 +5,8 @@ from types import SimpleNamespace as Plain
 import numpy as np
 
 from refcart.auditing.boosting.bins import at_midpoints
-from refcart.auditing.boosting.cuts import Histogram, Limits, threshold_cuts
+from refcart.auditing.boosting.search.cuts import CutRules, threshold_cuts
+from refcart.auditing.boosting.search.histograms import Histogram
 from refcart.auditing.rules.sizes import FromHessians
 
 
@@ -17,13 +18,13 @@ def test_both_admit_the_same_cuts():
         W = n * draw.choice([1, 2, 30], 8)
         sums = np.pad(np.array([0 * W, W, n], float), [(0, 0), (0, 1)])[:, None]
         of = Histogram(sums, np.arange(9), sums.sum(axis=2, keepdims=True), np.zeros((2, 1, 1)))
-        bins, limits = at_midpoints(np.arange(8.0)), Limits(4, 0, True, 0, 0)
-        (cuts,) = threshold_cuts(of, bins, limits, "sure")
+        bins, limits = at_midpoints(np.arange(8.0)), CutRules(4, 0, True, None)
+        (cuts,) = threshold_cuts(of, bins, limits, "certain")
         tallies, whole = [Plain(weight=each) for each in W.tolist()], Plain(weight=int(W.sum()))
         exact = FromHessians(Plain(values=range(8), tallies=tallies, whole=whole), int(n.sum()))
         sizes = (exact.sizes(Plain(yes=(k, k + 1), missing=None)) for k in range(7))
         admitted = [each.reach(4, surely=True) for each in sizes]
-        assert cuts.offered[0, :7].tolist() == admitted
+        assert cuts.is_candidate[0, :7].tolist() == admitted
         by_rows = [4 <= rows <= n.sum() - 4 for rows in np.cumsum(n)[:7]]
         seen |= set(zip(admitted, by_rows, strict=True))
     assert len(seen) == 4

@@ -124,6 +124,8 @@ def test_the_cost_of_lightgbms_estimate_of_rows(run, tmp_path):
     assert status == 0 and "weaker check" in said
     assert "The rule leaf_count" in said and "100% of the root's risk" in said
     assert "ΔR = 10720/113569" in said
+    (cost,) = json.loads(run(f"{command} --min-samples-leaf 2 --json")[1])["rule_costs"]
+    assert (cost["key"], cost["share"]) == ("leaf_count", pytest.approx(1))
     assert run(f"{command} --min-samples-leaf 0")[0] == 2
     limits = "--param min_gain_to_split=0 --param min_sum_hessian_in_leaf=0"
     assert run(f"{command} --min-samples-leaf 0 {limits}")[0] == 1

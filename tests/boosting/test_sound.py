@@ -1,6 +1,7 @@
 """Sound models pass, and what cannot be rebuilt is unchecked."""
 
 from fractions import Fraction
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import refcart
-from refcart.auditing.boosting import search, trees
-from refcart.auditing.boosting.gradients import rounds
-from refcart.auditing.boosting.grown import Grown, Harm
+from refcart.auditing.boosting.checks.one_tree import checks_of
+from refcart.auditing.boosting.rounds import rounds
+from refcart.auditing.boosting.search import histograms
+from refcart.auditing.boosting.search.whole_tree import TreeSearch
+from refcart.auditing.boosting.tree import BoostedTree
 from refcart.libraries import boosted
 from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.readers import read_ensemble
@@ -62,18 +65,24 @@ def test_random_settings(kind):
 
 
 @pytest.mark.parametrize("kind", kinds(*KINDS[:5]))
+@np.errstate(all="ignore")
 def test_the_screen_gives_the_verdicts_of_exact_arithmetic(kind):
     """[boost.screen]"""
     for seed in (1, 2):
         fitted, X, y, weights = at_random(kind, seed)
         ensemble, inputs = read_ensemble(fitted), Inputs(X, y, weights, {}, Fraction(1, 1000))
-        training = boosted._TRAININGS[ensemble.library](ensemble, fitted, inputs)
-        first, second, *_ = rounds(training)
-        harm = Harm.of(training, first, inputs.tolerance)
-        for round_ in (first, second):
-            grown = Grown(training, round_, min(round_.leaves), harm)
-            screened, exact = (trees.judge_tree(grown, flag).report for flag in (True, False))
-            assert screened.checks == exact.checks
+        library = import_module(f"refcart.libraries.{boosted._FOLDERS[ensemble.library]}.boosting")
+        training = library.training_of(ensemble, fitted, inputs)
+        trees = [BoostedTree(training, each, min(each.leaves)) for each in rounds(training)]
+        pairs = [
+            (verdict, check.judge(node).verdict)
+            for tree in trees[:2]
+            for check in checks_of(TreeSearch(tree))
+            if len(nodes := check.nodes())
+            for verdict, flags in check.screen(nodes).items()
+            for node in nodes[flags].tolist()
+        ]
+        assert pairs and all(screened == exact for screened, exact in pairs)
 
 
 def test_the_newton_leaf_of_gradient_boosting():
@@ -176,7 +185,7 @@ def test_both_ways_to_a_histogram_agree(kind, monkeypatch):
     X, y = table(2, with_nan=kind in TAKE_NAN)
     fitted = model(kind, True, 2).fit(X, y)
     by_leaves = refcart.audit(fitted, X, y)
-    monkeypatch.setattr(search, "_MOST_CELLS", 0)
+    monkeypatch.setattr(histograms, "_MOST_CELLS", 0)
     assert refcart.audit(fitted, X, y).checks == by_leaves.checks
 
 

@@ -1,6 +1,6 @@
 """The cuts that a library may make in a column [boost.bins]."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -20,9 +20,11 @@ class LevelSearch(NamedTuple):
     most: int = 0
     """The most levels that go to one side."""
     smooth: float = 0.0
+    """What is added to H in the key that the levels are sorted by."""
     l2: Fraction = Fraction(0)
     """What is added to λ in the children."""
     least_group: int = 0
+    """LightGBM's `min_data_per_group`."""
     tries_missing: bool = False
     """Whether a single level is also tried together with the missing rows."""
 
@@ -34,23 +36,29 @@ class RowBins:
     codes: Indices
     size: int
     values: Floats
-    """For wording: the edge above each bin, or its one value, or its level."""
+    """For messages: the edge above each bin, or its one value, or its level."""
     kind: Literal["edges", "midpoints", "levels", "unused"] = "edges"
     edges: tuple[Floats, Floats] | None = None
-    """The least and the greatest of each threshold that is allowed. None allows any."""
+    """The low ends and the high ends of the intervals that a threshold may lie in, if known."""
     levels: LevelSearch | None = None
-    blurred: Flags | None = None
-    """The cuts that the library may miss, since the next value is so near."""
+    may_be_missed: Flags | None = None
+    """The cuts that the library may miss, because the values on either side are so close."""
     merged: Floats | None = None
-    """For each bin, how many of the library's own it may stand for."""
-    implies_first: bool = False
+    """If the library's bins are not known: how many of them each bin may stand for."""
+    subtracts_first: bool = False
     """Whether LightGBM finds the first bin's count by subtraction."""
 
     @cached_property
     def has_missing(self) -> bool:
         return bool((self.codes == self.size).any())
 
+    @property
+    def added_l2(self) -> Fraction:
+        """What a split on this column adds to λ in its children."""
+        return self.levels.l2 if self.levels else Fraction(0)
+
     def allows(self, thresholds: Floats) -> Flags:
+        """Whether each threshold is one of the edges."""
         if self.edges is None:
             return np.ones(len(thresholds), dtype=bool)
         low, high = self.edges
@@ -63,7 +71,7 @@ def _coded(x: Floats, codes: Any, size: int) -> Indices:
 
 
 def at_edges(x: Floats, edges: Floats, strict: bool) -> RowBins:
-    """With `strict`, a value on an edge lies above it."""
+    """The bins between these edges. With `strict`, a value on an edge goes to the bin above."""
     edges = np.unique(edges[np.isfinite(edges)])
     codes = _coded(x, np.searchsorted(edges, x, "right" if strict else "left"), len(edges) + 1)
     allowed = np.concatenate([[-np.inf], edges, [np.inf]])
@@ -75,15 +83,15 @@ def at_midpoints(x: Floats, least_gap: float = 0.0) -> RowBins:
     values = np.unique(x[~np.isnan(x)])
     if not len(values):
         return unused(x)
-    codes, blurred = _coded(x, np.searchsorted(values, x), len(values)), None
+    codes, may_be_missed = _coded(x, np.searchsorted(values, x), len(values)), None
     if least_gap:
         reach = values.astype(np.float32) + np.float32(least_gap)
-        blurred = np.append(values[1:] <= np.maximum(reach, values + least_gap)[:-1], False)
-    return RowBins(codes, len(values), values, "midpoints", blurred=blurred)
+        may_be_missed = np.append(values[1:] <= np.maximum(reach, values + least_gap)[:-1], False)
+    return RowBins(codes, len(values), values, "midpoints", may_be_missed=may_be_missed)
 
 
 def of_levels(x: Floats, levels: Sequence[float], search: LevelSearch) -> RowBins:
-    """A level that is not listed counts as missing."""
+    """A bin for each of these levels. Any other level counts as missing."""
     listed = np.array(levels, dtype=np.float64)
     if not len(listed):
         return unused(x)
@@ -100,7 +108,7 @@ def unused(x: Floats) -> RowBins:
 
 
 def thresholds_of(ensemble: Ensemble) -> list[Floats]:
-    """Those that the model uses anywhere, for each column."""
+    """For each column, the thresholds that the model uses anywhere."""
     columns, thresholds = [np.zeros(0, np.intp)], [np.zeros(0)]
     for tree in ensemble.trees:
         is_cut = tree.left >= 0
@@ -112,7 +120,7 @@ def thresholds_of(ensemble: Ensemble) -> list[Floats]:
 
 
 def at_own_thresholds(x: Floats, thresholds: Floats, strict: bool) -> RowBins:
-    """Some of the library's edges [boost.weaker]."""
+    """Bins between the model's thresholds, which are some of the true edges [boost.weaker]."""
     bins = at_edges(x, thresholds, strict)
     first = np.unique(x, return_index=True)[1]
     merged = np.bincount(bins.codes[first], minlength=bins.size + 1).astype(np.float64)
@@ -120,16 +128,12 @@ def at_own_thresholds(x: Floats, thresholds: Floats, strict: bool) -> RowBins:
 
 
 def fit_the_model(bins: Sequence[RowBins], thresholds: Sequence[Floats]) -> bool:
-    """Whether these can be the model's bins. A few thresholds off their edges are its own fault."""
-
-    def strays() -> Iterator[int]:
-        for own, used in zip(bins, thresholds, strict=True):
-            yield int(np.count_nonzero(~own.allows(used)))
-
-    return sum(strays()) <= max(_FEW_STRAYS, _STRAY_SHARE * sum(map(len, thresholds)))
+    """Whether these can be the model's bins. A few stray thresholds are blamed on the model."""
+    strays = sum(np.sum(~own.allows(used)) for own, used in zip(bins, thresholds, strict=True))
+    return bool(strays <= max(_FEW_STRAYS, _STRAY_SHARE * sum(map(len, thresholds))))
 
 
-WEAKER = (
+UNKNOWN_BINS_NOTE = (
     "The library's bins are not known, so each split and stop is held only against the thresholds "
     "that the model uses somewhere. This is a weaker check."
 )

@@ -1,6 +1,5 @@
 """A node's step and score, and how far a library's own may be from them [bound.boost]."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -9,13 +8,13 @@ import numpy as np
 from refcart.cart.criteria.rounding import Amount, larger, smaller
 from refcart.cart.criteria.second_order import Penalty
 
-SCREEN = 2.0**-48
+OWN_ERROR = 2.0**-48
 """The relative error of refcart's own doubles in a score or a step, with much to spare."""
 _ROUNDINGS = 8
 
 
 class PartSums(NamedTuple):
-    """The sums over some rows: fractions for one part, or arrays for many."""
+    """S = -G, W = H and the number of some rows: fractions for one part, or arrays for many."""
 
     S: Amount
     W: Amount
@@ -24,9 +23,8 @@ class PartSums(NamedTuple):
     W_error: Any
 
 
-@dataclass(frozen=True)
-class StepFormulas:
-    """Those of [impurity.second-order], with a limit on the size of a step."""
+class StepFormulas(NamedTuple):
+    """The formulas of [impurity.second-order], with a limit on the size of a step."""
 
     penalty: Penalty
     max_step: Amount
@@ -36,11 +34,10 @@ class StepFormulas:
 
     def in_doubles(self) -> "StepFormulas":
         penalty = Penalty(*map(float, self.penalty))
-        return StepFormulas(penalty, float(self.max_step), self.unit, self.setting_error)
+        return self._replace(penalty=penalty, max_step=float(self.max_step))
 
     def with_l2(self, added: Amount) -> "StepFormulas":
-        penalty = self.penalty._replace(l2=self.penalty.l2 + added)
-        return StepFormulas(penalty, self.max_step, self.unit, self.setting_error)
+        return self._replace(penalty=Penalty(self.penalty.l2 + added, self.penalty.l1))
 
     def step(self, S: Amount, W: Amount) -> Amount:
         if isinstance(W, Fraction) and not W + self.penalty.l2:
@@ -55,32 +52,33 @@ class StepFormulas:
         return step * (2 * self.penalty.shrunk(S) - (W + self.penalty.l2) * step)
 
     def regret(self, part: PartSums, step: Fraction) -> Fraction:
-        """What taking this step adds to the loss."""
+        """What taking this step, and not the best one, adds to the loss."""
         loss = step * ((part.W + self.penalty.l2) * step - 2 * part.S)
         return Fraction(loss + 2 * self.penalty.l1 * abs(step) + self.score(part.S, part.W))
 
     def step_error(self, part: PartSums) -> Any:
-        """Infinite where the error of H is not well under H + λ."""
-        size, of_sum, of_divisor, divisor = self._errors(part)
-        return _over(of_sum + size * of_divisor, divisor, of_divisor) + self._rounding * size
+        """A bound on the error of the step. It is infinite where H + λ may be lost in rounding."""
+        s, sum_error, D, D_error = self._terms(part)
+        return _quotient(sum_error + s * D_error, D, D_error) + self._rounding * s
 
     def score_error(self, part: PartSums) -> Any:
-        size, of_sum, of_divisor, divisor = self._errors(part)
-        spread = of_sum * (2 * size * divisor + of_sum) + size**2 * divisor * of_divisor
-        return _over(spread, divisor, of_divisor) + self._rounding * size**2 * divisor
+        s, sum_error, D, D_error = self._terms(part)
+        top = sum_error * (2 * s * D + sum_error) + s**2 * D * D_error
+        return _quotient(top, D, D_error) + self._rounding * s**2 * D
 
     @property
     def _rounding(self) -> float:
-        return _ROUNDINGS * self.unit * (2 if self.max_step else 1) + 2 * SCREEN
+        return _ROUNDINGS * self.unit * (2 if self.max_step else 1) + 2 * OWN_ERROR
 
-    def _errors(self, part: PartSums) -> tuple[Any, Any, Any, Any]:
-        """The size of the step before any limit, δS, δD and D."""
+    def _terms(self, part: PartSums) -> tuple[Any, Any, Any, Any]:
+        """s, δG, D and δD of [bound.boost]."""
         S, W, l2, l1 = (np.asarray(x, np.float64) for x in (part.S, part.W, *self.penalty))
-        of_settings = self.unit + self.setting_error
-        size = _over(np.maximum(abs(S) - l1, 0), W + l2, 0, otherwise=0.0)
-        return size, part.S_error + of_settings * l1, part.W_error + of_settings * l2, W + l2
+        relative = self.unit + self.setting_error
+        s = _quotient(np.maximum(abs(S) - l1, 0), W + l2, 0, otherwise=0.0)
+        return s, part.S_error + relative * l1, W + l2, part.W_error + relative * l2
 
 
-def _over(top: Any, divisor: Any, error: Any, otherwise: float = np.inf) -> Any:
+def _quotient(top: Any, divisor: Any, error: Any, otherwise: float = np.inf) -> Any:
+    """The greatest top / divisor, where the divisor is more than twice its error."""
     holds = divisor > 2 * error
     return np.where(holds, top / np.where(holds, divisor - error, 1), otherwise)

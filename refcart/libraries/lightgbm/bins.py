@@ -10,7 +10,7 @@ import numpy as np
 from refcart.auditing.boosting import bins as binning
 from refcart.auditing.boosting.bins import LevelSearch, RowBins
 from refcart.formats.ensemble import Ensemble, Floats, Indices
-from refcart.libraries.boosted_inputs import Parameters
+from refcart.libraries.boosted_settings import Parameters
 from refcart.libraries.lightgbm.adapter import ZERO
 
 _OF_THE_DATASET = (
@@ -25,12 +25,12 @@ def binned(
     ensemble: Ensemble, given: Parameters, X: Floats
 ) -> tuple[Floats, list[RowBins], list[str]]:
     """The cells as training saw them, their bins, and what the report should say of these."""
-    infos, thresholds = (
-        ensemble.parameters["feature_infos"].split(" "),
-        binning.thresholds_of(ensemble),
-    )
+    infos = ensemble.parameters["feature_infos"].split(" ")
+    thresholds = binning.thresholds_of(ensemble)
     numeric = [j for j, info in enumerate(infos) if info.startswith("[")]
-    others = {j: _other(X[:, j], infos[j], given) for j in range(len(infos)) if j not in numeric}
+    others = {
+        j: _not_numeric(X[:, j], infos[j], given) for j in range(len(infos)) if j not in numeric
+    }
     can_rebuild = "max_bin" in given.known and find_spec("lightgbm") and numeric
     if can_rebuild and not (given.flag("zero_as_missing") or given.flag("forcedbins_filename")):
         seen, own, notes = _rebuilt(X, numeric, others, given)
@@ -38,14 +38,14 @@ def binned(
         if binning.fit_the_model(bins, thresholds):
             return seen, bins, notes
     own = {j: _at_own_thresholds(X[:, j], thresholds[j], given) for j in numeric}
-    advice = " Given max_bin, and with LightGBM installed, refcart rebuilds them." * (
-        not can_rebuild
-    )
-    return X, [(own | others)[j] for j in range(len(infos))], [binning.WEAKER + advice] * bool(own)
+    note = binning.UNKNOWN_BINS_NOTE
+    if not can_rebuild:
+        note += " Given max_bin, and with LightGBM installed, refcart rebuilds them."
+    return X, [(own | others)[j] for j in range(len(infos))], [note] if own else []
 
 
-def _other(x: Floats, info: str, given: Parameters) -> RowBins:
-    """A column that was left out, or a categorical one. Its first bin is for all other levels."""
+def _not_numeric(x: Floats, info: str, given: Parameters) -> RowBins:
+    """The bins of a column that was left out, or of a categorical one, from its `feature_infos`."""
     if info == "none":
         return binning.unused(x)
     levels = [float(level) for level in info.split(":") if float(level) >= 0]
@@ -56,28 +56,31 @@ def _other(x: Floats, info: str, given: Parameters) -> RowBins:
         l2=given.number("cat_l2"),
         least_group=int(given.number("min_data_per_group", 1)),
     )
-    is_single = len(levels) + 1 <= given.number("max_cat_to_onehot")
+    is_single = len(levels) + 1 <= given.number("max_cat_to_onehot")  # One bin is for the rest.
     return binning.of_levels(np.trunc(x), levels, LevelSearch("single") if is_single else search)
 
 
 def _at_own_thresholds(x: Floats, thresholds: Floats, given: Parameters) -> RowBins:
-    """0 always has a bin of its own."""
+    """Bins between the model's thresholds, and around 0, which always has a bin of its own."""
     x = x if given.flag("use_missing") else np.nan_to_num(x)
     edges = np.append(thresholds, [-ZERO, ZERO] if (x < 0).any() else [ZERO])
-    return _with_first(binning.at_own_thresholds(x, edges, strict=False), x)
+    return _mark_subtracted(binning.at_own_thresholds(x, edges, strict=False), x)
 
 
-def _with_first(bins: RowBins, x: Floats) -> RowBins:
-    """It finds one bin's sums by subtraction: that of 0, unless another has most of the rows."""
+def _mark_subtracted(bins: RowBins, x: Floats) -> RowBins:
+    """LightGBM finds one bin's sums by subtraction: that of 0, unless another has most rows."""
     counts = np.bincount(bins.codes)
     is_first = counts.argmax() == 0 if counts.max() >= _DOMINANT * len(x) else not (x < 0).any()
-    return replace(bins, implies_first=bool(is_first))
+    return replace(bins, subtracts_first=bool(is_first))
 
 
 def _rebuilt(
     X: Floats, numeric: list[int], others: dict[int, RowBins], given: Parameters
 ) -> tuple[Floats, dict[int, RowBins], list[str]]:
-    """Sparse columns may share a store. Where two are set in one row, training sees only one."""
+    """The cells, the numeric columns' bins and the notes, from a `Dataset` of the same rows.
+
+    LightGBM may bundle sparse columns. Where two of a bundle are set in a row, it sees only one.
+    """
     categorical = [j for j, bins in others.items() if bins.levels]
     codes = true = _codes(X, categorical, given, given.flag("enable_bundle"))
     notes, is_sampled = [], len(X) > given.number("bin_construct_sample_cnt")
@@ -99,18 +102,19 @@ def _rebuilt(
 
 
 def _rise_together(x: Floats, codes: Indices) -> bool:
+    """Whether the bins are in the order of the values, as they are unless a bundle lost a cell."""
     order = np.argsort(x, kind="stable")
     steps, is_same = np.diff(codes[order]), np.diff(x[order]) == 0
     return bool((steps >= 0).all() and not steps[is_same].any())
 
 
 def _codes(X: Floats, categorical: list[int], given: Parameters, bundle: bool) -> Indices:
-    """Rows by columns. LightGBM tells a cell's bin only in this dump."""
+    """Each cell's bin, as rows by columns. LightGBM shows these only in its dump of a `Dataset`."""
     import lightgbm
 
     settings = {name: int(given.number(name, None)) for name in _OF_THE_DATASET[:5]}
     settings |= {name: given.flag(name) for name in _OF_THE_DATASET[5:]} | {"enable_bundle": bundle}
-    if given.lists_any("max_bin_by_feature"):
+    if given.has_nonzero("max_bin_by_feature"):
         settings["max_bin_by_feature"] = given["max_bin_by_feature"]
     data = lightgbm.Dataset(X, categorical_feature=categorical, params={**settings, "verbose": -1})
     with TemporaryDirectory() as folder:
@@ -142,4 +146,6 @@ def _column(x: Floats, codes: Indices, given: Parameters, is_sampled: bool) -> R
     least, most = np.append(least, [-ZERO, ZERO, _INFINITE]), np.append(most, [-ZERO, ZERO, np.inf])
     order = np.argsort(least, kind="stable")
     edges = least[order], np.maximum.accumulate(most[order])
-    return _with_first(RowBins(np.where(is_missing, size, codes), size, values, edges=edges), x)
+    return _mark_subtracted(
+        RowBins(np.where(is_missing, size, codes), size, values, edges=edges), x
+    )

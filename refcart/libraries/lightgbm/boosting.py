@@ -7,33 +7,40 @@ from typing import Any
 
 import numpy as np
 
-from refcart.auditing.boosting import results
-from refcart.auditing.boosting.formulas import SCREEN
-from refcart.auditing.boosting.recipe import Habits, Loss, Obstacle, Recipe, Training, Unsure
-from refcart.formats.ensemble import Ensemble, Floats
+from refcart.auditing.boosting import whole_model
+from refcart.auditing.boosting.formulas import OWN_ERROR
+from refcart.auditing.boosting.training import (
+    BoostingSettings,
+    LibraryTraits,
+    Loss,
+    SettingKind,
+    Training,
+    Unknown,
+)
+from refcart.formats.ensemble import Ensemble, Floats, as_float32
 from refcart.formats.ensemble_rows import plain_name
 from refcart.libraries.boosted_inputs import (
     InputCells,
     Inputs,
-    Parameters,
-    as_single,
     read_cells,
     starting_margins,
     targets,
-    with_assumptions,
 )
+from refcart.libraries.boosted_settings import Parameters, with_assumptions
 from refcart.libraries.lightgbm.bins import binned
+from refcart.libraries.lightgbm.reader import booster_of
 
-HABITS = Habits(
+TRAITS = LibraryTraits(
     epsilon=1e-15,
     printed_digits=6,
-    inner_values="scaled",
+    scales_inner_values=True,
     root_is_zero=True,
     counts_from_hessians=True,
     abandons_columns=True,
 )
 
-_TOLD: dict[str, tuple[Any, ...]] = {
+# Each setting's default, and then its other names. A report lists the main ones if it assumes them.
+_MAIN: dict[str, tuple[Any, ...]] = {
     "learning_rate": ("0.1", "eta", "shrinkage_rate"),
     "lambda_l2": ("0", "reg_lambda", "lambda", "l2_regularization"),
     "lambda_l1": ("0", "reg_alpha", "l1_regularization"),
@@ -47,8 +54,8 @@ _TOLD: dict[str, tuple[Any, ...]] = {
     "bagging_fraction": ("1", "subsample"),
     "feature_fraction": ("1", "colsample_bytree"),
 }
-_REAL = tuple(_TOLD)[:6]
-_SETTINGS = _TOLD | {
+_REAL = tuple(_MAIN)[:6]
+_SETTINGS = _MAIN | {
     "bagging_freq": ("1", "subsample_freq"),
     "feature_fraction_bynode": ("1", "colsample_bynode"),
     **dict.fromkeys(("pos_bagging_fraction", "neg_bagging_fraction", "num_machines"), ("1",)),
@@ -72,7 +79,7 @@ _SETTINGS = _TOLD | {
     "cat_smooth": ("10",),
     "init_score": (None,),
 }
-_UNSURE: dict[Unsure, str] = {
+_KINDS: dict[SettingKind, str] = {
     "min_gain": "min_gain_to_split",
     "min_hessian": "min_sum_hessian_in_leaf",
     "min_rows": "min_data_in_leaf",
@@ -108,23 +115,20 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
     if isinstance(inputs.X, np.ndarray) and inputs.X.dtype.kind in "iu":
         inputs = inputs._replace(X=inputs.X.astype(np.float32))
     cells, loss, outputs = read_cells(ensemble, inputs), _loss(ensemble), len(ensemble.base)
-    given = np.zeros((outputs, len(cells.X)))
-    if loss:
-        given = targets(cells.y, loss, outputs, getattr(model, "classes_", None))
-    y, weights = as_single(given), as_single(cells.weights * _class_weights(model, cells))
-    recipe = _recipe(ensemble, parameters, loss or "squared")
+    given = targets(cells.y, loss, outputs, getattr(model, "classes_", None))
+    y, weights = as_float32(given), as_float32(cells.weights * _class_weights(model, cells))
     X, bins, notes = binned(ensemble, parameters, cells.X)
-    findings = [("numbers", each) for each in results.judge_cast(given, weights, inputs.tolerance)]
+    findings = list(whole_model.judge_cast(given, weights, inputs.tolerance))
     if model is not None:
-        rows = results.predicted_rows(len(X))
-        observed = getattr(model, "booster_", model).predict(cells.X[rows])
+        predict = booster_of(model).predict
         findings.append(
-            ("predictions", results.judge_predictions(ensemble, cells.X, rows, observed))
+            whole_model.judge_predictions(ensemble, cells.X, lambda rows: predict(cells.X[rows]))
         )
     training = Training(
         ensemble=ensemble,
-        habits=HABITS,
-        recipe=recipe,
+        traits=TRAITS,
+        settings=_settings(ensemble, parameters, loss or "squared"),
+        tolerance=inputs.tolerance,
         X=X,
         names=cells.names,
         y=y,
@@ -132,19 +136,23 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         bins=bins,
         rates=schedule,
         start=np.zeros((outputs, 1)),
-        obstacles=list(_obstacles(ensemble, parameters, model)),
-        unsure=parameters.unsure(_UNSURE, "learning_rate", _was_continued(ensemble)),
+        unknowns=list(_unknowns(ensemble, parameters, model)),
+        assumed=parameters.assumed_among(_KINDS, "learning_rate"),
+        was_continued=_was_continued(ensemble),
         notes=notes,
         findings=findings,
     )
     training = _with_start(training, parameters, weights)
     return with_assumptions(
-        training, parameters, ("learning_rate", "lambda_l2", "lambda_l1"), _TOLD
+        training, parameters, ("learning_rate", "lambda_l2", "lambda_l1"), _MAIN
     )
 
 
 def _with_frames_levels(ensemble: Ensemble, X: Any) -> Ensemble:
-    """The model lists the levels of ordered columns too, and only a frame says which those are."""
+    """The ensemble with its lists of levels assigned to the data frame's category columns.
+
+    The model has a list for an ordered column too, and only the frame says which those are.
+    """
     kinds = [str(kind) for kind in getattr(X, "dtypes", ())]
     columns = [j for j, kind in enumerate(kinds) if kind == "category"]
     levels = ensemble.parameters["pandas_categorical"]
@@ -166,11 +174,11 @@ def _loss(ensemble: Ensemble) -> Loss | None:
 
 
 def _stated(ensemble: Ensemble, model: Any) -> dict[str, Any]:
-    """The model's text has 6 digits of each number. A booster that was just trained has all."""
+    """The settings that the model states. Its text has 6 digits, and a fresh booster has all."""
     stated = dict(ensemble.parameters)
-    passed = getattr(getattr(model, "booster_", model), "params", {})
+    passed = getattr(booster_of(model), "params", {})
     for name in _REAL:
-        for value in (passed.get(alias) for alias in (name, *_TOLD[name][1:])):
+        for value in (passed.get(alias) for alias in (name, *_MAIN[name][1:])):
             if isinstance(value, float) and f"{value:g}" == stated.get(name):
                 stated[name] = value
     return stated
@@ -182,7 +190,7 @@ def _is_cut_short(value: Any) -> bool:
 
 
 def _shrinkages(ensemble: Ensemble) -> list[float]:
-    """The first trees have 1, if the starting score is in them."""
+    """The trees' learning rates. The first round's is left out: it is 1 if that holds the start."""
     later = ensemble.trees[ensemble.trees_per_round :]
     return [tree.shrinkage for tree in later if tree.shrinkage and len(tree.left) > 1]
 
@@ -196,6 +204,7 @@ def _class_weights(model: Any, cells: InputCells) -> Any:
 
 
 def _label_weights(ensemble: Ensemble, given: Parameters, y: Floats) -> Any:
+    """Each row's factor under `is_unbalance` and `scale_pos_weight`."""
     if ensemble.objective != "binary":
         return 1.0
     counts = np.bincount(y > 0, minlength=2)
@@ -203,14 +212,14 @@ def _label_weights(ensemble: Ensemble, given: Parameters, y: Floats) -> Any:
     return np.where(y > 0, factors[1] * float(given.number("scale_pos_weight")), factors[0])
 
 
-def _recipe(ensemble: Ensemble, given: Parameters, loss: Loss) -> Recipe:
+def _settings(ensemble: Ensemble, given: Parameters, loss: Loss) -> BoostingSettings:
     drawn = usable = sum(info != "none" for info in ensemble.parameters["feature_infos"].split(" "))
     shares = [given.number(name) for name in ("feature_fraction", "feature_fraction_bynode")]
     for share in shares:
         drawn = max(1, int(drawn * float(share) + 0.5))
     outputs, numbers = len(ensemble.base), [*map(given.number, (*_REAL, "scale_pos_weight"))]
     is_cut_short = any(map(_is_cut_short, numbers))
-    return Recipe(
+    return BoostingSettings(
         loss=loss,
         slope=ensemble.slope,
         hessian_factor=outputs / (outputs - 1) if loss == "softmax" else 1,
@@ -233,59 +242,61 @@ def _with_start(training: Training, given: Parameters, weights: Floats) -> Train
     """The model does not keep its starting score, so it is worked out [boost.start]."""
     if given["init_score"] is not None:
         return replace(training, start=starting_margins(given["init_score"], training.y.shape))
-    recipe, y = training.recipe, training.y
-    start, error = np.average(y, axis=1, weights=weights), (len(weights) + 8) * SCREEN / 8
-    if recipe.loss == "squared":
+    settings, y = training.settings, training.y
+    start, error = np.average(y, axis=1, weights=weights), (len(weights) + 8) * OWN_ERROR / 8
+    if settings.loss == "squared":
         error *= float(np.average(abs(y[0]), weights=weights))
-    elif recipe.loss == "softmax":
-        start, error = np.log(np.maximum(start, _LEAST_SHARE)), error + 40 * SCREEN
+    elif settings.loss == "softmax":
+        start, error = np.log(np.maximum(start, _LEAST_SHARE)), error + 40 * OWN_ERROR
     else:
         share = np.clip(start, _LEAST_SHARE, 1 - _LEAST_SHARE)
-        start = np.log(share / (1 - share)) / recipe.slope
-        error = (error / float((1 - share).min()) + 40 * SCREEN) / recipe.slope
+        start = np.log(share / (1 - share)) / settings.slope
+        error = (error / float((1 - share).min()) + 40 * OWN_ERROR) / settings.slope
     is_used = given.flag("boost_from_average")
-    return replace(training, start=start[:, None] * is_used, start_error=error, first_leaves=start)
+    return replace(
+        training, start=start[:, None] * is_used, start_error=error, lone_root_values=start
+    )
 
 
-def _obstacles(ensemble: Ensemble, given: Parameters, model: Any) -> Iterator[Obstacle]:
+def _unknowns(ensemble: Ensemble, given: Parameters, model: Any) -> Iterator[Unknown]:
     passed = getattr(model, "params", {})  # A booster that was loaded lists every setting.
     if "refit_decay_rate" in passed and "data_random_seed" not in passed:
-        yield Obstacle("refit() has replaced its leaves.", "steps")
-        yield Obstacle("Its splits are those of the rows before refit().", "rows")
+        yield Unknown("steps", "refit() has replaced its leaves.")
+        yield Unknown("rows", "Its splits are those of the rows before refit().")
     if ensemble.objective in ("custom", "none"):
-        yield Obstacle("The loss is a function of your own.", "gradients")
+        yield Unknown("gradients", "The loss is a function of your own.")
     elif ensemble.link == "signed square":
-        yield Obstacle("refcart does not rebuild the loss under reg_sqrt.", "steps")
+        yield Unknown("steps", "refcart does not rebuild the loss under reg_sqrt.")
     elif _loss(ensemble) is None:
-        yield Obstacle(f"refcart does not rebuild the objective {ensemble.objective}.", "steps")
+        yield Unknown("steps", f"refcart does not rebuild the objective {ensemble.objective}.")
     is_reweighted = given.flag("is_unbalance") or given.number("scale_pos_weight") != 1
     if is_reweighted and ensemble.objective == "multiclassova":
-        yield Obstacle("Each class has its own weights.", "gradients")
+        yield Unknown("gradients", "Each class has its own weights.")
     if given.text("boosting") == "dart":
-        yield Obstacle("dart drops trees at random, and rescales the others.", "steps")
+        yield Unknown("steps", "dart drops trees at random, and rescales the others.")
     elif len(set(_shrinkages(ensemble))) > 1 and not given.has_schedule:
         why = "The settings changed between rounds, and only the last are kept."
-        yield Obstacle(f"{why} Give learning_rate as a list, with one for each round.", "steps")
+        yield Unknown("steps", f"{why} Give learning_rate as a list, with one for each round.")
     if given.text("boosting") == "rf" or any(tree.scale != 1 for tree in ensemble.trees):
-        yield Obstacle("LightGBM's random forest is not boosted.", "steps")
+        yield Unknown("steps", "LightGBM's random forest is not boosted.")
     shares = (given.number(f"{kind}bagging_fraction") for kind in ("", "pos_", "neg_"))
     is_bagged = given.flag("bagging_freq") and min(shares) < 1
     if is_bagged or "goss" in (given.text("boosting"), given.text("data_sample_strategy")):
-        yield Obstacle("LightGBM's own generator draws the rows of each tree.", "rows")
+        yield Unknown("rows", "LightGBM's own generator draws the rows of each tree.")
     if given.number("num_machines") > 1:
-        yield Obstacle("It was trained on several machines, each with its own rows.", "rows")
+        yield Unknown("rows", "It was trained on several machines, each with its own rows.")
     if given.text("device_type") != "cpu":
-        yield Obstacle("On a GPU, LightGBM has other sums.", "steps")
+        yield Unknown("steps", "On a GPU, LightGBM has other sums.")
     for name in ("monotone_constraints", "path_smooth", "use_quantized_grad", "feature_contri"):
-        if given.lists_any(name) or given.text(name) == "true":
-            yield Obstacle(f"{name} changes the gains or the values.", "steps")
+        if given.has_nonzero(name) or given.text(name) == "true":
+            yield Unknown("steps", f"{name} changes the gains or the values.")
     for name in ("cegb_penalty_split", "cegb_penalty_feature_lazy", "cegb_penalty_feature_coupled"):
-        if given.lists_any(name):
-            yield Obstacle(f"{name} changes the gains.", "steps")
+        if given.has_nonzero(name):
+            yield Unknown("steps", f"{name} changes the gains.")
     for name in ("extra_trees", "interaction_constraints", "forcedsplits_filename"):
         if given.flag(name):
-            yield Obstacle(f"With {name}, a split is not meant to be the best.", "search")
+            yield Unknown("search", f"With {name}, a split is not meant to be the best.")
     if any(
         tree.zero_is_missing is not None and tree.zero_is_missing.any() for tree in ensemble.trees
     ):
-        yield Obstacle("refcart does not rebuild the search under zero_as_missing.", "search")
+        yield Unknown("search", "refcart does not rebuild the search under zero_as_missing.")

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refcart.auditing.boosting import results
-from refcart.auditing.boosting.formulas import SCREEN
+from refcart.auditing.boosting import whole_model
+from refcart.auditing.boosting.formulas import OWN_ERROR
 from refcart.auditing.results.findings import OTHER_ROWS, Finding, passed
 from refcart.auditing.results.report import Report, note
 from refcart.auditing.tree.other_rows import other_rows_notice
@@ -20,6 +20,7 @@ from refcart.libraries.reports import record, report_of, unchecked_finding, unch
 from refcart.libraries.sklearn import reader
 from refcart.libraries.sklearn.adapter import has_classes
 from refcart.libraries.sklearn.attributes import shape_faults
+from refcart.libraries.sklearn.averages import predicted_numbers
 from refcart.libraries.sklearn.parameters import out_of_scope, unknown_parameters
 from refcart.libraries.sklearn.training import TrainingRows, read_training, targets_of
 from refcart.libraries.sklearn.trees import Options, audit_tree, is_tree
@@ -34,7 +35,7 @@ class _Round(NamedTuple):
     tree: Any
     weights: Floats | None
     rows: Any
-    """Those that a regression drew; None if they are lost."""
+    """The rows that a regression drew, or None if there is no seed to draw them again."""
 
 
 def audit_adaboost(model: Any, inputs: Inputs, options: Options, workers: Workers) -> Report:
@@ -57,9 +58,11 @@ def audit_adaboost(model: Any, inputs: Inputs, options: Options, workers: Worker
         note(report, [unchecked_finding("boost.scope", why)])
         report.undecided_roots = len(rounds)
     report.nodes, report.ties = sum(tree.tree_.node_count for tree in model.estimators_), None
-    rows = results.predicted_rows(len(training.X))
-    observed = (model.predict_proba if has_classes(model) else model.predict)(training.X[rows])
-    found = results.judge_predictions(reader.from_model(model), training.X, rows, observed)
+    found = whole_model.judge_predictions(
+        reader.from_model(model),
+        training.X,
+        lambda rows: predicted_numbers(model, training.X[rows]),
+    )
     record(report, "predictions", [found])
     return report
 
@@ -81,7 +84,7 @@ def _audit_round(training: TrainingRows, options: Options, round_: _Round) -> Re
 
 
 def _rounds(model: Any, training: TrainingRows, report: Report) -> Iterator[_Round]:
-    """The weights follow the model's own `estimator_weights_`, which are checked on the way."""
+    """The rounds, with the weights that `estimator_weights_` give. It checks those on the way."""
     weights = np.ones(len(training.X)) if training.weights is None else training.weights
     weights = weights.astype(np.float64) / weights.astype(np.float64).sum()
     has_weight, seed = weights > 0, model.random_state
@@ -123,9 +126,9 @@ def _next_weights(model: Any, k: int, weights: Floats, losses: Floats) -> Floats
 
 
 def _judge_weight(model: Any, k: int, weights: Floats, losses: Floats) -> Iterator[Finding]:
-    """[bound.adaboost]"""
+    """The findings on round k's stored error and weight [bound.adaboost]."""
     error, others = float(weights @ losses / weights.sum()), getattr(model, "n_classes_", 2) - 1
-    relative = (len(weights) + 1) * SCREEN
+    relative = (len(weights) + 1) * OWN_ERROR
     said = float(model.estimator_errors_[k]), float(model.estimator_weights_[k])
     if not has_classes(model) and error >= 0.5 - relative and said == (1, 0):
         return  # A first tree that is no better than chance is kept, without a weight.
@@ -135,7 +138,7 @@ def _judge_weight(model: Any, k: int, weights: Floats, losses: Floats) -> Iterat
     if 0 < said[0] < 1:
         odds = np.log((1 - said[0]) / said[0]), np.log(others)
         due = float(model.learning_rate * sum(odds))
-        slack = SCREEN * model.learning_rate * (1 + abs(odds[0]) + odds[1])
+        slack = OWN_ERROR * model.learning_rate * (1 + abs(odds[0]) + odds[1])
         working = f"With e = {said[0]!r}, η (ln((1 - e)/e) + ln({others})) = {due!r}"
     yield _judge(k, "estimator_weights_", said[1], due, slack, working)
 
@@ -143,7 +146,7 @@ def _judge_weight(model: Any, k: int, weights: Floats, losses: Floats) -> Iterat
 def _judge(k: int, name: str, observed: float, due: float, slack: float, working: str) -> Finding:
     if observed == due:
         return passed(_RULE)
-    said = f"{name}[{k}] is {observed!r}. {working}.", repr(observed), repr(due)
-    if abs(observed - due) <= slack:
-        return Finding(_RULE, "rounding", "float-error", *said, tree=f"estimators_[{k}]")
-    return Finding(_RULE, "wrong", "wrong-number", *said, tree=f"estimators_[{k}]")
+    message = f"{name}[{k}] is {{}}. {working}."
+    return whole_model.float_departure(_RULE, message, observed, due, slack).within(
+        f"estimators_[{k}]"
+    )

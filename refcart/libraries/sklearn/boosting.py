@@ -4,25 +4,33 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from refcart.auditing.boosting import bins as binning
-from refcart.auditing.boosting import results
+from refcart.auditing.boosting import whole_model
 from refcart.auditing.boosting.bins import LevelSearch, RowBins
-from refcart.auditing.boosting.recipe import Habits, Loss, Obstacle, Recipe, Training
-from refcart.errors import InputError
-from refcart.formats.ensemble import Ensemble, Flags, Floats
-from refcart.libraries.boosted_inputs import InputCells, Inputs, as_single, read_cells, targets
-from refcart.libraries.sklearn.adapter import has_classes
-from refcart.libraries.sklearn.parameters import class_factors, unknown_parameters
-
-HISTOGRAM_HABITS = Habits(
-    epsilon=1e-15, root_is_zero=True, root_gain_is_merit=True, unseen_to_more_rows=True
+from refcart.auditing.boosting.training import (
+    BoostingSettings,
+    LibraryTraits,
+    Loss,
+    Training,
+    Unknown,
 )
-TREE_HABITS = Habits(gradients="float64", gain_floor=2.0**-52, first_order_splits=True)
+from refcart.errors import InputError
+from refcart.formats.ensemble import Ensemble, Flags, Floats, Indices, as_float32
+from refcart.libraries.boosted_inputs import Inputs, read_cells, targets
+from refcart.libraries.sklearn.adapter import has_classes
+from refcart.libraries.sklearn.averages import predicted_numbers
+from refcart.libraries.sklearn.parameters import class_factors, row_limit, unknown_parameters
+
+HISTOGRAM_TRAITS = LibraryTraits(
+    epsilon=1e-15, root_is_zero=True, omits_root_score=True, unseen_to_more_rows=True
+)
+TREE_TRAITS = LibraryTraits(gradients="float64", gain_floor=2.0**-52, first_order_splits=True)
 
 _SHARED = (
     *("loss", "learning_rate", "max_depth", "max_leaf_nodes", "min_samples_leaf", "max_features"),
@@ -53,27 +61,32 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
     rows = _training_rows(model, ensemble, y, has_bins)
     kept = slice(None) if rows is None else rows
     cells = whole._replace(X=np.asfortranarray(whole.X[kept]), weights=whole.weights[kept])
-    obstacles = [*_obstacles(model, has_bins)]
+    unknowns = [*_unknowns(model, has_bins)]
     if rows is None:
         why = "Without a random_state, the rows held out for early stopping cannot be found again."
-        obstacles.append(Obstacle(why, "rows"))
+        unknowns.append(Unknown("rows", why))
     training = Training(
         ensemble=ensemble,
-        habits=HISTOGRAM_HABITS if has_bins else TREE_HABITS,
-        recipe=Recipe(loss=loss, max_depth=model.max_depth, max_leaves=model.max_leaf_nodes),
+        traits=HISTOGRAM_TRAITS if has_bins else TREE_TRAITS,
+        settings=BoostingSettings(
+            loss=loss, max_depth=model.max_depth, max_leaves=model.max_leaf_nodes
+        ),
+        tolerance=inputs.tolerance,
         X=cells.X,
         names=cells.names,
         y=np.ascontiguousarray(y[:, kept]),
         weights=cells.weights,
         bins=(),
         start=ensemble.base[:, None],
-        obstacles=obstacles,
-        unsure={"earlier": "warm_start", "continued": ""} if model.warm_start else {},
+        unknowns=unknowns,
+        assumed={"earlier_rounds": "warm_start"} if model.warm_start else {},
+        was_continued=model.warm_start,
         notes=[*cells.notes, *_notes(model, len(whole.X) - len(cells.X))],
     )
-    findings = [("predictions", _judge_predictions(model, ensemble, inputs.X, whole))]
-    if not training.hides("gradients") and getattr(model, "init", None) is None:
-        findings.append(("start", results.judge_start(ensemble, training.y, cells.weights)))
+    predict = partial(_predictions, model, ensemble, inputs.X, whole.X)
+    findings = [whole_model.judge_predictions(ensemble, whole.X, predict)]
+    if training.knows("gradients") and getattr(model, "init", None) is None:
+        findings.append(whole_model.judge_start(ensemble, training.y, cells.weights))
     return (_of_histograms if has_bins else _of_trees)(replace(training, findings=findings), model)
 
 
@@ -84,20 +97,19 @@ def _notes(model: Any, held_out: int) -> Iterator[str]:
         yield "Assumed: each warm start had these rows and these parameters."
 
 
-def _judge_predictions(model: Any, ensemble: Ensemble, X: Any, cells: InputCells) -> Any:
+def _predictions(model: Any, ensemble: Ensemble, X: Any, cells: Floats, rows: Indices) -> Any:
+    """A model that encodes levels itself is given rows of the user's X, and not their codes."""
     from sklearn.utils import _safe_indexing
 
-    rows = results.predicted_rows(len(cells.X))
-    asked = cells.X[rows]
+    asked = cells[rows]
     if getattr(model, "_preprocessor", None) is not None:
         asked = _safe_indexing(X, rows)
         asked = asked[list(ensemble.names)] if ensemble.names else asked
-    observed = (model.predict_proba if has_classes(model) else model.predict)(asked)
-    return results.judge_predictions(ensemble, cells.X, rows, observed)
+    return predicted_numbers(model, asked)
 
 
 def _training_rows(model: Any, ensemble: Ensemble, y: Floats, has_bins: bool) -> Any:
-    """Those that early stopping did not hold out, in the model's order; None if they are lost."""
+    """The rows that early stopping did not hold out, in the model's order; None without a seed."""
     from sklearn.model_selection import train_test_split
 
     rows = np.arange(y.shape[1])
@@ -117,33 +129,33 @@ def _training_rows(model: Any, ensemble: Ensemble, y: Floats, has_bins: bool) ->
         raise InputError(f"The model cannot have been fitted on these data: {error}") from None
 
 
-def _obstacles(model: Any, has_bins: bool) -> Iterator[Obstacle]:
+def _unknowns(model: Any, has_bins: bool) -> Iterator[Unknown]:
     if model.loss not in ("squared_error", "log_loss"):
         name = model.loss if isinstance(model.loss, str) else type(model.loss).__name__
-        yield Obstacle(f"refcart does not rebuild the loss {name}.", "steps")
+        yield Unknown("steps", f"refcart does not rebuild the loss {name}.")
     known = (*_SHARED, *(_OF_HISTOGRAMS if has_bins else _OF_TREES))
     if why := unknown_parameters(model, known, any_words=True):
-        yield Obstacle(why, "steps")
+        yield Unknown("steps", why)
     if has_bins:
         given = model.monotonic_cst
         if np.any(list(given.values()) if isinstance(given, dict) else given):
-            yield Obstacle("Monotonic constraints forbid splits and clip values.", "steps")
+            yield Unknown("steps", "Monotonic constraints forbid splits and clip values.")
         if model.interaction_cst is not None:
-            yield Obstacle("Interaction constraints forbid splits.", "search")
+            yield Unknown("search", "Interaction constraints forbid splits.")
         return
     if model.subsample < 1 and (model.warm_start or not isinstance(model.random_state, Integral)):
-        yield Obstacle("Without a random_state, each round's rows cannot be drawn again.", "rows")
+        yield Unknown("rows", "Without a random_state, each round's rows cannot be drawn again.")
     if model.ccp_alpha:
-        yield Obstacle("The trees were pruned by ccp_alpha.", "search")
+        yield Unknown("search", "The trees were pruned by ccp_alpha.")
     if model.min_impurity_decrease and model.estimators_[0, 0].criterion == "friedman_mse":
-        yield Obstacle("With min_impurity_decrease, friedman_mse is not squared error.", "search")
+        yield Unknown("search", "With min_impurity_decrease, friedman_mse is not squared error.")
 
 
 def _of_histograms(training: Training, model: Any) -> Training:
+    """Add what is particular to HistGradientBoosting."""
     width = training.ensemble.n_columns
     drawn = math.ceil(getattr(model, "max_features", 1.0) * width)
-    recipe = replace(
-        training.recipe,
+    training = training.with_settings(
         learning_rate=Fraction(str(model.learning_rate)),
         l2=Fraction(str(model.l2_regularization)),
         min_hessian=_LEAST_HESSIAN,
@@ -151,47 +163,42 @@ def _of_histograms(training: Training, model: Any) -> Training:
         columns_drawn=drawn if drawn < width else None,
     )
     bins = [each for _, each in sorted(_bins(training, model))]
-    return replace(training, recipe=recipe, bins=bins, weights=as_single(training.weights))
+    return replace(training, bins=bins, weights=as_float32(training.weights))
 
 
 def _bins(training: Training, model: Any) -> Iterator[tuple[int, RowBins]]:
-    """The model has its categorical columns first."""
+    """Each column's index and bins. The model lists its categorical columns first."""
     is_coded = model.is_categorical_
     if is_coded is None:
         is_coded = np.zeros(len(training.names), dtype=bool)
-    for place, j in enumerate(np.argsort(~is_coded, kind="stable").tolist()):
+    for index, j in enumerate(np.argsort(~is_coded, kind="stable").tolist()):
         x = training.X[:, j]
         if is_coded[j]:
             search = LevelSearch("sklearn", smooth=_LEAST_SUPPORT)
             yield j, binning.of_levels(x, np.unique(x[~np.isnan(x)]).tolist(), search)
         else:
-            yield j, binning.at_edges(x, model._bin_mapper.bin_thresholds_[place], strict=False)
+            yield j, binning.at_edges(x, model._bin_mapper.bin_thresholds_[index], strict=False)
 
 
 def _of_trees(training: Training, model: Any) -> Training:
-    """Its leaves are stored without the learning rate."""
+    """Add what is particular to GradientBoosting, which stores leaves without the learning rate."""
     outputs, n_rows = training.y.shape
-
-    def rows(limit: float) -> int:
-        return int(limit if isinstance(limit, Integral) else math.ceil(limit * n_rows))
-
-    recipe = replace(
-        training.recipe,
+    training = training.with_settings(
         hessian_factor=outputs / (outputs - 1) if outputs > 1 else 1,
         min_gain=Fraction(model.min_impurity_decrease),
         min_hessian=Fraction(model.min_weight_fraction_leaf),
         limits_are_shares=True,
-        min_rows=rows(model.min_samples_leaf),
-        min_rows_to_split=rows(model.min_samples_split),
+        min_rows=row_limit(model.min_samples_leaf, n_rows),
+        min_rows_to_split=row_limit(model.min_samples_split, n_rows),
         columns_drawn=model.max_features_ if model.max_features_ < len(training.names) else None,
     )
     bins = [binning.at_midpoints(x, _LEAST_GAP) for x in training.X.T]
-    bags = None if training.hides("rows") else list(_bags(model, training.weights > 0))
-    return replace(training, recipe=recipe, bins=bins, bags=bags)
+    bags = list(_bags(model, training.weights > 0)) if training.knows("rows") else None
+    return replace(training, bins=bins, bags=bags)
 
 
 def _bags(model: Any, has_weight: Flags) -> Iterator[Flags]:
-    """A round draws its rows, and then each of its trees draws a seed."""
+    """The rows of each round. A round draws its rows, and then each of its trees draws a seed."""
     from sklearn.ensemble._gradient_boosting import _random_sample_mask
 
     if model.subsample >= 1:

@@ -4,31 +4,39 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from refcart.auditing.boosting import bins as binning
-from refcart.auditing.boosting import results
+from refcart.auditing.boosting import whole_model
 from refcart.auditing.boosting.bins import LevelSearch, RowBins
-from refcart.auditing.boosting.recipe import Habits, Loss, Obstacle, Recipe, Training, Unsure, unit
+from refcart.auditing.boosting.training import (
+    BoostingSettings,
+    LibraryTraits,
+    Loss,
+    SettingKind,
+    Training,
+    Unknown,
+)
 from refcart.auditing.results.findings import Finding
 from refcart.errors import RefcartError
-from refcart.formats.ensemble import Ensemble, Floats
+from refcart.formats.ensemble import UNIT_ROUNDOFF, Ensemble, Floats, Indices, as_float32
 from refcart.libraries.boosted_inputs import (
     InputCells,
     Inputs,
-    Parameters,
-    as_single,
     read_cells,
     starting_margins,
     targets,
-    with_assumptions,
 )
+from refcart.libraries.boosted_settings import Parameters, with_assumptions
+from refcart.libraries.xgboost.reader import booster_of
 
-HABITS = Habits(arithmetic="float32", gain_floor=1e-6)
+TRAITS = LibraryTraits(arithmetic="float32", gain_floor=1e-6)
 
-_TOLD: dict[str, tuple[Any, ...]] = {
+# Each setting's default, and then its other names. A report lists the main ones if it assumes them.
+_MAIN: dict[str, tuple[Any, ...]] = {
     "eta": ("0.3", "learning_rate"),
     "lambda": ("1", "reg_lambda"),
     "alpha": ("0", "reg_alpha"),
@@ -44,7 +52,7 @@ _TOLD: dict[str, tuple[Any, ...]] = {
     "colsample_bylevel": ("1",),
     "colsample_bynode": ("1",),
 }
-_SETTINGS = _TOLD | {
+_SETTINGS = _MAIN | {
     "max_bin": ("256",),
     "max_cat_to_onehot": ("4",),
     "max_cat_threshold": ("64",),
@@ -55,7 +63,7 @@ _SETTINGS = _TOLD | {
     "base_margin": (None,),
     "missing": ("nan",),
 }
-_UNSURE: dict[Unsure, str] = {
+_KINDS: dict[SettingKind, str] = {
     "min_gain": "gamma",
     "min_hessian": "min_child_weight",
     "max_leaves": "max_leaves",
@@ -93,62 +101,61 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
     parameters.assume_shape(ensemble, "max_depth")
     if "tree_method" in parameters.assumed:
         parameters.assumed["tree_method"] = _likely_method(cells.X, thresholds)
-    outputs = len(ensemble.base)
-    given = targets(cells.y, loss, outputs) if loss else np.zeros((outputs, len(cells.X)))
-    y, weights = as_single(given), as_single(cells.weights)
+    given = targets(cells.y, loss, len(ensemble.base))
+    y, weights = as_float32(given), as_float32(cells.weights)
     bins, notes = _bins(ensemble, parameters, cells, thresholds)
     training = Training(
         ensemble=ensemble,
-        habits=HABITS,
-        recipe=_recipe(ensemble, parameters, loss or "squared"),
+        traits=TRAITS,
+        settings=_settings(ensemble, parameters, loss or "squared"),
+        tolerance=inputs.tolerance,
         X=cells.X,
         names=cells.names,
         y=y,
-        weights=as_single(weights * np.where(y[0] == 1, _positive_weight(ensemble), 1)),
+        weights=as_float32(weights * np.where(y[0] == 1, _positive_weight(ensemble), 1)),
         bins=bins,
         rates=[rate / _parallel_trees(ensemble) for rate in rates],
         start=ensemble.base[:, None],
         start_error=ensemble.base_error,
-        obstacles=list(_obstacles(ensemble, parameters, model)),
-        unsure=parameters.unsure(_UNSURE, "eta", _was_continued(model)),
+        unknowns=list(_unknowns(ensemble, parameters, model)),
+        assumed=parameters.assumed_among(_KINDS, "eta"),
+        was_continued=_was_continued(model),
         notes=[*cells.notes, *notes],
     )
     if parameters["base_margin"] is not None:
-        start = as_single(starting_margins(parameters["base_margin"], y.shape))
+        start = as_float32(starting_margins(parameters["base_margin"], y.shape))
         training = replace(training, start=start, start_error=0.0)
-    findings = list(_findings(training, model, weights))
-    if _never_started(ensemble, findings):
+    findings = list(_judge_start(training, model, weights))
+    if _kept_default_start(ensemble, findings):
         why = "XGBoost left the starting score at 1/2, as it does under a loss of your own."
-        training = replace(training, obstacles=[*training.obstacles, Obstacle(why, "gradients")])
-        findings = [each for each in findings if each[0] != "start"]
+        training, findings = training.without("gradients", why), []
+    if model is not None and ensemble.link != "step":
+        predict = partial(_predictions, model, ensemble, cells.X)
+        findings.append(whole_model.judge_predictions(ensemble, cells.X, predict))
     if loss == "squared":
-        findings += [("numbers", f) for f in results.judge_cast(given, weights, inputs.tolerance)]
+        findings += whole_model.judge_cast(given, weights, inputs.tolerance)
     training = replace(training, findings=findings)
-    return with_assumptions(training, parameters, ("eta", "lambda", "alpha"), _TOLD)
-
-
-def _booster(model: Any) -> Any:
-    return model.get_booster() if hasattr(model, "get_booster") else model
+    return with_assumptions(training, parameters, ("eta", "lambda", "alpha"), _MAIN)
 
 
 def _was_continued(model: Any) -> bool:
     asked = getattr(model, "n_estimators", None)
-    return bool(asked and asked < _booster(model).num_boosted_rounds())
+    return bool(asked and asked < booster_of(model).num_boosted_rounds())
 
 
 def _stated(ensemble: Ensemble, model: Any) -> Mapping[str, Any]:
-    """A booster that was loaded from a file shows the defaults, and has no metric."""
+    """The settings that the model states. A loaded one has no metric, and shows the defaults."""
     if model is None:
         return {}
     stated = {name: _shortest(ensemble.parameters.get(name)) for name in _SETTINGS}
     stated = {name: value for name, value in stated.items() if value is not None}
-    if json.loads(_booster(model).save_config())["learner"]["metrics"]:
+    if json.loads(booster_of(model).save_config())["learner"]["metrics"]:
         return stated
     return {name: value for name, value in stated.items() if value != _SETTINGS[name][0]}
 
 
 def _shortest(value: Any) -> Any:
-    """0.300000012 is the float32 0.3."""
+    """The shortest decimal of the same float32, such as 0.3 for 0.300000012."""
     try:
         return np.format_float_positional(np.float32(float(value)), trim="-")
     except (TypeError, ValueError):
@@ -173,12 +180,12 @@ def _parallel_trees(ensemble: Ensemble) -> int:
     return int(ensemble.parameters.get("num_parallel_tree", 1))
 
 
-def _recipe(ensemble: Ensemble, given: Parameters, loss: Loss) -> Recipe:
+def _settings(ensemble: Ensemble, given: Parameters, loss: Loss) -> BoostingSettings:
     drawn, is_exact = ensemble.n_columns, given.text("tree_method") == "exact"
     shares = [given.number(f"colsample_by{each}") for each in ("tree", "level", "node")]
     for share in shares:
         drawn = max(1, int(np.float32(float(share)) * np.float32(drawn)))
-    return Recipe(
+    return BoostingSettings(
         loss=loss,
         hessian_factor=2 if loss == "softmax" else 1,
         learning_rate=given.number("eta") / _parallel_trees(ensemble),
@@ -196,48 +203,47 @@ def _recipe(ensemble: Ensemble, given: Parameters, loss: Loss) -> Recipe:
     )
 
 
-def _obstacles(ensemble: Ensemble, given: Parameters, model: Any) -> Iterator[Obstacle]:
+def _unknowns(ensemble: Ensemble, given: Parameters, model: Any) -> Iterator[Unknown]:
     if callable(getattr(model, "objective", None)):
-        yield Obstacle("The loss is a function of your own.", "gradients")
+        yield Unknown("gradients", "The loss is a function of your own.")
     elif ensemble.objective not in _LOSSES:
-        yield Obstacle(f"refcart does not rebuild the objective {ensemble.objective}.", "steps")
+        yield Unknown("steps", f"refcart does not rebuild the objective {ensemble.objective}.")
     if ensemble.parameters.get("booster") == "dart":
-        yield Obstacle("dart drops trees at random, and rescales the others.", "steps")
+        yield Unknown("steps", "dart drops trees at random, and rescales the others.")
     if given.number("subsample") < 1:
-        yield Obstacle("With subsample under 1, XGBoost's own generator draws the rows.", "rows")
-    if given.lists_any("monotone_constraints"):
-        yield Obstacle("Monotonic constraints forbid splits and clip values.", "steps")
+        yield Unknown("rows", "With subsample under 1, XGBoost's own generator draws the rows.")
+    if given.has_nonzero("monotone_constraints"):
+        yield Unknown("steps", "Monotonic constraints forbid splits and clip values.")
     if given.text("process_type") != "default":
-        yield Obstacle("The trees were updated after they were grown.", "steps")
+        yield Unknown("steps", "The trees were updated after they were grown.")
     if given.text("device") != "cpu":
-        yield Obstacle("On a GPU, XGBoost has other bins and other sums.", "gradients")
+        yield Unknown("gradients", "On a GPU, XGBoost has other bins and other sums.")
     if given.number("max_delta_step") and given.number("alpha"):
-        yield Obstacle("Under max_delta_step, XGBoost's gain leaves out alpha.", "steps")
+        yield Unknown("steps", "Under max_delta_step, XGBoost's gain leaves out alpha.")
     if any(character.isdigit() for character in given.text("interaction_constraints")):
-        yield Obstacle("Interaction constraints forbid splits.", "search")
+        yield Unknown("search", "Interaction constraints forbid splits.")
     if given.text("tree_method") == "approx":
-        yield Obstacle("The approx method makes new bins in each round.", "search")
+        yield Unknown("search", "The approx method makes new bins in each round.")
     if _positive_weight(ensemble) != 1 and len(ensemble.base) > 1:
-        yield Obstacle("scale_pos_weight gives each output its own weights.", "gradients")
+        yield Unknown("gradients", "scale_pos_weight gives each output its own weights.")
 
 
 def _bins(
     ensemble: Ensemble, given: Parameters, cells: InputCells, thresholds: list[Floats]
 ) -> tuple[list[RowBins], list[str]]:
-    columns, notes = list(cells.X.T), list[str]()
-    if given.text("tree_method") == "exact":
-        return [binning.at_midpoints(x) for x in columns], notes
-    bins = None
-    is_hist = given.text("tree_method") in ("auto", "hist")
-    if is_hist and ("max_bin" in given.known or not _TOLD.keys() & given.assumed.keys()):
+    """Each column's bins, and a note if they could not be rebuilt."""
+    columns, method = list(cells.X.T), given.text("tree_method")
+    if method == "exact":
+        return [binning.at_midpoints(x) for x in columns], []
+    bins, notes, is_hist = None, [], method in ("auto", "hist")
+    if is_hist and ("max_bin" in given.known or not _MAIN.keys() & given.assumed.keys()):
         edges = _edges(cells, int(given.number("max_bin", 2)))
         bins = [binning.at_edges(*pair, strict=True) for pair in zip(columns, edges, strict=True)]
     if bins is None or not binning.fit_the_model(bins, thresholds):
         pairs = zip(columns, thresholds, strict=True)
         bins = [binning.at_own_thresholds(*pair, strict=True) for pair in pairs]
-        notes += [
-            binning.WEAKER + " Given max_bin, refcart rebuilds them." * ("max_bin" in given.assumed)
-        ] * is_hist
+        advice = " Given max_bin, refcart rebuilds them." * ("max_bin" in given.assumed)
+        notes = [binning.UNKNOWN_BINS_NOTE + advice] if is_hist else []
     for j in _categorical(ensemble):
         count = int(np.nanmax(columns[j], initial=0)) + 1
         search = LevelSearch("xgboost", most=int(given.number("max_cat_threshold")))
@@ -265,31 +271,32 @@ def _edges(cells: InputCells, max_bin: int) -> list[Floats]:
     return np.split(cuts.astype(np.float64), starts[1:-1].astype(np.intp))
 
 
-def _findings(training: Training, model: Any, weights: Floats) -> Iterator[tuple[str, Finding]]:
-    ensemble, loss = training.ensemble, training.recipe.loss
+def _judge_start(training: Training, model: Any, weights: Floats) -> Iterator[Finding]:
+    """The finding on the starting score, if XGBoost should have set it to the mean target."""
+    ensemble, loss = training.ensemble, training.settings.loss
     release = tuple(int(each) for each in (ensemble.version or "0").split("."))
     is_mean = ensemble.parameters.get("boost_from_average") == "1" and release >= (3, 1)
     is_mean &= _positive_weight(ensemble) == 1 and ensemble.objective != "binary:logitraw"
     if is_mean and ensemble.objective in _LOSSES and not callable(getattr(model, "objective", 0)):
-        adding = 2 * len(weights) * unit("float32") * (loss == "softmax" and bool(np.ptp(weights)))
+        adds_in_float32 = loss == "softmax" and bool(np.ptp(weights))
+        error = 2 * len(weights) * UNIT_ROUNDOFF["float32"] * adds_in_float32
         if training.start.shape[1] == 1:
-            yield "start", results.judge_start(ensemble, training.y, weights, adding)
-    if model is not None and ensemble.link != "step":
-        rows = results.predicted_rows(len(training.X))
-        observed = _predictions(model, ensemble, training.X[rows])
-        yield "predictions", results.judge_predictions(ensemble, training.X, rows, observed)
+            yield whole_model.judge_start(ensemble, training.y, weights, error)
 
 
-def _never_started(ensemble: Ensemble, findings: list[tuple[str, Finding]]) -> bool:
-    """A booster keeps no other sign of `train(obj=...)`."""
-    is_off = any(part == "start" and each.verdict == "wrong" for part, each in findings)
+def _kept_default_start(ensemble: Ensemble, on_start: list[Finding]) -> bool:
+    """Whether the start is 1/2 and not the mean: a booster's only sign of a custom loss."""
+    is_off = any(each.verdict == "wrong" for each in on_start)
     return is_off and set(ensemble.parameters["base_score"].strip("[]").split(",")) == {"5E-1"}
 
 
-def _predictions(model: Any, ensemble: Ensemble, X: Floats) -> Any:
+def _predictions(model: Any, ensemble: Ensemble, X: Floats, rows: Indices) -> Any:
     if not hasattr(model, "get_booster"):
-        return model.inplace_predict(X, validate_features=False)
-    has_shares = hasattr(model, "predict_proba") and ensemble.link != "identity"
-    if hasattr(model, "predict_proba") and not has_shares:
-        return model.predict(X, output_margin=True, validate_features=False)
-    return (model.predict_proba if has_shares else model.predict)(X, validate_features=False)
+        predict = model.inplace_predict
+    elif not hasattr(model, "predict_proba"):
+        predict = model.predict
+    elif ensemble.link == "identity":
+        predict = partial(model.predict, output_margin=True)
+    else:
+        predict = model.predict_proba
+    return predict(X[rows], validate_features=False)

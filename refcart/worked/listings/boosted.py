@@ -6,13 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from refcart.auditing.boosting import doubts, wording
+from refcart.auditing.boosting import wording
+from refcart.auditing.boosting.assumptions import retrying
 from refcart.auditing.boosting.audit import audit_boosted
-from refcart.auditing.boosting.checks import Context
-from refcart.auditing.boosting.gradients import rounds
-from refcart.auditing.boosting.grown import Grown, Harm
-from refcart.auditing.boosting.numbers import Cover, LeafValue, Number, ReportedGain
-from refcart.auditing.boosting.recipe import Training
+from refcart.auditing.boosting.checks.numbers import (
+    CoverCheck,
+    GainCheck,
+    LeafValueCheck,
+    NumberCheck,
+)
+from refcart.auditing.boosting.rounds import rounds
+from refcart.auditing.boosting.search.whole_tree import TreeSearch
+from refcart.auditing.boosting.training import Training
+from refcart.auditing.boosting.tree import BoostedTree
 from refcart.auditing.case import TOLERANCE
 from refcart.auditing.results.findings import Finding
 from refcart.auditing.results.report import Report
@@ -24,7 +30,11 @@ from refcart.libraries.xgboost import boosting, dump, reader
 from refcart.parallel import SERIAL
 from refcart.worked.results import ListingSummary, Result, Status
 
-_NUMBERS: dict[str, type[Number]] = {"gain": ReportedGain, "cover": Cover, "leaf": LeafValue}
+_NUMBERS: dict[str, type[NumberCheck]] = {
+    "gain": GainCheck,
+    "cover": CoverCheck,
+    "leaf": LeafValueCheck,
+}
 _OF_NUMBERS = {kind.rule for kind in _NUMBERS.values()}
 _STATUSES: dict[str, Status] = {"exact": "rounded", "rounding": "intermediate", "wrong": "wrong"}
 
@@ -38,8 +48,8 @@ def judge_dump(
     tried = [boosting.training_of(each, None, inputs) for each in _readings(trees, inputs, start)]
     firsts = [*map(_first_numbers, tried)]
     training, first = min(zip(tried, firsts, strict=True), key=lambda pair: _failures(pair[1]))
-    report, ensemble = audit_boosted(training, TOLERANCE, SERIAL), training.ensemble
-    if any(each.rule == doubts.RULE for each in report.noted) and not report.counts["wrong"]:
+    report, ensemble = audit_boosted(training, SERIAL), training.ensemble
+    if any(each.rule == retrying.RULE for each in report.noted) and not report.counts["wrong"]:
         first = [each if each.holds else replace(each, status="uncheckable") for each in first]
     assumed = f"objective = {ensemble.objective}, base_score = {ensemble.parameters['base_score']}."
     return [*first, *_rest(report)], ListingSummary("XGBoost", " ".join([assumed, *report.notes]))
@@ -57,7 +67,7 @@ def _readings(trees: list[FloatTree], inputs: Inputs, start: Any) -> Iterator[En
     for objective, (loss, outputs) in objectives.items():
         if len(trees) % outputs and len(objectives) > 1:
             continue
-        y = targets(inputs.y, loss, outputs)  # type: ignore[arg-type]
+        y = targets(inputs.y, loss, outputs)
         mean = np.average(y, axis=1, weights=inputs.weights)
         if loss == "softmax":
             mean = np.log(mean + 1e-6) - np.log(mean + 1e-6).mean()
@@ -91,16 +101,15 @@ def _failures(results: list[Result]) -> float:
 @np.errstate(all="ignore")
 def _first_numbers(training: Training) -> list[Result]:
     """Each number of the first tree, with its working."""
-    first, results = next(rounds(training)), []
-    at = Context(Grown(training, first, 0, Harm.of(training, first, TOLERANCE)))
-    for name, kind in _NUMBERS.items() if at.grown.for_values.of.is_in_range else ():
-        nodes, reported = kind(at).reported()
-        for node in nodes.tolist() if reported is not None else ():
-            (exact, working), verdict = kind(at).exactly(node), kind(at).judge(node).verdict
-            value = float(reported[node])  # type: ignore[index]
+    tree, results = BoostedTree(training, next(rounds(training)), 0), []
+    for name, kind in _NUMBERS.items() if tree.sums.gradients.is_in_range else ():
+        check = kind(TreeSearch(tree))
+        for node in check.nodes().tolist() if check.applies() else ():
+            (exact, working), verdict = check.exactly(node), check.judge(node).verdict
+            value = float(check.reported[node])
             status = "exact" if value == exact else _STATUSES.get(verdict, "uncheckable")
             own = Result(printed=f"{value:.9g}", status=status, exact=exact)
-            subject = f"tree 0, node {wording.node_number(at.grown, node)}, {name}"
+            subject = f"tree 0, node {wording.node_number(tree, node)}, {name}"
             results.append((node, replace(own, subject=subject, notes=(f"{working}.",))))
     return [result for _, result in sorted(results, key=lambda pair: pair[0])]
 

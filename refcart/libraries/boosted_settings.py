@@ -1,0 +1,133 @@
+"""The settings of XGBoost or LightGBM: those given, those that the model states, and the rest."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from refcart.auditing.boosting.assumptions.from_leaves import (
+    LONG_DECIMAL_ERROR,
+    READABLE,
+    read_off_leaves,
+)
+from refcart.auditing.boosting.training import SettingKind, Training
+from refcart.errors import InputError, one_of
+from refcart.exact import to_rational
+from refcart.formats.ensemble import Ensemble
+
+
+class Parameters:
+    """A library's settings by its own names. One that is not `known` is `assumed`, by default."""
+
+    def __init__(
+        self,
+        table: Mapping[str, tuple[Any, ...]],
+        stated: Mapping[str, Any],
+        given: Mapping[str, Any],
+    ) -> None:
+        """`table` has each setting's default, then its other names. `given` overrides `stated`."""
+        names = {alias: name for name, row in table.items() for alias in (name, *row[1:])}
+        for name in given:
+            one_of("setting of this library", name, names)
+        self.given = {names[name]: value for name, value in given.items() if value is not None}
+        self.known = {name: stated[name] for name in table if name in stated} | self.given
+        self.assumed = {name: row[0] for name, row in table.items() if name not in self.known}
+        self.has_schedule = False
+
+    def __getitem__(self, name: str) -> Any:
+        return self.known[name] if name in self.known else self.assumed[name]
+
+    def text(self, name: str) -> str:
+        return str(self[name]).lower()
+
+    def flag(self, name: str) -> bool:
+        return self.text(name) not in ("0", "false", "", "none")
+
+    def number(self, name: str, least: int | None = 0) -> Fraction:
+        return _number(name, self[name], least)
+
+    def take_schedule(self, name: str, ensemble: Ensemble) -> list[Fraction]:
+        """A value for each round, if a list was given. The setting itself is then the first."""
+        given = self.given.get(name)
+        if isinstance(given, str) and "," in given:
+            given = [each.strip() for each in given.strip("[]").split(",")]
+        if not isinstance(given, list | tuple | np.ndarray):
+            return []
+        if len(given) < (due := ensemble.n_rounds):
+            raise InputError(f"{name} lists {len(given):,} values, for {due:,} rounds.")
+        self.known[name], self.has_schedule = given[0], True
+        return [_number(name, each, 0) for each in given]
+
+    def limit(self, name: str) -> int | None:
+        """A whole number, or None if the setting is 0 or less, which means no limit."""
+        return max(int(self.number(name, None)), 0) or None
+
+    def has_nonzero(self, name: str) -> bool:
+        """Whether the setting, which may be a list, holds any number but 0."""
+        return any(character in "123456789" for character in self.text(name))
+
+    def assume_shape(self, ensemble: Ensemble, depth: str, leaves: str | None = None) -> None:
+        """Take the model's deepest tree, and its largest, to be at the limits with these names."""
+        most = {depth: max((tree.depth for tree in ensemble.trees), default=0)}
+        if leaves and most[depth]:
+            most[leaves] = max(tree.n_leaves for tree in ensemble.trees)
+        self.assumed |= {name: n for name, n in most.items() if name in self.assumed and n}
+
+    def assumed_among(self, names: Mapping[SettingKind, str], rate: str) -> dict[SettingKind, str]:
+        """The names of each kind that were assumed. A model states only its last round's values."""
+        left = {kind: [n for n in own.split() if n in self.assumed] for kind, own in names.items()}
+        assumed = {kind: ", ".join(own) for kind, own in left.items() if own}
+        if self.has_schedule or rate not in self.given:
+            assumed["rates"] = rate
+        if self.given.keys() <= set(names["margins"].split()) and rate not in self.assumed:
+            assumed["earlier_rounds"] = "a callback, or training that was continued"
+        return assumed
+
+
+def _number(name: str, value: Any, least: int | None) -> Fraction:
+    try:
+        number = to_rational(str(value) if isinstance(value, float | np.floating) else value)
+    except InputError:
+        raise InputError(f"{name} must be a number, not {value!r}.") from None
+    if abs(number) > 10**38 or (least is not None and number < least):
+        raise InputError(f"{name} cannot be {value}.")
+    return number
+
+
+def with_assumptions(
+    training: Training, parameters: Parameters, of_leaves: Sequence[str], main: Collection[str]
+) -> Training:
+    """Read what can be read off the leaves, and add notes on what was assumed [boost.assumed].
+
+    `of_leaves` has the library's names for η, λ and α. The notes name only the `main` settings.
+    """
+    if not (assumed := {k: v for k, v in parameters.assumed.items() if k in main}):
+        return training
+    names = dict(zip(READABLE, of_leaves, strict=True))
+    if training.knows("steps") and not training.knows("gradients") and assumed.keys() & of_leaves:
+        why = f"Without {', '.join(of_leaves)}, the gains cannot be held against the values."
+        training = training.without("steps", why)
+    settings = read_off_leaves(training, [f for f in names if names[f] in assumed]).settings
+    read = {
+        name: f"{float(getattr(settings, field)):.7g}"
+        for field, name in names.items()
+        if getattr(settings, field) != getattr(training.settings, field)
+    }
+    notes = []
+    if read:
+        error = f", to within {LONG_DECIMAL_ERROR:g} of each" * (
+            settings.setting_error >= LONG_DECIMAL_ERROR
+        )
+        notes.append(f"Read off the first leaves, and assumed{error}: {_listed(read)}.")
+    rest = {name: value for name, value in assumed.items() if name not in read}
+    notes.append(
+        f"The model does not state its settings. Assumed: {_listed(rest)}. Give any setting "
+        "that had another value."
+    )
+    return replace(training, settings=settings, notes=[*training.notes, *notes])
+
+
+def _listed(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in settings.items())
