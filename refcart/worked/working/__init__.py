@@ -20,11 +20,9 @@ NO_SELECTION = "There is no tree to choose without folds or a validation set. Tr
 
 
 @dataclass(frozen=True)
-class Working:
+class Stages:
     """A stage is None if it was not asked for. Selection also needs folds or a validation set."""
 
-    fit: Fit
-    scope: Scope
     growth: Growth | None
     pruning: Pruning | None
     selection: Choice | None
@@ -32,17 +30,23 @@ class Working:
     multiway: Multiway | None
 
 
+@dataclass(frozen=True)
+class Working(Stages):
+    fit: Fit
+    scope: Scope
+
+
 def work_out(fit: Fit, scope: Scope) -> Working:
     engine, stages = engine_named("fast"), scope.stages
     selection = fit.selection if "select" in stages else None
     return Working(
-        fit,
-        scope,
         growth_of(fit.unpruned, scope, engine.best_in_column) if "grow" in stages else None,
         pruning_of(fit, scope) if "prune" in stages else None,
         choice_of(fit, selection, scope, engine) if selection else None,
         importances_of(fit, scope) if "importances" in stages else None,
         multiway_of(fit.unpruned, scope, engine.best_in_column) if "multiway" in stages else None,
+        fit,
+        scope,
     )
 
 

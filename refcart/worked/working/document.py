@@ -14,15 +14,13 @@ from refcart.exact import exact_text
 from refcart.exact.real import Real
 from refcart.formats.files import FORMAT
 from refcart.formats.writing import fit_document, split_document
-from refcart.worked.working import Working
+from refcart.worked.working import Stages, Working
 from refcart.worked.working.given import GivenWorking
-
-STAGE_KEYS = ("growth", "pruning", "selection", "importances", "multiway")
 
 
 def working_document(working: Working) -> dict[str, Any]:
     """What `fit --json` gives, and the stages under `working`."""
-    stages = {key: getattr(working, key) for key in STAGE_KEYS}
+    stages = {field.name: getattr(working, field.name) for field in fields(Stages)}
     document: dict[str, Any] = msgspec.to_builtins(fit_document(working.fit))
     return document | {"working": _written(stages, working.fit.table.columns)}
 

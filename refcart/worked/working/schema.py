@@ -12,8 +12,7 @@ import msgspec
 from refcart.cart.pruning.path import Link
 from refcart.cart.splits import Split
 from refcart.formats.documents import Document, FitDocument, SplitDocument
-from refcart.worked.working import Working
-from refcart.worked.working.document import STAGE_KEYS
+from refcart.worked.working import Stages
 from refcart.worked.working.given import GivenStages
 
 
@@ -48,20 +47,14 @@ def _document_type(*classes: type) -> type:
     return msgspec.defstruct(name, fields, bases=(Document,), kw_only=True)
 
 
-_Stages: Any = msgspec.defstruct(
-    "Stages",
-    [(stage, _written_type(get_type_hints(Working)[stage]) | None, None) for stage in STAGE_KEYS],
-    bases=(Document,),
-)
+_Stages: Any = _written_type(Stages)
+_GivenStages: Any = _written_type(GivenStages)
 
 
 class ExplainDocument(FitDocument, kw_only=True):
     """What `fit --json` writes, with the working of each stage that was asked for."""
 
     working: _Stages
-
-
-_GivenStages: Any = _written_type(GivenStages)
 
 
 class GivenTreeDocument(Document, kw_only=True):
