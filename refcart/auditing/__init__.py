@@ -1,1 +1,1 @@
-"""Judging a foreign tree against its data (spec/audit.md)."""
+"""Judging a *foreign* tree, which another program grew, against its data (spec/audit.md)."""

@@ -1,4 +1,4 @@
-"""One foreign answer against its data: every part that it holds."""
+"""The audit of one answer: its tree, and whatever else it holds, against the training data."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -59,12 +59,12 @@ def audit_table(
     may_be_other_rows: bool = False,
     seed_caveat: str | None = None,
 ) -> Report:
-    """`settings` are those that were given; the dialect supplies the rest.
+    """Judge `answer` on `table`. The dialect supplies the settings that are not given.
 
-    `defects` are those that the implementation is known to have. With `delivered_only`, the
-    unpruned tree, the path and the selection are left out. `may_be_other_rows` says that the table
-    came from a user, who may have given the wrong one. That user is also told what hangs on a tie,
-    and `seed_caveat` is a reason that the caller knows of why a seed matters anyway.
+    `defects` are the implementation's known defects. With `delivered_only`, the unpruned tree, the
+    path and the selection are left out. `may_be_other_rows` says that the table came from a user,
+    who may have given the wrong one. The report then also summarises the ties, and `seed_caveat`
+    is any reason that the caller knows why a seed matters even without ties.
     """
     dialect = dialect or Dialect()
     if (tolerance := to_rational(tolerance)) < 0:
@@ -97,7 +97,7 @@ def audit_table(
 
 
 def _judge_trees(tree: Followed) -> tuple[Followed, BulkBounds | None]:
-    """Judge the tree, and the unpruned one if any. Returns the larger, and the tree's survey."""
+    """Judge the tree, and the unpruned one if any. Returns the larger, and the tree's bounds."""
     case = tree.case
     if case.answer.unpruned is None:
         grown, indices = tree, None
@@ -126,7 +126,7 @@ def _judge_trees(tree: Followed) -> tuple[Followed, BulkBounds | None]:
 def _judge_pruned(
     tree: Followed, grown: Followed, indices: dict[int, int], alpha: Exact
 ) -> Followed:
-    """Returns the tree that was pruned, which is `grown` unless growth stopped early."""
+    """Judge the pruning. Returns the tree before it: `grown`, unless growth stopped early."""
     findings = list(judge_pruning(tree, grown, indices, alpha))
     if (stopped := as_far_as_grown(tree, grown)) is not grown:
         costs = {
@@ -144,14 +144,14 @@ def _judge_growth(tree: Followed) -> BulkBounds | None:
     if tree.case.random_splits:
         leave_splits_open(tree)
         if tree.n_leaves <= (tree.case.settings.max_leaf_nodes or tree.n_leaves):
-            return bulk  # The order of growth hangs on the draws too.
+            return bulk  # The order of growth depends on the random draws too.
     order = unless_too_many(lambda: judge_order(tree), (0, too_many("grow.best-first")))
     _record(tree, "order", order)
     return bulk
 
 
 def _judge_nodes(tree: Followed, decisions: bool) -> BulkBounds | None:
-    """One by one, but for those that the fast search lets the screen settle in bulk."""
+    """Pass in bulk the nodes that are plainly right, and judge the rest one by one."""
     bulk = surveyed(tree, decisions)
     left = screen(bulk) if bulk else [(index, decisions) for index in tree.order]
     tree.judged_alone = {index for index, with_decision in left if with_decision}

@@ -155,7 +155,7 @@ def command(
         print_lines(audit_lines(report, gate, min(console().width, _WIDEST_TEXT), everything))
         print_lines(safe(line) for each in workings for line in ("", *each.split("\n")))
     if failing.write_baseline:
-        baseline = baseline_of_findings(gate.minded(report), gate.baseline)
+        baseline = baseline_of_findings(gate.failing(report), gate.baseline)
         write_whole(failing.write_baseline, to_json(baseline))
     if report.verdict == "unchecked" and not (gate.strict and report.decided):
         raise RefcartError(f"{'Too little' if report.decided else 'Nothing'} could be checked.")

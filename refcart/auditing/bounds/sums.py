@@ -75,7 +75,7 @@ class Arithmetic:
 
     @cached_property
     def has_whole_weights(self) -> bool:
-        """Whether they are all multiples of one power of two, and stay so in the cast."""
+        """Whether the weights are multiples of one power of two, and stay so in the cast."""
         return is_power_of_two(self.sample.weight_unit) and not self.weight_cast_error
 
     @cached_property
@@ -132,7 +132,7 @@ class Arithmetic:
         return cp * self.risk_error(loss_error, self._root_prune_risk)
 
     def any_link_error(self, frame: "Frame", risk: Exact) -> Fraction:
-        """That of any link strength in any tree on a part of `frame` that has this risk."""
+        """The error of any link strength in any tree on a part of `frame` with this risk."""
         risk_error = self.risk_error(frame.loss_error(self.sample.pruning), risk)
         return self.link_error(risk_error, 2 * len(self.sample.rows))
 
@@ -157,10 +157,10 @@ class Arithmetic:
 
 
 class Frame:
-    """Some rows, and the errors of what was computed from sums over them.
+    """The rows that a program summed over, and the errors of what it computed from the sums.
 
-    A part of them is given by its tally. Where none is given, a bound holds for every part that is
-    not lost.
+    A *part* of them, such as a child, is given by its tally. If none is given, the bound holds for
+    every part that is not lost [bound.frame].
     """
 
     def __init__(self, arithmetic: Arithmetic, rows: Rows) -> None:
@@ -187,7 +187,7 @@ class Frame:
 
     @cached_property
     def weight(self) -> Fraction:
-        """W"""
+        """W: the total weight."""
         return self.integer_weight * self._sample.weight_unit * self.arithmetic.factors[1]
 
     @cached_property
@@ -199,7 +199,7 @@ class Frame:
 
     @cached_property
     def totals(self) -> list[Totals]:
-        """For each output."""
+        """The sums over the frame, for each output."""
         errors, weight = (self.g, self.g_sums, self.arithmetic.sums.unit), self.weight
         if not self.arithmetic.is_regression:
             own = Totals(*errors, weight, weight, weight, _ZERO, _ZERO, _ONE, _ONE, _ZERO)
@@ -247,7 +247,7 @@ class Frame:
 
     @cached_property
     def _least_sure_weight(self) -> Fraction:
-        """Every lighter part is lost."""
+        """A lighter part is *lost*: rounding can swallow its weight, so no bound holds on it."""
         share = LEAST_WEIGHT_IN_ERRORS * self.g_sums * (not self.weights_are_exact)
         return max(share * self.weight, self.arithmetic.range.least_to_square)
 
@@ -259,33 +259,33 @@ class Frame:
         return self.lightest < self._least_sure_weight
 
     def doubt_about(self, *parts: Tally) -> str | None:
-        """Why no bound holds on one of these parts, if none does."""
+        """Why no bound holds on one of these parts, or None if it holds on all."""
         return self._doubt_about_all or ("lost-weight" if any(map(self.is_lost, parts)) else None)
 
     @property
     def doubt(self) -> str | None:
-        """Why no bound holds on some part or other, if none does."""
+        """Why no bound holds on some possible part, or None if it holds on all."""
         return self._doubt_about_all or ("lost-weight" if self.has_lost_row else None)
 
     # The bounds.
 
     @cached_property
     def weight_error(self) -> Fraction:
-        """Of the weight of any part; 0 where weights add up exactly [bound.weights]."""
+        """The error of any part's weight; 0 where weights add up exactly [bound.weights]."""
         small = self.integer_weight * self.arithmetic.operations.unit <= 1
         return _ZERO if small and self.arithmetic.has_whole_weights else self.g * self.weight
 
     @property
     def weights_are_exact(self) -> bool:
-        """Whether they are so even after priors and losses."""
+        """Whether weights add up exactly, even after priors and losses."""
         return not (self.weight_error or (self.arithmetic.has_costs and self.g))
 
     def sum_error(self, total: Fraction, own: Fraction) -> Fraction:
-        """Of a sum whose terms' sizes come to `total` in the frame, and to `own` in the part."""
+        """The error of a sum whose terms come to `total` in the frame and `own` in the part."""
         return self.g_sums * total + self.arithmetic.formula_error * own
 
     def underflow(self, least_weight: Fraction) -> Fraction:
-        """[bound.underflow]"""
+        """What underflow can add to the error of a loss [bound.underflow]."""
         return self._underflow if least_weight >= 1 else self._underflow / least_weight
 
     @cached_property
@@ -295,7 +295,7 @@ class Frame:
         return operations * growth * self.arithmetic.range.tiny
 
     def _parts(self, sample: Sample, tally: Tally | None) -> list[Part]:
-        """For each output. A lost part counts as just heavy enough: its doubt is told apart."""
+        """The part in each output. A lost part counts as heavy enough: see `doubt_about`."""
         integer_weight = self.integer_weight if tally is None else tally.weight
         weight = integer_weight * sample.weight_unit * self.arithmetic.factors[1]
         least = self.lightest if tally is None else self._least_weight(tally.weight)

@@ -1,1 +1,1 @@
-"""The audit of many nodes at once, on the fast search. It only ever confirms the plain judge."""
+"""The audit of many nodes at once, on the fast search. It passes nodes, and fails none."""

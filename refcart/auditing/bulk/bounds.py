@@ -37,7 +37,7 @@ class BulkBounds:
 
     @cached_property
     def weights(self) -> Array:
-        """Each node's, correctly rounded."""
+        """Each node's weight, correctly rounded."""
         survey = self.survey
         return quotients(survey.branches.sums[0], 1, survey.sample.weight_unit)
 
@@ -48,14 +48,14 @@ class BulkBounds:
 
     @cached_property
     def _weight_errors(self) -> Array:
-        """Of each node's weight in its parent's frame, were the weights not exact."""
+        """The error of each node's weight in its parent's frame, if sums of weights round."""
         heaviest = self.weights * self._most_factor
         by_sums = (self._g_sums * heaviest).take(self._parent)
         return np.asarray(by_sums + float(self._arithmetic.formula_error) * heaviest)
 
     @cached_property
     def _holds(self) -> Flags:
-        """Whether a node is surely not lost [bound.limits]."""
+        """Which nodes are surely heavy enough for the bounds to hold [bound.limits]."""
         arithmetic = self._arithmetic
         errors = self._weight_errors * (not arithmetic.root.weights_are_exact)
         least = np.maximum(LEAST_WEIGHT_IN_ERRORS * errors, float(arithmetic.range.least_to_square))
@@ -63,7 +63,7 @@ class BulkBounds:
 
     @cached_property
     def _totals(self) -> list[Totals]:
-        """Of each node's own rows, for each output."""
+        """The totals of each node's own rows, for each output."""
         survey, arithmetic = self.survey, self._arithmetic
         sample, weight = survey.sample, self.weights * self._most_factor
         g = self._g_sums + float(arithmetic.formula_error)
@@ -87,7 +87,7 @@ class BulkBounds:
 
     @cached_property
     def means(self) -> list[Array]:
-        """Each node's in each output, correctly rounded."""
+        """Each node's mean in each output, correctly rounded."""
         return [means.doubles() for means in self.survey.branches.means]
 
     def _in_frame(self, output: int, exact_weights: bool) -> tuple[Totals, Part]:
@@ -123,7 +123,7 @@ class BulkBounds:
         return self._half(self._loss_errors(self._arithmetic.has_whole_weights) / self.weights[0])
 
     def value(self, output: int) -> Array:
-        """Of a mean or a share [bound.values]."""
+        """The error of each node's mean or class share [bound.values]."""
         if not self._is_bounded:
             return np.zeros(len(self._own))
         frame, part = self._in_frame(output, self._arithmetic.has_whole_weights)
@@ -137,8 +137,8 @@ class BulkBounds:
         g = self._g_sums + float(self._arithmetic.formula_error)
         return np.asarray(_MARGIN * (g * self.weights * self._most_factor).take(self._own))
 
-    def firm_splits(self, least_gain: float) -> Flags:
-        """Where no rival could look as good, nor the split's ΔR as low as this [audit.seeds]."""
+    def stable_splits(self, least_gain: float) -> Flags:
+        """The splits that surely look best, and surely gain over `least_gain` [audit.seeds]."""
         survey, root = self.survey, self._arithmetic.root
         if not (survey.has_numbers and self._is_bounded) or root.doubt:
             return np.zeros(len(self._own), dtype=bool)

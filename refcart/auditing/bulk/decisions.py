@@ -1,4 +1,4 @@
-"""The checks of splitting.py and stopping.py, for all the nodes that plainly pass them."""
+"""The checks of node/split.py and node/leaf.py, for all the nodes that plainly pass them."""
 
 from collections.abc import Iterator
 
@@ -27,12 +27,12 @@ def leaf_checks(survey: Survey) -> Iterator[Check]:
 
 
 def _above_cap(survey: Survey) -> Flags | bool:
-    """[dialect.depth-cap]"""
+    """Which nodes are shallow enough to be split [dialect.depth-cap]."""
     cap = survey.tree.case.dialect.depth_cap
     return cap is None or np.array(survey.tree.depths) < cap
 
 
-def split_checks(survey: Survey, slacks: BulkBounds) -> Iterator[Check]:
+def split_checks(survey: Survey, bounds: BulkBounds) -> Iterator[Check]:
     settings, inner = survey.sample.settings, survey.splits.is_inner
     may_split = (survey.stop == 0) & _above_cap(survey)
     lawful = code(inner, may_split & survey.admissible & survey.passes_limits)
@@ -52,11 +52,11 @@ def split_checks(survey: Survey, slacks: BulkBounds) -> Iterator[Check]:
     if survey.tree.case.dialect.threshold != "any":
         between = inner & ~np.isnan(survey.lower) & ~np.isnan(survey.upper)
         yield Check("split.threshold", code(between, _thresholds_are_exact(survey, between)))
-    yield from _missing_checks(survey, slacks)
+    yield from _missing_checks(survey, bounds)
 
 
 def _thresholds_are_exact(survey: Survey, between: Flags) -> Flags:
-    """[dialect.threshold]"""
+    """Which thresholds are the dialect's own, correctly rounded [dialect.threshold]."""
     splits, dialect = survey.splits, survey.tree.case.dialect
     lower, upper = survey.lower, survey.upper
     if dialect.threshold != "midpoint":
@@ -77,16 +77,16 @@ def _thresholds_are_exact(survey: Survey, between: Flags) -> Flags:
     return exact
 
 
-def _missing_checks(survey: Survey, slacks: BulkBounds) -> Iterator[Check]:
-    """[missing.majority] [predict.unseen]"""
+def _missing_checks(survey: Survey, bounds: BulkBounds) -> Iterator[Check]:
+    """Check the side that missing values go to [missing.majority] [predict.unseen]."""
     splits, unseen = survey.splits, survey.tree.case.dialect.unseen
     stated = splits.is_inner & (splits.missing != NOT_GIVEN)
     if survey.sample.settings.missing == "surrogate":
         applies = stated & (splits.missing != UNKNOWN)
-        yield Check("missing.majority", _heavier_side(survey, slacks, applies))
+        yield Check("missing.majority", _heavier_side(survey, bounds, applies))
         return
     if unseen == "heavier":
-        yield Check("predict.unseen", _heavier_side(survey, slacks, stated & ~survey.lacking))
+        yield Check("predict.unseen", _heavier_side(survey, bounds, stated & ~survey.lacking))
     elif unseen == "more_rows":
         left, right = survey.n[splits.children]
         yield Check(
@@ -94,10 +94,10 @@ def _missing_checks(survey: Survey, slacks: BulkBounds) -> Iterator[Check]:
         )
 
 
-def _heavier_side(survey: Survey, slacks: BulkBounds, applies: Flags) -> Array:
+def _heavier_side(survey: Survey, bounds: BulkBounds, applies: Flags) -> Array:
     left, right = survey.branches.sums[0][survey.splits.children]
     lead = quotients(left - right, 1, survey.sample.weight_unit)
-    lead[(left != right) & (np.abs(lead) <= slacks.sides)] = np.nan
+    lead[(left != right) & (np.abs(lead) <= bounds.sides)] = np.nan
     return _larger_side(survey, applies, lead, LEFT)
 
 

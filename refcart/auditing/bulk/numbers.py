@@ -55,25 +55,25 @@ class _Expected(NamedTuple):
 
 
 class NumberScreen:
-    """For classes and for squared error."""
+    """Checks every node's numbers at once. It works for classes and for squared error."""
 
-    def __init__(self, survey: Survey, slacks: BulkBounds) -> None:
+    def __init__(self, survey: Survey, bounds: BulkBounds) -> None:
         self._survey = survey
-        self._slacks = slacks
+        self._bounds = bounds
         self._case = survey.tree.case
         self._nodes = survey.tree.nodes
 
     def checks(self) -> Iterator[Check]:
-        nodes, slacks, has_classes = self._nodes, self._slacks, self._survey.targets.has_classes
+        nodes, bounds, has_classes = self._nodes, self._bounds, self._survey.targets.has_classes
         branches, counts = self._survey.branches, [node.n for node in nodes]
         yield Check("node.rows", code(_given(counts), _doubles(counts) == self._survey.n))
-        weight = _Expected(slacks.weights, branches.weights.texts)
-        yield Check("node.weight", self._codes([n.weight for n in nodes], weight, slacks.weight))
+        weight = _Expected(bounds.weights, branches.weights.texts)
+        yield Check("node.weight", self._codes([n.weight for n in nodes], weight, bounds.weight))
         risk, impurity, share = self._squares() if branches.has_squares else self._class_risks()
         rule = self._case.sample.criterion_class.measured_by().rule
         impurities = [node.impurity for node in nodes]
-        yield Check(rule, self._codes(impurities, impurity, slacks.risk / share))
-        yield Check("node.risk", self._codes([node.risk for node in nodes], risk, slacks.risk))
+        yield Check(rule, self._codes(impurities, impurity, bounds.risk / share))
+        yield Check("node.risk", self._codes([node.risk for node in nodes], risk, bounds.risk))
         # A value that errs by less than this is far from costly [audit.harmful].
         allowed = risk.nearest.take(self._survey.tree.parents) * float(self._case.tolerance) / share
         cheap = np.sqrt(allowed / max(self._case.arithmetic.classes, 1)) / 2
@@ -81,8 +81,8 @@ class NumberScreen:
             if has_classes:
                 yield self._labels(output, values)
             else:
-                means = _Expected(slacks.means[output], branches.means[output].texts)
-                yield Check("node.mean", self._codes(values, means, slacks.value(output), cheap))
+                means = _Expected(bounds.means[output], branches.means[output].texts)
+                yield Check("node.mean", self._codes(values, means, bounds.value(output), cheap))
         if has_classes:
             for output, shares in enumerate(self._by_output([node.shares for node in nodes])):
                 yield self._shares(output, shares, cheap)
@@ -90,7 +90,7 @@ class NumberScreen:
     def _codes(
         self, written: Sequence[Any], expected: _Expected, slack: Array, cheap: Array | None = None
     ) -> Array:
-        """As `judge_number` has it. A predicted value must also err by no more than `cheap`."""
+        """The verdicts of `judge_number`. A predicted value must also err by at most `cheap`."""
         given, nearest = _given(written), expected.nearest
         if not given.any():
             return given.astype(np.int8)
@@ -147,7 +147,7 @@ class NumberScreen:
         by_class = zip(*(part.shares(own) for part, own in outputs), strict=True)
         exact = [_Expected.by_tally(shares, which) for shares in by_class]
         pairs = zip(_entries(written, len(exact)), exact, strict=True)
-        slack = self._slacks.value(output)
+        slack = self._bounds.value(output)
         codes = np.maximum.reduce([self._codes(shares, own, slack, cheap) for shares, own in pairs])
         return Check("node.shares", codes)
 
@@ -171,7 +171,7 @@ def _given(written: Sequence[Any]) -> Flags:
 
 
 def _doubles(written: Sequence[Any]) -> Array:
-    """NaN, which passes no check, for all but finite doubles."""
+    """The numbers as doubles. Any that is not a finite double becomes NaN, and passes no check."""
     doubles = np.array([each if type(each) is float else _double(each) for each in written])
     doubles[np.isinf(doubles)] = math.nan
     return doubles

@@ -1,7 +1,7 @@
-"""Settling in bulk the nodes whose every check is provably `exact`, `tie` or `rounding`.
+"""Passing in bulk the nodes whose every check is provably `exact`, `tie` or `rounding`.
 
-The screen finds no fault itself: whatever it cannot vouch for goes to the plain judge, which
-also words each finding that the screen counted, when that is asked for [fast.audit].
+The screen finds no fault itself: any node that it cannot pass goes to the plain judge. When a
+finding that the screen only counted is asked for, the plain judge writes that too [fast.audit].
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,9 +27,9 @@ _VERDICTS: dict[int, Verdict] = {EXACT: "exact", TIE: "tie", ROUNDING: "rounding
 
 
 def surveyed(tree: Followed, decisions: bool) -> BulkBounds | None:
-    """The tree's survey, with its slacks.
+    """Survey the tree, and return the bounds of its nodes, which hold the survey.
 
-    None for a tree that the plain judge must see whole; it names any fault in the input.
+    None if the plain judge must see every node. It then also reports any fault in the input.
     """
     case = tree.case
     if len(case.weightless) or case.bins or case.limits_after_search or case.counts_by_hessians:
@@ -42,17 +42,17 @@ def surveyed(tree: Followed, decisions: bool) -> BulkBounds | None:
         return None
 
 
-def screen(slacks: BulkBounds) -> list[tuple[int, bool]]:
+def screen(bounds: BulkBounds) -> list[tuple[int, bool]]:
     """Record each check that is settled, just as the plain judge would.
 
-    Returns the nodes that are left, each with whether its decision is, or only its numbers.
+    Returns the nodes left to judge, each with whether its decision is left, or only its numbers.
     """
-    survey, tree = slacks.survey, slacks.survey.tree
+    survey, tree = bounds.survey, bounds.survey.tree
     has_numbers = survey.has_numbers
     with np.errstate(all="ignore"):
-        splits = list(split_checks(survey, slacks)) if survey.decisions else []
+        splits = list(split_checks(survey, bounds)) if survey.decisions else []
         stops = list(leaf_checks(survey)) if survey.decisions else []
-        numbers = list(NumberScreen(survey, slacks).checks()) if has_numbers else []
+        numbers = list(NumberScreen(survey, bounds).checks()) if has_numbers else []
     decided = _without_doubt(tree, [*splits, *stops])
     settled = decided & _without_doubt(tree, numbers) & has_numbers
     judge = _LazyFindings(tree)
@@ -66,14 +66,14 @@ def screen(slacks: BulkBounds) -> list[tuple[int, bool]]:
     return list(zip(left.tolist(), (~decided[left]).tolist(), strict=True))
 
 
-def screen_importances(slacks: BulkBounds, reported: Sequence[Numeral]) -> list[Finding] | None:
+def screen_importances(bounds: BulkBounds, reported: Sequence[Numeral]) -> list[Finding] | None:
     """What `judge_importances` finds, if that is the same for every error in a rough range."""
-    survey, tree, splits = slacks.survey, slacks.survey.tree, slacks.survey.splits
+    survey, tree, splits = bounds.survey, bounds.survey.tree, bounds.survey.splits
     case, width = tree.case, len(tree.case.table.columns)
     if len(reported) != width or case.dialect.importance == "surrogate":
         return None
     with np.errstate(all="ignore"):
-        if (errors := slacks.total_errors()) is None:
+        if (errors := bounds.total_errors()) is None:
             return None
     # A side may have rows, and yet none that have the column.
     if case.settings.missing == "surrogate" and not tree.is_sound:
@@ -93,7 +93,7 @@ def _without_doubt(tree: Followed, checks: Sequence[Check]) -> Flags:
 
 
 class _LazyFindings:
-    """The plain judge, asked afterwards for the findings that were counted."""
+    """Asks the plain judge, on demand, for the findings that the screen only counted."""
 
     def __init__(self, tree: Followed) -> None:
         self.tree = tree

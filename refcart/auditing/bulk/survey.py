@@ -1,7 +1,5 @@
 """One walk down a foreign tree, a depth at a time, that gathers exact facts about every node."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from refcart.auditing.bulk.splits import Splits
@@ -24,14 +22,6 @@ class UnsoundError(Exception):
     """Some row reaches no leaf or some node no row, so the tree is left to the plain judge."""
 
 
-class _Verdicts(NamedTuple):
-    optimal: Flags
-    tied: Flags
-    no_split: Flags
-    has_equal: Flags
-    """Whether another candidate is just as good and the best of its column, drawn or not."""
-
-
 class Survey:
     """Each array has an entry for every node of the tree."""
 
@@ -45,13 +35,14 @@ class Survey:
         count = len(tree.nodes)
         self.n = np.zeros(count, dtype=np.intp)
         self.leaf_rows = np.empty(len(sample.rows), dtype=np.intp)
-        """Places in `sample.rows`. A node's are the `n` from its `start` on."""
+        """Indices into `sample.rows`. A node's rows are the `n` from its `start` on."""
         self.start = np.zeros(count, dtype=np.intp)
         self.stop = np.zeros(count, dtype=object)
-        """Its first reason to stop that needs no search, or 0."""
+        """Each node's first reason to stop that needs no search, or 0."""
         self.lacking, self.admissible, self.passes_limits = np.zeros((3, count), dtype=bool)
         self.optimal, self.tied, self.no_split = np.zeros((3, count), dtype=bool)
-        self.has_equal, self.leads_clearly = np.zeros((2, count), dtype=bool)
+        self.leads_clearly, self.has_equal = np.zeros((2, count), dtype=bool)
+        """`has_equal`: the best split of some column, sampled or not, is just as good."""
         self.lower, self.upper = np.zeros((2, count))
         self._waiting: list[tuple[Layer, Indices, Flags]] = []
         self._walk(Lines.of(sample) if decisions else Lines(sample, len(sample.rows), {}))
@@ -132,27 +123,29 @@ class Survey:
             given &= np.minimum(nodes.sums(own * left), nodes.sums(own * ~left)) >= least
         self.admissible[indices] = given
         rivals = Rivals(targets, layer, left, given)
-        verdicts = self._verdicts(rivals, self.splits.column[indices])
+        self._compare(rivals, indices)
         self.leads_clearly[indices] = rivals.leads_clearly
-        for name, flags in verdicts._asdict().items():
-            getattr(self, name)[indices] = flags
         self.passes_limits[indices[given]] = self._gains_pass(targets, layer, left, given)
 
-    def _verdicts(self, rivals: Rivals, column: Indices) -> _Verdicts:
+    def _compare(self, rivals: Rivals, indices: Indices) -> None:
+        """Note whether each node's split is optimal or tied, and whether the node has none."""
         drawn, width = self.tree.case.max_features, len(self.sample.table.columns)
         if drawn is None or drawn >= width:
-            unbeaten, leaders = rivals.standing()
-            return _Verdicts(unbeaten, leaders > 1, leaders == 0, leaders > 1)
-        # The poorest draw that holds the split's column [audit.max-features].
+            self.optimal[indices], leaders = rivals.standing()
+            self.tied[indices] = self.has_equal[indices] = leaders > 1
+            self.no_split[indices] = leaders == 0
+            return
+        # Assume that the other sampled columns were the worst ones [audit.max-features].
         unbeaten, leaders = rivals.standing_by_column()
-        own = column, np.arange(len(column))
+        own = self.splits.column[indices], np.arange(len(indices))
         poorer = np.count_nonzero(leaders == 0, axis=0)
-        optimal = unbeaten[own] & (leaders[own] > 0) & (unbeaten.sum(axis=0) >= drawn)
-        tied, equals = (leaders[own] > 1) | (poorer < drawn - 1), (leaders * unbeaten).sum(axis=0)
-        return _Verdicts(optimal, tied, poorer >= drawn, equals > 1)
+        self.optimal[indices] = unbeaten[own] & (leaders[own] > 0) & (unbeaten.sum(axis=0) >= drawn)
+        self.tied[indices] = (leaders[own] > 1) | (poorer < drawn - 1)
+        self.no_split[indices] = poorer >= drawn
+        self.has_equal[indices] = (leaders * unbeaten).sum(axis=0) > 1
 
     def _gains_pass(self, targets: Targets, layer: Layer, left: Flags, given: Flags) -> Array:
-        """[stop.zero-gain] [stop.min-impurity-decrease]"""
+        """Which splits gain enough [stop.zero-gain] [stop.min-impurity-decrease]."""
         sample, nodes, node = self.sample, layer.nodes, given.nonzero()[0]
         unlimited = sample.settings.min_impurity_decrease is None
         if not len(node) or (unlimited and sample.settings.zero_gain == "split"):

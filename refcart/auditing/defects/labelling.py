@@ -18,7 +18,7 @@ Model = Callable[[DefectContext, Finding], bool]
 
 
 class Defect(NamedTuple):
-    """Its library's `findings.toml` describes it."""
+    """A known defect. Its library's `findings.toml` describes it."""
 
     model: Model
     releases: tuple[str, str] | None = None
@@ -26,7 +26,7 @@ class Defect(NamedTuple):
     spreads: bool = False
     """Whether it spoils nodes' numbers, and so the results computed from them [known.trigger]."""
     needs_no_bound: bool = False
-    """Whether its model allows for no rounding, and so can be a rival explanation to rounding."""
+    """Whether its model needs no rounding, so that it can also explain a `harmful` finding."""
 
 
 def labelled(case: AuditCase, defects: Mapping[str, Defect]) -> list[Finding]:

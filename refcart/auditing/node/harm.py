@@ -1,4 +1,4 @@
-"""What a decision or a value costs, and whether that is harm. It needs no bound [audit.harmful]."""
+"""What a decision or a value costs, and whether that makes it `harmful` [audit.harmful]."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -20,14 +20,10 @@ _SHIFT_ADVICE = (
 
 
 def is_nearly_pure(at: NodeOptions) -> bool:
-    """Whether its targets are the same, or differ only in the last digits of a double."""
+    """Whether the node's targets are equal, or differ only in the last digits of a double."""
     if not at.arithmetic.is_regression:
         return not at.node.risk
     return all(each.spread <= 2 * LAST_DIGITS * each.magnitude for each in at.own_rows.totals)
-
-
-def is_costly(at: NodeOptions, cost: Exact, risk: Exact) -> bool:
-    return cost > risk * at.case.tolerance and not is_nearly_pure(at)
 
 
 def weighed(at: NodeOptions, finding: Finding, pruning: bool = False) -> Finding:
@@ -35,10 +31,12 @@ def weighed(at: NodeOptions, finding: Finding, pruning: bool = False) -> Finding
     if finding.verdict not in ("rounding", "unchecked") or not finding.cost:
         return finding
     risk = at.node.prune_risk if pruning else at.node.risk
-    return harmful(at, finding) if is_costly(at, finding.cost, risk) else finding
+    is_costly = finding.cost > risk * at.case.tolerance and not is_nearly_pure(at)
+    return harmful(at, finding) if is_costly else finding
 
 
 def harmful(at: NodeOptions, finding: Finding) -> Finding:
+    """The finding as `harmful`, with advice where a large offset in the targets may cause it."""
     advice = ""
     if finding.cause in ("cancellation", "float-error") and at.arithmetic.is_regression:
         has_offset = any(1000 * each.spread < each.magnitude for each in at.own_rows.totals)
@@ -47,7 +45,7 @@ def harmful(at: NodeOptions, finding: Finding) -> Finding:
 
 
 def value_is_costly(tree: Followed, index: int, cost: Exact | float) -> bool:
-    """A pure leaf has no risk of its own, so the cost is held against its parent's."""
+    """Compare the cost with the parent's risk, since a pure leaf has no risk of its own."""
     above = tree.parents[index]
     while above and is_nearly_pure(tree.options(above)):
         above = tree.parents[above]
@@ -61,7 +59,7 @@ def value_is_costly(tree: Followed, index: int, cost: Exact | float) -> bool:
 
 
 def branch_gain(top: NodeOptions, most_splits: int | None) -> Exact:
-    """The risk that exact growth removes below a node. It ends as soon as that is costly."""
+    """The risk that exact growth removes below a node, counted until it passes the tolerance."""
     gain: Exact = Fraction(0)
     for move in LawfulTrees(top).reference_moves(most_splits):
         gain += move.risk_removed

@@ -7,7 +7,7 @@ from refcart.auditing.node.harm import weighed
 from refcart.auditing.node.leaf import judge_leaf
 from refcart.auditing.node.many_levels import judge_by_listed
 from refcart.auditing.node.numbers import judge_numbers
-from refcart.auditing.node.random_splits import beside_the_draw
+from refcart.auditing.node.random_splits import under_any_draw
 from refcart.auditing.node.split import judge_split
 from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.candidates import TooManySubsetsError
@@ -30,7 +30,7 @@ def judge_node(tree: Followed, index: int, decisions: bool = True) -> Iterator[t
         except TooManySubsetsError:
             findings = judge_by_listed(tree, index)
         if tree.case.random_splits:
-            findings = list(beside_the_draw(tree, index, findings))
+            findings = list(under_any_draw(tree, index, findings))
         yield from ((part, weighed(at, finding, is_pruned)) for finding in findings)
     try:
         numbers = list(judge_numbers(tree, index))

@@ -31,7 +31,7 @@ def judge_leaf(tree: Followed, index: int) -> Iterator[Finding]:
 
 
 def _might_have_split(at: NodeOptions, reason: str) -> bool:
-    """Of its tied best cuts, one leaves a small child and another does not [dialect.leaf-size]."""
+    """Whether one tied best cut leaves too small a child and another not [dialect.leaf-size]."""
     best = at.best() if reason == "no_split" else None
     return bool(best and any(gain_may_pass(at, cut, lenient=False) for cut in best.candidates))
 

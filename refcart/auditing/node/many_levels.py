@@ -1,6 +1,6 @@
 """Judging a node whose subsets of levels are too many to try [audit.many-levels].
 
-Its decision is held against the best subsets that can be listed. That can prove it poor, but never
+Its decision is compared with the best subsets that can be listed. That can prove it poor, but never
 prove it the best.
 """
 
@@ -35,7 +35,7 @@ def too_many(rule: str) -> Finding:
 
 
 def unless_too_many(findings: Callable[[], Iterable[_Found]], instead: _Found) -> list[_Found]:
-    """The findings of a check that searches for splits; or `instead`, if a search is refused."""
+    """The findings of a check, or `instead` if it meets a node with too many subsets."""
     try:
         return list(findings())
     except TooManySubsetsError:
@@ -52,7 +52,7 @@ def judge_by_listed(tree: Followed, index: int) -> list[Finding]:
 
 
 def _left_open(finding: Finding) -> Finding:
-    """To be as good as the listed subsets is not to be the best."""
+    """Make a pass `unchecked`, since a subset that was not listed may be better."""
     is_exact = finding.verdict == "exact"
     if finding.rule != "split.optimal" and not (is_exact and finding.rule == "missing.best-side"):
         return finding
@@ -79,7 +79,7 @@ def _judge_leaf(tree: Followed, at: "_ListedOptions") -> Finding:
 
 
 def _cost_of_stopping(tree: Followed, at: NodeOptions, best: Best) -> Exact | None:
-    """None where a better split than the listed ones might justify the leaf."""
+    """What the leaf loses at least. None if a split that is not listed might justify it."""
     sample, most = at.sample, at.settings.max_leaf_nodes
     is_decrease = sample.criterion_class.merit_is_decrease
     if tree.alpha is not None:
@@ -93,8 +93,10 @@ def _cost_of_stopping(tree: Followed, at: NodeOptions, best: Best) -> Exact | No
 
 
 class _ListedOptions(NodeOptions):
+    """Where a column has too many subsets, it tries only those that can be listed."""
+
     is_partial = False
-    """Whether some column had to make do with the listed subsets."""
+    """Whether only the listed subsets were tried in some column."""
 
     def _in_column(self, column: int) -> Best | None:
         try:

@@ -1,6 +1,7 @@
 """Judging where a split sends missing values: its default side, and its surrogates."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -10,7 +11,7 @@ from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.sides import heavier_sides, may_stay, unseen_sides
 from refcart.auditing.node.thresholds import judge_threshold
 from refcart.auditing.results.departures import fixed_bound, judge_number
-from refcart.auditing.results.findings import Finding, passed
+from refcart.auditing.results.findings import Finding, Verdict, passed
 from refcart.cart.criteria.base import Tally
 from refcart.cart.growing.surrogates import Imitation
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split, Surrogate
@@ -34,9 +35,19 @@ def judge_missing(tree: Followed, index: int) -> Iterator[Finding]:
     imitation = tree.imitation(index)
     if split.missing in ("left", "right"):
         allowed = heavier_sides(at, imitation.left, imitation.right)
-        yield _side("missing.majority", split.missing, allowed)
+        finding = _side("missing.majority", split.missing, allowed)
+        lead = 2 * imitation.majority_share - 1
+        if finding.verdict == "tie" and _rounding_or_harm(at, lead) == "harmful":
+            message = f"Missing values go {split.missing}, but most weight goes {allowed[0]}."
+            finding = replace(finding, verdict="harmful", cause="float-error", message=message)
+        yield finding
     if lacking or document.surrogates is not None:
         yield from _surrogates(at, split, imitation, document.surrogates or [])
+
+
+def _rounding_or_harm(at: NodeOptions, lost_agreement: Fraction) -> Verdict:
+    """The verdict on a loss that the declared precision can explain [audit.harmful]."""
+    return "harmful" if lost_agreement > at.case.tolerance else "rounding"
 
 
 def _side(rule: str, observed: str, allowed: list[Side]) -> Finding:
@@ -53,11 +64,12 @@ def _side(rule: str, observed: str, allowed: list[Side]) -> Finding:
 def _surrogates(
     at: NodeOptions, split: Split, imitation: Imitation, written: list[SurrogateDocument]
 ) -> Iterator[Finding]:
-    columns, most = at.case.table.columns, at.settings.max_surrogates
+    """Judge each listed surrogate, their order, and whether a better one is left out."""
+    most = at.settings.max_surrogates
     slack = 4 * at.frame.weight_error / ((imitation.left + imitation.right) * at.sample.weight_unit)
     listed = [imitation.measure(each.split) for each in split.surrogates]
-    offers = {each.split.column: each for each in imitation.ranked}
-    names = [each.split.condition(columns) for each in listed]
+    bests = {each.split.column: each for each in imitation.ranked}
+    names = [at.condition(each.split) for each in listed]
     if most is not None and len(listed) > most:
         message = f"The split has {len(listed)} surrogates, and max_surrogates is {most}."
         yield Finding(_RULE, "wrong", "needless-surrogate", message, str(len(listed)), str(most))
@@ -67,67 +79,74 @@ def _surrogates(
             message = f"The surrogate {names[k]} is on a column that is used already."
             yield Finding(_RULE, "wrong", "needless-surrogate", message, names[k], "none")
             continue
-        yield _against_offer(at, imitation, surrogate, offers.pop(column, None), slack)
-        if k and surrogate.agreement > listed[k - 1].agreement + slack:
+        yield _against_best(at, imitation, surrogate, bests.pop(column, None), slack)
+        lead = surrogate.agreement - listed[k - 1].agreement if k else 0
+        if lead > min(slack, at.case.tolerance):
             message = (
                 f"The surrogate {names[k]} agrees more than {names[k - 1]}, which is before it."
             )
-            yield Finding(_RULE, "wrong", "surrogate-order", message, names[k - 1], names[k])
-        if columns[column].kind == "numeric":
+            finding = Finding(_RULE, "wrong", "surrogate-order", message, names[k - 1], names[k])
+            is_explained = lead <= slack
+            yield (
+                replace(finding, verdict="harmful", cause="float-error")
+                if is_explained
+                else finding
+            )
+        if at.case.table.columns[column].kind == "numeric":
             yield from judge_threshold(at, surrogate.split, _RULE)
         yield from _reported_numbers(at, imitation, surrogate, document)
     full = most is not None and len(listed) >= most
     to_beat = min((s.agreement for s in listed), default=1) if full else imitation.majority_share
     majority = imitation.majority_share
     floor = majority + (1 - majority) * Fraction(at.case.dialect.surrogate_floor)
-    unlisted = [offer for offer in offers.values() if offer.agreement > to_beat]
+    unlisted = [best for best in bests.values() if best.agreement > to_beat]
     if not unlisted:
         yield passed(_RULE)
-    for offer in unlisted:
-        name, observed = offer.split.condition(columns), "; ".join(names) or "none"
-        message = (
-            f"{name} agrees on {brief_text(offer.agreement)} of the weight, and is not listed."
-        )
-        if offer.agreement <= to_beat + slack:
-            yield Finding(_RULE, "rounding", "float-error", message, observed, name)
-        elif offer.agreement <= floor + slack:
-            yield Finding(_RULE, "rounding", "gain-floor", message, observed, name)
+    for best in unlisted:
+        name, observed = at.condition(best.split), "; ".join(names) or "none"
+        message = f"{name} agrees on {brief_text(best.agreement)} of the weight, and is not listed."
+        if best.agreement <= max(to_beat, floor) + slack:
+            cause = "float-error" if best.agreement <= to_beat + slack else "gain-floor"
+            verdict = _rounding_or_harm(at, best.agreement - to_beat)
+            yield Finding(_RULE, verdict, cause, message, observed, name)
         else:
             yield Finding(_RULE, "wrong", "dropped-surrogate", message, observed, name)
 
 
-def _against_offer(
+def _against_best(
     at: NodeOptions,
     imitation: Imitation,
     listed: Surrogate,
-    offer: Surrogate | None,
+    best: Surrogate | None,
     slack: Fraction,
 ) -> Finding:
-    columns, least = at.case.table.columns, at.settings.min_samples_surrogate
-    name, agreement = listed.split.condition(columns), brief_text(listed.agreement)
+    """Judge a listed surrogate against the best on its column, if any beats the majority."""
+    least = at.settings.min_samples_surrogate
+    name, agreement = at.condition(listed.split), brief_text(listed.agreement)
     answers = listed.split.answers(at.case.seen[listed.split.column][at.node.rows])
     sent = answers[imitation.sides != UNKNOWN]
     if min(np.count_nonzero(sent == side) for side in (LEFT, RIGHT)) < least:
         message = f"The surrogate {name} does not send {least} rows each way."
         return Finding(_RULE, "wrong", "needless-surrogate", message, name, "none")
-    needed = offer.agreement if offer else imitation.majority_share
-    if offer and listed.agreement == needed:
-        if (answers == offer.split.answers(at.case.seen[offer.split.column][at.node.rows])).all():
+    needed = best.agreement if best else imitation.majority_share
+    if best and listed.agreement == needed:
+        if (answers == best.split.answers(at.case.seen[best.split.column][at.node.rows])).all():
             return passed(_RULE)
-        other = offer.split.condition(columns)
+        other = at.condition(best.split)
         message = f"The surrogate {name} agrees just as much as {other}."
         return Finding(_RULE, "tie", "tied-splits", message, name, other)
     if listed.agreement > needed:
         return passed(_RULE)
-    exact = offer.split.condition(columns) if offer else "going with the majority"
+    exact = at.condition(best.split) if best else "going with the majority"
     message = f"The surrogate {name} has agreement {agreement}; {exact} has {brief_text(needed)}."
     if slack and listed.agreement + slack >= needed:
-        return Finding(_RULE, "rounding", "float-error", message, name, exact)
+        verdict = _rounding_or_harm(at, needed - listed.agreement)
+        return Finding(_RULE, verdict, "float-error", message, name, exact)
     return Finding(_RULE, "wrong", "poor-surrogate", message, name, exact)
 
 
 def agreement_bound(at: NodeOptions, left: int, right: int) -> tuple[Fraction, str | None]:
-    """The error of an agreement, adjusted or not, and any doubt about that [bound.importance]."""
+    """The error of an agreement, adjusted or not, and why that may not hold [bound.importance]."""
     smaller = Tally(1, min(left, right), ())
     error = 8 * at.frame.g * at.frame.weight / (smaller.weight * at.sample.weight_unit)
     return error, at.frame.doubt_about(smaller)

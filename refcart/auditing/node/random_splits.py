@@ -13,7 +13,7 @@ _CHOICES = ("split.optimal", "missing.best-side")
 
 
 def leave_splits_open(tree: Followed) -> None:
-    """Count each split as `unchecked`. One finding speaks for them all."""
+    """Count each split as `unchecked`. One finding stands for them all."""
     inner = [index for index in tree.order if tree.shape[index]]
     if not inner:
         return
@@ -28,8 +28,8 @@ def leave_splits_open(tree: Followed) -> None:
         tree.mark(index, "unchecked")
 
 
-def beside_the_draw(tree: Followed, index: int, findings: list[Finding]) -> Iterator[Finding]:
-    """Those findings on a decision that hold whatever thresholds were drawn."""
+def under_any_draw(tree: Followed, index: int, findings: list[Finding]) -> Iterator[Finding]:
+    """Keep the findings on a decision that hold whichever thresholds were drawn."""
     for finding in findings:
         if tree.shape[index] and finding.rule not in _CHOICES:
             yield finding
@@ -42,7 +42,7 @@ def beside_the_draw(tree: Followed, index: int, findings: list[Finding]) -> Iter
 
 
 def _draws_may_fail(at: NodeOptions) -> bool:
-    """Whether each column of some sample may have drawn a split that is not allowed."""
+    """Whether every column in some sample of columns may have drawn a split that is refused."""
     width, failing, constant = len(at.case.seen), 0, 0
     for column, cells in enumerate(at.case.seen):
         own = cells[at.node.rows]

@@ -13,6 +13,7 @@ def heavier_sides(at: NodeOptions, left: int, right: int) -> list[Side]:
 
 
 def unseen_sides(at: NodeOptions, left: Tally, right: Tally) -> list[Side]:
+    """The sides that the dialect allows for such a value, the usual one first."""
     if at.case.dialect.unseen == "heavier":
         return heavier_sides(at, left.weight, right.weight)
     # Which child an implementation calls left is not known for a tree that is not seen.
@@ -22,7 +23,7 @@ def unseen_sides(at: NodeOptions, left: Tally, right: Tally) -> list[Side]:
 
 
 def may_stay(at: NodeOptions, left: Tally, right: Tally) -> bool:
-    """Whether a query that a split gives no side may stay at its node [dialect.tied-majority]."""
+    """Whether a query that the split cannot place may stay at the node [dialect.tied-majority]."""
     dialect = at.case.dialect
     by_rows = dialect.unseen != "heavier" and left.n == right.n
     by_weight = (

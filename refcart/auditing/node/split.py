@@ -33,10 +33,10 @@ def judge_split(tree: Followed, index: int) -> Iterator[Finding]:
 
 
 def judge_decision(tree: Followed, index: int, left: Tally, right: Tally) -> Iterator[Finding]:
-    """Whether to divide the rows into these sides, however the split is written."""
+    """Judge the decision to divide the rows into these sides, whatever the exact threshold."""
     at, split = tree.options(index), tree.split(index)
     question = tree.question(index)
-    yield from _right_to_split(at, question)
+    yield from _stopping_rules(at, question)
     if (stranded := tree.stranded(index)) and not tree.may_strand(index):
         rule = "missing.majority" if at.settings.missing == "surrogate" else "predict.route"
         message = f"{stranded} of its {at.node.n} rows reach neither child."
@@ -65,7 +65,8 @@ def _forbidden(rule: str, why: str, question: str, cause: str | None, doubt: str
     return unexplained(doubt, rule, "late-stop", message, question, "a leaf")
 
 
-def _right_to_split(at: NodeOptions, question: str) -> Iterator[Finding]:
+def _stopping_rules(at: NodeOptions, question: str) -> Iterator[Finding]:
+    """Check that no stopping rule held before the search."""
     holding, dialect = set(at.stops_before_search()), at.case.dialect
     if at.is_at_depth_cap:
         why = f"its depth is {at.depth} and the dialect's depth_cap is {dialect.depth_cap}"
@@ -186,12 +187,12 @@ def _optimality(at: NodeOptions, split: Split, left: Tally, right: Tally, questi
     )
     if at.search.limits_afterwards and not at.search.admits(best.candidates[0]):
         message += " The dialect applies the leaf size after the search, so this is a leaf."
-    offered = at.best_surely_tried(split.column)
-    if offered is None or merit >= offered.merit:
+    tried = at.best_surely_tried(split.column)
+    if tried is None or merit >= tried.merit:
         cause = at.hidden_by(best.candidates[0]) or "input-cast"
         return explained(rule, cause, message, question, better, cost)
     doubt = at.doubt_about(left, right)
-    if not doubt and at.may_beat(left, right, offered):
+    if not doubt and at.may_beat(left, right, tried):
         return explained(rule, "float-error", message, question, better, cost)
     return unexplained(doubt, rule, "not-optimal", message, question, better, cost)
 

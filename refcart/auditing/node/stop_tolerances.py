@@ -1,4 +1,4 @@
-"""How the declared precision can explain a stop that came early or late [bound.stop]."""
+"""When the declared precision can explain a stop that came early or late [bound.stop]."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -25,6 +25,7 @@ def first_tolerance(at: NodeOptions) -> StopTolerance | None:
 
 
 def stop_tolerances(at: NodeOptions) -> Iterator[StopTolerance]:
+    """Each stopping rule that may have seemed to hold, with the cause."""
     yield from _before_search(at)
     yield from _after_search(at)
     if at.zero_sums_blur and at.case.dialect.poisson_epsilon:
@@ -49,26 +50,23 @@ def _before_search(at: NodeOptions) -> Iterator[StopTolerance]:
 
 
 def _after_search(at: NodeOptions) -> Iterator[StopTolerance]:
-    best, offered, dialect = at.best(), at.best_surely_tried(), at.case.dialect
+    best, tried, dialect = at.best(), at.best_surely_tried(), at.case.dialect
     hidden = at.hidden_by(best.candidates[0]) if best else None
-    if offered is None:
+    if tried is None:
         yield StopTolerance("stop.no-split", hidden or "input-cast")
         return
     if at.search.limits_afterwards and any(_may_be_refused(at, each) for each in at.plausible):
         yield StopTolerance("stop.no-split", hidden or "rule-boundary")
     limit = at.min_decrease
     raised = limit + Fraction(dialect.decrease_epsilon) if limit else limit
-    floor: Exact = Fraction(dialect.gain_floor) / at.arithmetic.root_weight
-    floor += Fraction(dialect.decrease_floor)
-    if dialect.relative_gain_floor:
-        floor += at.arithmetic.root_risk * Fraction(dialect.relative_gain_floor)
-    if _surely_gains(at, offered, max(raised, floor)):
+    floor = gain_floor(at)
+    if _surely_gains(at, tried, max(raised, floor)):
         return
     cuts = [(each.left, each.right) for each in at.plausible]
     sure = [cut for cut in cuts if not any(map(at.frame.is_lost, cut))]
     least = min(at.sample.decrease(*cut) - at.decrease_slack(limit, *cut) for cut in sure)
     rule = "stop.min-impurity-decrease" if limit else "stop.zero-gain"
-    cause = hidden if hidden and best and offered.merit < best.merit else "float-error"
+    cause = hidden if hidden and best and tried.merit < best.merit else "float-error"
     if least < raised:
         yield StopTolerance(rule, cause)
     if at.settings.zero_gain == "stop" and least <= 0:
@@ -80,17 +78,27 @@ def _after_search(at: NodeOptions) -> Iterator[StopTolerance]:
         yield StopTolerance(rule, "lost-weight")
 
 
+def gain_floor(at: NodeOptions) -> Exact:
+    """The greatest ΔR at which the dialect's floors may refuse a split [dialect.epsilons]."""
+    dialect = at.case.dialect
+    floor: Exact = Fraction(dialect.gain_floor) / at.arithmetic.root_weight
+    floor += Fraction(dialect.decrease_floor)
+    if dialect.relative_gain_floor:
+        floor += at.arithmetic.root_risk * Fraction(dialect.relative_gain_floor)
+    return floor
+
+
 def _may_be_refused(at: NodeOptions, cut: Candidate) -> bool:
     margin = min(map(at.weight_margin, (cut.left, cut.right)))
     return not at.search.admits(cut) or margin < at.weight_slack
 
 
-def _surely_gains(at: NodeOptions, offered: Best, limit: Exact) -> bool:
-    """A quick way to see that no cut needs to be looked at."""
+def _surely_gains(at: NodeOptions, tried: Best, limit: Exact) -> bool:
+    """Whether every cut that may look best surely gains more than `limit`. A quick test."""
     if at.frame.has_lost_row or not at.sample.criterion_class.merit_is_decrease:
         return False
     slack = at.merit_slack + at.decrease_error() + at.arithmetic.root.g * enclose(limit)[1]
-    return offered.merit - slack > limit
+    return tried.merit - slack > limit
 
 
 def may_overlook(at: NodeOptions, stop: Stop) -> bool:
@@ -109,7 +117,7 @@ def may_overlook(at: NodeOptions, stop: Stop) -> bool:
 
 
 def gain_may_pass(at: NodeOptions, candidate: Candidate, lenient: bool) -> bool:
-    """Whether a candidate passes the limits that follow the search, or with `lenient` may."""
+    """Whether a candidate passes the limits after the search; with `lenient`, whether it may."""
     admits = at.may_look_admissible if lenient else at.search.admits
     if at.search.limits_afterwards and not admits(candidate):
         return False

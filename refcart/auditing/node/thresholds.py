@@ -5,7 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from refcart.auditing.bounds.precision import coarsest
+from refcart.auditing.bounds.intervals import Interval
+from refcart.auditing.bounds.precision import coarsest, rounded
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.results.departures import is_correctly_rounded, is_within, unexplained
 from refcart.auditing.results.findings import Finding, passed
@@ -31,8 +32,33 @@ def expected_threshold(
     return lower if inclusive and dialect.threshold == "lower" else upper, slack
 
 
+def allowed_thresholds(
+    at: NodeOptions, column: int, lower: Fraction, upper: Fraction, inclusive: bool
+) -> tuple[Fraction, Interval]:
+    """The dialect's threshold between two values, and the range that rounding can move it in."""
+    dialect = at.case.dialect
+    if allows_any_threshold(at, column):
+        return (lower + upper) / 2, Interval(lower, upper)
+    exact, slack = expected_threshold(dialect, lower, upper, inclusive)
+    low, high = exact - slack, exact + slack
+    if lower < exact < upper and is_computed_exactly(dialect, exact, upper - lower):
+        # Every formula gives this midpoint, so a value on it goes the program's one way.
+        return exact, Interval(exact, high) if inclusive else Interval(low, exact)
+    return exact, Interval(low, high)
+
+
+def allows_any_threshold(at: NodeOptions, column: int) -> bool:
+    return at.case.dialect.threshold == "any" or at.case.table.columns[column].kind == "ordered"
+
+
+def is_computed_exactly(dialect: Dialect, threshold: Fraction, gap: Fraction) -> bool:
+    """Whether both numbers are floats, so that every formula gives this threshold."""
+    formats = dialect.input, dialect.arithmetic
+    return all(rounded(each, form) == each for each in (threshold, gap) for form in formats)
+
+
 def judge_threshold(at: NodeOptions, split: Split, rule: str) -> Iterator[Finding]:
-    """Nothing for a split of present from missing, whose threshold has no neighbours."""
+    """Judge where the threshold lies. A split of present from missing rows has none to judge."""
     dialect, rows = at.case.dialect, at.node.rows
     if split.column in at.case.bins:
         return  # It is an edge [dialect.bins].

@@ -37,7 +37,7 @@ def judge_value(tree: Followed, index: int, output: int, written: object) -> Fin
 
 
 def judge_shares(tree: Followed, index: int, output: int, written: Any) -> Finding:
-    """One check, which is the worst of the classes'. The cost is the added Brier score."""
+    """Judge the class shares as one check, the worst of them. Its cost is added Brier score."""
     at, rule = tree.options(index), "node.shares"
     criterion, tally = at.sample.outputs(at.node.tally)[output]
     exact, labels = criterion.shares(tally), at.case.table.targets[output].levels
@@ -76,7 +76,7 @@ def _as_risk(at: NodeOptions, impurity: Exact | float) -> Exact | float:
 
 
 def _weighed(tree: Followed, index: int, finding: Finding, cost: Exact | float) -> Finding:
-    """[audit.harmful]"""
+    """The finding with its cost, made `harmful` if that is large [audit.harmful]."""
     if not cost:
         return finding
     known = None if isinstance(cost, float) else cost * Fraction(1, len(tree.case.sample.criteria))

@@ -1,4 +1,4 @@
-"""By how much a branch lowers R_α: what is lost if it is pruned [audit.harmful]."""
+"""The *benefit* of a branch: how much it lowers R_α, which pruning it loses [audit.harmful]."""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction

@@ -27,7 +27,7 @@ class FinishedBranch(NamedTuple):
 
 
 def comparison(choose: Choose, slack: Fraction) -> Exceeds:
-    """a > b, or the opposite where rounding can make it so."""
+    """A test of a > b, whose result `choose` may reverse where a and b are within `slack`."""
     return lambda a, b: (a > b) != (-slack <= a - b <= slack and choose(2) == 1)
 
 
@@ -39,7 +39,7 @@ def finished_branches(
     exceeds: Exceeds,
     stops_early: bool = True,
 ) -> dict[_Node, FinishedBranch]:
-    """Each node that is grown. A second child's estimate needs its sibling's finished branch."""
+    """Grow depth first, and return the finished branch of each node that is reached."""
     estimates, stack = {root: risk(root)}, [root]
     inner: dict[_Node, tuple[_Node, _Node]] = {}
     done: dict[_Node, FinishedBranch] = {}
@@ -67,7 +67,7 @@ def finished_branches(
 def _joined(
     risk: Exact, children: list[tuple[FinishedBranch, Exact]], alpha: Exact, exceeds: Exceeds
 ) -> FinishedBranch:
-    """The weaker child may collapse, and then the other. Nothing below them is looked at again."""
+    """Finish a node. Its weaker child may be collapsed to a leaf, and then the other."""
     parts = [branch for branch, _ in children]
 
     def whole() -> FinishedBranch:
@@ -85,7 +85,7 @@ def _joined(
 
 
 def mean_of(node: Summary) -> Fraction:
-    """For classes, the mean of their indices under the altered priors; of the first output."""
+    """The mean of the first output. For classes, the mean class index under altered priors."""
     criterion: Any
     criterion, tally = node.sample.outputs(node.tally)[0]
     if node.sample.table.task == "regression":
@@ -98,7 +98,7 @@ def mean_of(node: Summary) -> Fraction:
 def stopped_growths(
     lawful: LawfulTrees, alpha: Exact, shown: Mapping[NodeOptions, Children | None]
 ) -> Outcomes[Inner]:
-    """The inner nodes of the trees that may grow. Where a node is not `shown`, `lawful` goes on."""
+    """The inner nodes of each tree that may grow. `lawful` decides the nodes not in `shown`."""
     return Outcomes(partial(_grown, lawful, alpha, shown), _MOST_GROWTHS)
 
 

@@ -76,8 +76,8 @@ class _PathJudge:
     def _steps_are_apart(self) -> bool:
         """Whether no slack spans two steps, so that more slack cannot change a passing finding."""
         arithmetic = self.tree.case.arithmetic
-        gap, alphas = MARGIN * arithmetic.alpha_slack, (step.alpha for step in self.path)
-        return not arithmetic.root.doubt and all(a + gap < b for a, b in pairwise(alphas))
+        gaps = (b.alpha - a.alpha for a, b in pairwise(self.path))
+        return not arithmetic.root.doubt and all(g > MARGIN * arithmetic.alpha_slack for g in gaps)
 
     def _use_full_slack(self) -> None:
         self._has_full_slack, self.slack = True, _slacks(self.tree, self._alphas)

@@ -98,7 +98,7 @@ def _consequence(path: Path, entry: PathEntry, since: Exact, until: Exact, optim
 def _plain_number_between(low: Fraction, high: Fraction) -> str:
     """The midpoint, cut to the fewest decimal places that keep it above `low`."""
     middle = (low + high) / 2
-    for indices in range(_MOST_PLACES):
-        if (cut := Fraction(floor(middle * 10**indices), 10**indices)) > low:
-            return decimal_text(cut, indices + 20)
+    for places in range(_MOST_PLACES):
+        if (cut := Fraction(floor(middle * 10**places), 10**places)) > low:
+            return decimal_text(cut, places + 20)
     return decimal_text(middle, 17)

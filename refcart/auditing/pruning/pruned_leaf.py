@@ -31,7 +31,7 @@ def judge_pruned_leaf(tree: Followed, index: int, alpha: Exact) -> Finding:
             return Finding(_RULE, "tie", "tied-splits", message, "a leaf", "a leaf or a split")
         cost = simplify(min(outcome.benefit.low for outcome in exactly))
     if at.settings.max_leaf_nodes and at.depth:
-        return _among_few_leaves(at, alpha, tree.once(_missed_benefits).get(index))
+        return _under_leaf_limit(at, alpha, tree.once(_missed_benefits).get(index))
     said = _outlasting(at, alpha, cost), "a leaf", "a split", cost
     if tree.case.estimates_cp and not (
         is_clear and least_estimate(tree, index, high) > high + slack
@@ -64,7 +64,7 @@ def _with_open_ties(message: str, observed: str, exact: str, cost: Exact) -> Fin
 
 
 def _benefit_of_first_split(at: NodeOptions, alpha: Exact) -> Exact:
-    """The least by which a best split lowers R_α on its own. Its branch can only add to that."""
+    """The least by which a best split alone lowers R_α. Its branch can only add to that."""
     benefits: list[Exact] = []
     for move in LawfulTrees(at).moves(at):
         if move is None:
@@ -103,8 +103,8 @@ def _missed_benefits(tree: Followed) -> dict[int, Exact]:
     return min(found, key=lambda each: (-len(each), sum(each.values())), default={})
 
 
-def _among_few_leaves(at: NodeOptions, alpha: Exact, cost: Exact | None) -> Finding:
-    """Its turn may never have come. `cost` is its benefit in the closest lawful tree, if any."""
+def _under_leaf_limit(at: NodeOptions, alpha: Exact, cost: Exact | None) -> Finding:
+    """Judge a leaf that `max_leaf_nodes` may explain. `cost` is its missed benefit, if known."""
     if cost == 0:
         return passed("stop.max-leaf-nodes")
     message = "A pruned tree does not show when the leaves ran out: supply the unpruned one."

@@ -19,7 +19,7 @@ from refcart.formats.documents import TreeDocument
 
 
 def as_far_as_grown(tree: Followed, grown: Followed) -> Followed:
-    """`grown`, or what the early stop leaves of it if that explains more of `tree` and its path."""
+    """`grown`, cut where growth may have stopped early if that explains `tree` better."""
     if not (tree.case.estimates_cp and grown.is_sound) or not (least := _faults(tree, grown)):
         return grown
     closest = grown
@@ -51,12 +51,12 @@ def _stopped_trees(grown: Followed) -> Iterator[Followed]:
     growths = stopped_growths(lawful, alpha, _shown(grown, with_leaves=True))
     for inner in dict.fromkeys(map(frozenset, growths)):
         shape = [pair if grown.options(k) in inner else None for k, pair in enumerate(grown.shape)]
-        places = {old: new for new, old in enumerate(top_down(shape))}
+        indices = {old: new for new, old in enumerate(top_down(shape))}
         nodes = [
-            structs.replace(grown.nodes[old], left=places[pair[0]], right=places[pair[1]])
+            structs.replace(grown.nodes[old], left=indices[pair[0]], right=indices[pair[1]])
             if (pair := shape[old])
             else structs.replace(grown.nodes[old], split=None, left=None, right=None, value=0)
-            for old in places
+            for old in indices
         ]
         yield Followed(grown.case, TreeDocument(nodes=nodes), grown.name)
 
@@ -65,15 +65,16 @@ class StoppedLeaves(NamedTuple):
     sure: set[int]
     """The leaves that some growth with the early stop gives."""
     are_all: bool
+    """Whether every such growth was tried."""
 
 
 def stopped_leaves(tree: Followed) -> StoppedLeaves:
-    """Of a pruned tree whose branches cannot be seen."""
+    """The leaves that the early stop explains, in a tree whose pruned branches are not seen."""
     if not tree.is_sound:
         return StoppedLeaves(set(), False)
     root, alpha, shown = tree.options(0), tree.alpha or Fraction(0), _shown(tree, False)
     growths = stopped_growths(LawfulTrees(root), alpha, shown)
-    leaves = {index: tree.options(index) for index in tree.order if not tree.shape[index]}
+    leaves = {index: tree.options(index) for index in tree.leaves}
 
     def given_by(inner: Inner) -> set[int]:
         benefits = benefits_in(inner, root, alpha + root.arithmetic.alpha_slack)
@@ -84,7 +85,7 @@ def stopped_leaves(tree: Followed) -> StoppedLeaves:
 
 
 def least_estimate(tree: Followed, index: int, alpha: Exact) -> Exact:
-    """What the node's estimate is at least, whatever grew below the leaves before it."""
+    """A lower bound on the node's estimate, whatever grew below the leaves before it."""
     estimate = tree.options(0).node.prune_risk
     for node in tree.way_to(index)[1:]:
         parent = tree.parents[node]

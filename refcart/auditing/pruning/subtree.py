@@ -40,7 +40,7 @@ def _question(tree: Followed, index: int) -> object:
 def judge_pruning(
     tree: Followed, grown: Followed, indices: dict[int, int], alpha: Exact
 ) -> Iterator[tuple[int, Finding]]:
-    """Each node of `tree` must be split just if pruning `grown` at α keeps it split."""
+    """A node of `tree` must be split if and only if pruning `grown` at α keeps its split."""
     if not grown.is_sound:
         yield 0, unsound(_RULE)
         return
@@ -55,10 +55,8 @@ def judge_pruning(
         is_split = tree.shape[index] is not None
         if not is_split and stated not in (None, "pruned"):
             message = f"The leaf gives {stated!r} as its reason, but it was split and then pruned."
-            yield (
-                index,
-                Finding("stop.justified", "wrong", "wrong-reason", message, str(stated), "pruned"),
-            )
+            said = message, str(stated), "pruned"
+            yield index, Finding("stop.justified", "wrong", "wrong-reason", *said)
         if is_split == (lasts_until > alpha):
             yield index, passed(_RULE)
             continue
@@ -79,7 +77,6 @@ def judge_pruning(
 
 
 def _link_is_exact(grown: Followed, index: int, alpha: Exact) -> bool:
-    """Whether floats get g(t) of a split into two leaves exactly, and find it to be `alpha`."""
     at, children = grown.options(index), grown.shape[index] or ()
     if grown.alpha is not None or any(grown.shape[child] for child in children):
         return False
@@ -87,7 +84,7 @@ def _link_is_exact(grown: Followed, index: int, alpha: Exact) -> bool:
 
 
 def link_is_exact(at: NodeOptions, sides: tuple[Tally, Tally], alpha: Exact) -> bool:
-    """The same for a split whose children were never split [bound.exact-cut]."""
+    """Whether floats get g(t) = `alpha` exactly for a split into two leaves [bound.exact-cut]."""
     if at.settings.pruning_criterion != at.settings.criterion or at.settings.cp is not None:
         return False
     return (

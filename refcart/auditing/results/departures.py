@@ -1,4 +1,4 @@
-"""From a departure and its bound to a finding [audit.verdicts]."""
+"""Findings on departures from the exact result, given a rounding bound [audit.verdicts]."""
 
 import re
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from refcart.formats.documents import Precision
 from refcart.formats.reading import read_number
 
 Bound: TypeAlias = Callable[[], tuple[Fraction, str | None]]
-"""Gives the slack of a number, and the reason if it does not hold."""
+"""Returns how far a number may be out, and why that bound does not hold, if it does not."""
 
 CAUSES = {
     "float-error": "Rounding in the declared arithmetic could be the reason.",
@@ -93,7 +93,7 @@ def judge_number(
     precision: Precision,
     bound: Bound,
 ) -> Finding:
-    """A reported number against the exact one."""
+    """Judge a reported number against the exact one. `bound` is called only if needed."""
     observed = read_number(written)
     if is_correctly_rounded(observed, exact, precision):
         return passed(rule)
@@ -122,7 +122,7 @@ def wrong_length(rule: str, what: str, observed: int, due: int, per: str) -> Fin
 
 
 def shown(written: object) -> str:
-    """A reported value as it was written, but for hex floats, which nobody can read."""
+    """A reported value as it was written, except that hex floats become decimals."""
     if isinstance(written, list):
         return f"[{', '.join(map(shown, written))}]"
     if isinstance(written, str) and re.fullmatch(r"-?0x[\da-f.]+p[+-]?\d+", written):

@@ -14,7 +14,7 @@ RANKED: tuple[Verdict, ...] = ("exact", "tie", "rounding", "harmful", "wrong")
 """From best to worst. `unchecked` has no rank: it is neither a pass nor a failure."""
 
 BEST_TO_WORST: tuple[Verdict, ...] = ("exact", "tie", "rounding", "unchecked", "harmful", "wrong")
-"""The order in which one thing takes the worst of its checks: partly unchecked is not passed."""
+"""The order for the worst of one node's checks. Here `unchecked` is worse than any pass."""
 
 OTHER_ROWS = "other-rows"
 """The cause of the finding that the data may not be the training rows. It is listed first."""
@@ -49,17 +49,17 @@ class Finding:
     path: tuple[str, ...] = ()
     """The conditions from the root to the node."""
     tree: str = "tree"
-    """Which tree `node` is a place in: `tree`, `unpruned`, or a member of an ensemble."""
+    """The tree that `node` is an index into: `tree`, `unpruned`, or a member of an ensemble."""
     item: int | None = None
-    """The place of the path's step, the selection's row or the query that it is about."""
+    """The index of the path's step, the selection's row or the query that it is about."""
     known: str | None = None
-    """The name of the known defect whose model gives just this observation."""
+    """The name of the known defect whose model reproduces this observation."""
 
     def about(self, item: int) -> "Finding":
         return self if self.verdict == "exact" else replace(self, item=item)
 
     def within(self, name: str | None) -> "Finding":
-        """As a finding on the part of a larger model that has this name."""
+        """The same finding, placed in the part of a larger model that has this name."""
         if name is None:
             return self
         return replace(self, tree=name if self.tree == "tree" else f"{name}, {self.tree}")

@@ -34,24 +34,26 @@ class Gate:
     baseline: Baseline = field(default_factory=lambda: NO_BASELINE)
     allow_known: bool = False
 
-    def minds(self, verdict: Verdict) -> bool:
+    def fails_on(self, verdict: Verdict) -> bool:
         return self.strict if verdict == "unchecked" else reaches(verdict, self.fail_on)
 
-    def excuses(self, finding: Finding) -> bool:
+    def allows(self, finding: Finding) -> bool:
         return (self.allow_known and bool(finding.known)) or self.baseline.lists_finding(finding)
 
     def passes(self, report: Report) -> bool:
-        minded = sum(count for verdict, count in report.counts.items() if self.minds(verdict))
-        return report.is_decided and (not minded or minded == len(self.excused(report)))
+        failing = sum(count for verdict, count in report.counts.items() if self.fails_on(verdict))
+        return report.is_decided and (not failing or failing == len(self.allowed(report)))
 
-    def minded(self, report: Report) -> list[Finding]:
-        """The findings that fail, unless they are excused."""
-        bulk = (f for group in report.groups if self.minds(group.verdict) for f in group.findings())
-        return worst_first([*(f for f in report.noted if self.minds(f.verdict)), *bulk])
+    def failing(self, report: Report) -> list[Finding]:
+        """The findings whose verdict fails, including those that are allowed as known."""
+        bulk = (
+            f for group in report.groups if self.fails_on(group.verdict) for f in group.findings()
+        )
+        return worst_first([*(f for f in report.noted if self.fails_on(f.verdict)), *bulk])
 
-    def excused(self, report: Report) -> list[Finding]:
+    def allowed(self, report: Report) -> list[Finding]:
         can_excuse = self.allow_known or self.baseline.failures
-        return list(filter(self.excuses, self.minded(report))) if can_excuse else []
+        return list(filter(self.allows, self.failing(report))) if can_excuse else []
 
     def headline(self, report: Report) -> str:
         """Pass or fail, the verdict, and how many nodes were decided."""
@@ -61,16 +63,18 @@ class Gate:
             said = [f"{outcome}: these may not be the training rows. The verdict is wrong."]
         said.append(f"{report.decided:,} of {report.nodes:,} nodes were decided")
         said[-1] += ", and a root was not." if report.undecided_roots else "."
-        if excused := len(self.excused(report)):
-            said.append(f"Known findings that were allowed: {excused:,}.")
+        if allowed := len(self.allowed(report)):
+            said.append(f"Known findings that were allowed: {allowed:,}.")
         return " ".join(said)
 
     def worth_showing(self, report: Report) -> list[Finding]:
         """What fails or was left open. Ties and rounding are only counted, unless they fail."""
         others = (
-            f for f in report.noted if f.verdict in BEST_TO_WORST[3:] and not self.minds(f.verdict)
+            f
+            for f in report.noted
+            if f.verdict in BEST_TO_WORST[3:] and not self.fails_on(f.verdict)
         )
-        failing = [finding for finding in self.minded(report) if not self.excuses(finding)]
+        failing = [finding for finding in self.failing(report) if not self.allows(finding)]
         notices = [finding for finding in failing if finding.cause == OTHER_ROWS]
         # With the wrong data every other finding is noise.
         return notices[:1] or [*failing, *worst_first(list(others))]

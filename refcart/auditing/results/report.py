@@ -29,7 +29,7 @@ LISTED_PER_GROUP = 100
 
 @dataclass
 class Group:
-    """Findings of one rule and verdict that were counted in bulk, and are spelt out on demand."""
+    """Findings of one rule and verdict that were counted in bulk, and are written on demand."""
 
     rule: str
     verdict: Verdict
@@ -55,9 +55,9 @@ class Report(Displayed):
     """The nodes whose split, or whose stop and value, has a verdict."""
     undecided_roots: int = 0
     dialect: Dialect | None = None
-    """The one that the verdicts rest on."""
+    """The dialect that the verdicts assume."""
     ties: TieSummary | None = None
-    """What hangs on a tie, if that could be told."""
+    """How many splits were ties, if that is known."""
     rule_costs: list[RuleCost] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What was assumed, and where a check is weaker than usual."""
@@ -73,7 +73,7 @@ class Report(Displayed):
         return self.workings(tree, node)
 
     def add(self, other: "Report", name: str | None = None) -> None:
-        """Take in the report on another part of the same model, which may have a `name` there."""
+        """Merge in the report on another part of the same model, which may have a `name` there."""
         self.checks += other.checks
         self.noted += [finding.within(name) for finding in other.noted]
         self.groups += [replace(g, findings=partial(_within, g, name)) for g in other.groups]
@@ -88,7 +88,7 @@ class Report(Displayed):
 
     @property
     def verdict(self) -> Verdict:
-        """[audit.decided]"""
+        """The worst verdict, or `unchecked` if too few nodes were decided [audit.decided]."""
         verdict = worst(verdict for _, verdict in +self.checks)
         return verdict if self.is_decided or reaches(verdict, "harmful") else "unchecked"
 
@@ -98,7 +98,7 @@ class Report(Displayed):
 
     @property
     def passed(self) -> bool:
-        """Whether `raise_for_verdict()` lets it through."""
+        """Whether `raise_for_verdict()` would return without raising."""
         return Gate().passes(self)
 
     @property

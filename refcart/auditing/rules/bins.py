@@ -33,6 +33,7 @@ class Bins:
         self._of_value = dict(zip(given.tolist(), self.cells.tolist(), strict=True))
 
     def separate(self, cut: Candidate) -> bool:
+        """Whether the values on either side of the cut are in different bins."""
         assert isinstance(cut.yes, tuple)
         return bool(self._of_value[cut.yes[0]] != self._of_value.get(cut.yes[1]))
 

@@ -40,7 +40,7 @@ _MOST_VISITS = 2_000
 
 
 def rule_costs(tree: Followed, grown: Followed, indices: dict[int, int]) -> list[RuleCost]:
-    """For the nodes of `tree`, which are at `indices` in the tree whose growth was judged."""
+    """The costs at the nodes of `tree`. `indices` gives the index of each in `grown`."""
     found = sorted(_found(tree, grown, indices), key=lambda each: each.node)
     costly = {(each.key, each.node) for each in found if each.cost}
 
@@ -176,7 +176,7 @@ def _may_leave_out(at: NodeOptions) -> bool:
 
 
 def _left_out_by(at: NodeOptions, cut: Candidate) -> str | None:
-    """The key by which the dialect does not make this cut, which is plain CART's."""
+    """The dialect key that rules out this cut, which plain CART would make."""
     case, search, best = at.case, at.search, at.best()
     if at.abandoned(cut.column) == "yes":
         return "abandons_columns"

@@ -14,16 +14,16 @@ from refcart.data.table import Cells, Rows
 
 
 class Search:
-    """With no rule in force, it is the search of spec/cart.md."""
+    """One node's search under a dialect. With no rule in force, it is that of spec/cart.md."""
 
     def __init__(self, case: AuditCase, sample: Sample, rows: Rows, weightless: Rows) -> None:
         self._case, self._sample, self._rows, self._weightless = case, sample, rows, weightless
         self.limits_afterwards = case.limits_after_search
-        """[dialect.leaf-size]"""
+        """Whether the leaf size is applied only after the search [dialect.leaf-size]."""
         self.counts_otherwise = case.counts_by_hessians or (
             case.dialect.zero_weight == "keep" and len(weightless) > 0 and sample.least_child[0] > 1
         )
-        """Whether `min_samples_leaf` counts something else than a child's rows that have weight."""
+        """Whether `min_samples_leaf` counts anything but a child's rows of positive weight."""
         self._countings: dict[int, Counting] = {}
 
     @cached_property
@@ -50,13 +50,13 @@ class Search:
         return best_among(self._sample, self.tried(column, sure_edges=False))
 
     def tried(self, column: int, sure_edges: bool = True) -> Iterator[Candidate]:
-        """The cuts that surely take part. Where the bins are not given, `sure_edges` decides."""
+        """The cuts that compete. With `sure_edges` and unknown bins, only at the known edges."""
         bins = self._case.bins.get(column) if sure_edges else self._given_bins(column)
         cuts = tried_cuts(self._case.dialect, self._sample, self._rows, column, self._cells(bins))
         return filter(self.takes_part, bins.between_values(self._rows, cuts) if bins else cuts)
 
     def every_cut(self, column: int) -> Iterator[Candidate]:
-        """All that it may have tried, whatever their children."""
+        """Every cut that the program may have tried, admissible or not."""
         bins = self._given_bins(column)
         groups = group(self._sample, self._rows, column, self._cells(bins))
         cuts = unlimited_candidates(self._sample, groups)

@@ -52,7 +52,7 @@ def tried_candidates(
 def tried_cuts(
     dialect: Dialect, sample: Sample, rows: Rows, column: int, cells: Cells | None
 ) -> Iterator[Candidate]:
-    """Those that it is sure to try, whatever their children."""
+    """The splits that the dialect's search is sure to try, admissible or not."""
     source, groups = sample.candidate_set, group(sample, rows, column, cells)
     restricted = _may_miss_subsets(dialect, sample) and source.kind(column) == "subset"
     if not (restricted and _sorts(sample, rows)):
@@ -60,7 +60,7 @@ def tried_cuts(
     largest = np.abs(sample.table.y[0][rows]).max() if sample.table.task == "regression" else 1
     least_gap = 8 * len(rows) * FORMATS[dialect.arithmetic].unit * Fraction(largest)
     levels = frozenset(map(int, groups.values))
-    return with_missing_rows(source, groups, _sure_cuts(sample, groups, least_gap), levels)
+    return with_missing_rows(source, groups, sorted_cuts(sample, groups, least_gap), levels)
 
 
 def _may_miss_subsets(dialect: Dialect, sample: Sample) -> bool:
@@ -73,10 +73,13 @@ def _sorts(sample: Sample, rows: Rows) -> bool:
     return sample.criterion.sorts_levels(sample.tally(rows))
 
 
-def _sure_cuts(
+def sorted_cuts(
     sample: Sample, groups: Groups, least_gap: Fraction
 ) -> Iterator[tuple[frozenset[int], frozenset[int], Tally]]:
-    """The cuts that are tried however ties and rounding order the levels."""
+    """The cuts of the sorted levels between keys that differ by more than `least_gap`.
+
+    Each is given by its levels on either side, and the tally of the first side.
+    """
     tallies = dict(zip(map(int, groups.values), groups.tallies, strict=True))
     keys = {level: sample.criterion.level_key(own, groups.whole) for level, own in tallies.items()}
     order, left = sorted(keys, key=keys.__getitem__), groups.present - groups.present

@@ -1,1 +1,1 @@
-"""The trees that CART allows when splits tie, for results whose own tree is not seen."""
+"""The *lawful* trees: all that CART allows when splits tie. They judge what is not seen."""

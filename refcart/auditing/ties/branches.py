@@ -12,7 +12,7 @@ from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.pruning.cp_stop import stopped_growths
 from refcart.auditing.ties.held_out import HeldOut
 from refcart.auditing.ties.lawful import Children, LawfulTrees, Move
-from refcart.auditing.ties.surrogate_ambiguity import surrogates_are_settled
+from refcart.auditing.ties.surrogate_ambiguity import surrogates_are_unambiguous
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.pruning.losses import LossSums
 from refcart.data.table import Rows
@@ -50,6 +50,7 @@ def joined(first: set[PrunedBranch], second: set[PrunedBranch]) -> set[PrunedBra
 
 
 def _thinned(outcomes: set[PrunedBranch]) -> set[PrunedBranch]:
+    """If there are too many, replace the branches by one whose intervals cover them all."""
     branches = [outcome for outcome in outcomes if not outcome.is_leaf]
     if len(branches) <= _MOST_OUTCOMES:
         return outcomes
@@ -80,7 +81,7 @@ def _places_rows_otherwise(top: NodeOptions) -> bool:
 class LawfulBranches(LawfulTrees):
     """The lawful branches below `top` that matter at any α from `least_alpha` up.
 
-    With `held`, `top` is the root of a fold tree, and so `max_leaf_nodes` applies.
+    With held-out rows, `top` is the root of a fold tree, and so `max_leaf_nodes` applies.
     """
 
     def __init__(
@@ -140,7 +141,7 @@ class LawfulBranches(LawfulTrees):
             if len(lacking := move.left_to_surrogates(np.concatenate([at.node.rows, held]))):
                 split = move.split
                 # Which of several equally good surrogates was taken is not explored.
-                self.is_complete = self.is_complete and surrogates_are_settled(move, lacking)
+                self.is_complete = self.is_complete and surrogates_are_unambiguous(move, lacking)
             ways = self._held.ways(at, move.candidate, split, held) if self._held else [(held,) * 2]
             yield from ((move, parts) for parts in ways)
 

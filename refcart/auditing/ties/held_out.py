@@ -1,6 +1,7 @@
 """The losses that held-out rows may have in a fold tree that is not seen [audit.selection]."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -12,7 +13,11 @@ import numpy as np
 from refcart.auditing.bounds.precision import rounded
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.sides import heavier_sides, unseen_sides
-from refcart.auditing.node.thresholds import expected_threshold
+from refcart.auditing.node.thresholds import (
+    allowed_thresholds,
+    allows_any_threshold,
+    is_computed_exactly,
+)
 from refcart.cart.criteria.base import ClassCriterion, Tally
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.pruning.losses import LossSums, loss_sums, predictions
@@ -65,22 +70,18 @@ class HeldOut:
         between = sorted({Fraction(cell) for cell in cells if lower < cell < upper})
         cuts = set()
         for inclusive in [True, False] if self.inclusive is None else [self.inclusive]:
-            exact, slack = expected_threshold(dialect, lower, upper, inclusive)
-            if at.case.table.columns[split.column].kind == "ordered":
-                exact, slack = (lower + upper) / 2, upper - lower
-            elif dialect.threshold != "any" and all(
-                rounded(each, dialect.input) == each == rounded(each, dialect.arithmetic)
-                for each in (exact, upper - lower)
-            ):
-                cuts.add(sum(v < exact or (inclusive and v == exact) for v in between))
-                continue
-            surely_below = sum(value < exact - slack for value in between)
-            cuts.update(range(surely_below, sum(value <= exact + slack for value in between) + 1))
+            exact, (low, high) = allowed_thresholds(at, split.column, lower, upper, inclusive)
+            is_free = allows_any_threshold(at, split.column)
+            if not is_free and is_computed_exactly(dialect, exact, upper - lower):
+                cuts.add((bisect_right if inclusive else bisect_left)(between, exact))
+            else:
+                cuts.update(range(bisect_left(between, low), bisect_right(between, high) + 1))
         for count in sorted(cuts):
             yield replace(split, threshold=[lower, *between][count])
 
 
 def lawful_values(at: NodeOptions, criterion: Any, tally: Tally) -> list[Any]:
+    """Each value that the node may predict in one output: tied labels, or tied medians."""
     if isinstance(criterion, ClassCriterion):
         losses = criterion.expected_losses(tally)
         allowed = min(losses) + at.label_slack * at.sample.total_weight

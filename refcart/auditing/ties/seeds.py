@@ -1,6 +1,7 @@
-"""What hangs on a tie in a foreign tree, and whether a seed could change it [audit.seeds].
+"""The ties in an audited tree, and whether another seed could change the tree [audit.seeds].
 
-A seed decides ties. It also changes the order of sums, and so whatever rounding may decide.
+A seed decides ties. It also changes the order of sums, and with it any decision that rounding can
+tip. A decision that no seed can change is called *stable* here.
 """
 
 from collections.abc import Iterator
@@ -15,10 +16,10 @@ from refcart.auditing.bounds.tree import step_errors
 from refcart.auditing.bulk.bounds import BulkBounds
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.node.stop_tolerances import may_overlook
+from refcart.auditing.node.stop_tolerances import gain_floor, may_overlook
 from refcart.auditing.results.departures import is_within
 from refcart.auditing.results.findings import reaches
-from refcart.cart.criteria.base import ClassCriterion
+from refcart.auditing.ties.held_out import lawful_values
 from refcart.cart.fast.rivals import CLEAR_LEAD
 from refcart.cart.ties.summary import TieSummary, summary_of
 from refcart.exact import Exact, nearest_double
@@ -30,9 +31,9 @@ _BETWEEN_NODES = ("grow.best-first", "prune.subtree")
 def tie_summary(
     tree: Followed, grown: Followed, bulk: BulkBounds | None, caveat: str | None
 ) -> TieSummary | None:
-    """`grown` is the tree before pruning, if that was seen. The `bulk` is that of `tree`.
+    """Count the ties of `tree`. None if it was grown on other rows, or its splits are random.
 
-    None if ties say nothing of this tree: it is not the data's, or its splits are not searched for.
+    `grown` is the tree before pruning, if that was seen. `bulk` belongs to `tree`.
     """
     case = tree.case
     if case.random_splits or any(
@@ -52,7 +53,7 @@ def tie_summary(
 
 
 def _caveats(tree: Followed, grown: Followed, bulk: BulkBounds | None) -> Iterator[str]:
-    """Only the first is read, so each may rely on there being none before it."""
+    """Reasons why a seed may matter. Only the first is read, so each assumes none before it."""
     case, settings = tree.case, tree.case.settings
     if tree.undecided or grown.undecided or reaches(case.report.verdict, "harmful"):
         yield "not every decision is known to be right"
@@ -66,28 +67,26 @@ def _caveats(tree: Followed, grown: Followed, bulk: BulkBounds | None) -> Iterat
         yield from _of_pruning(tree, grown, tree.alpha)
     yield from _of_growth(grown, bulk)
     if not case.arithmetic.root.weights_are_exact:
-        leaves = (index for index in tree.order if not tree.shape[index])
-        yield from (
-            _CLOSE.format("the value", k) for k in leaves if not _value_is_firm(tree.options(k))
-        )
+        unstable = (k for k in tree.leaves if not _value_is_stable(tree.options(k)))
+        yield from (_CLOSE.format("the value", k) for k in unstable)
 
 
 def _of_growth(tree: Followed, bulk: BulkBounds | None) -> Iterator[str]:
-    root, is_full = tree.options(0), tree.is_full
-    firm = np.zeros(len(tree.nodes), dtype=bool)
-    if bulk and _search_is_firm(root):  # It is then so in every node.
+    root = tree.options(0)
+    stable = np.zeros(len(tree.nodes), dtype=bool)
+    if bulk and _search_is_stable(root):  # It is then so in every node.
         with np.errstate(all="ignore"):
-            firm = bulk.firm_splits(nearest_double(_least_gain(root)))
+            stable = bulk.stable_splits(nearest_double(_least_gain(root)))
     gains: list[Interval] = []
     for index in tree.order:
         at = tree.options(index)
         if tree.shape[index]:
-            if not ((firm[index] and index in tree.clear) or _split_is_firm(tree, index)):
+            if not ((stable[index] and index in tree.clear) or _split_is_stable(tree, index)):
                 yield _CLOSE.format("the split", index)
-            if is_full:
+            if tree.is_full:
                 gains.append(at.decrease_range(*tree.scored_sides(index)))
-        elif not _stop_is_firm(at):
-            if not (is_full and at.best() and _search_is_firm(at)):
+        elif not _stop_is_stable(at):
+            if not (tree.is_full and at.best() and _search_is_stable(at)):
                 yield _CLOSE.format("the stop", index)
             gains.append(Interval.around(at.least_decrease(), at.merit_slack + at.decrease_error()))
     if any(lesser.high >= greater.low for lesser, greater in pairwise(sorted(gains))):
@@ -104,7 +103,7 @@ def _of_pruning(tree: Followed, grown: Followed, alpha: Exact) -> Iterator[str]:
         yield "rounding could decide what is pruned"
 
 
-def _search_is_firm(at: NodeOptions) -> bool:
+def _search_is_stable(at: NodeOptions) -> bool:
     """Whether the bounds hold, and the same candidates are admissible in any order of sums."""
     weighs = at.sample.least_child[1] or at.settings.limits == "weight"
     blurred = (weighs and at.parent_frame.weight_error) or at.zero_sums_blur
@@ -112,21 +111,20 @@ def _search_is_firm(at: NodeOptions) -> bool:
 
 
 def _least_gain(at: NodeOptions) -> Exact:
-    """No limit on ΔR, or on R(t), which is at least ΔR, stops a split that seems to gain more."""
+    """A split that seems to gain more than this passes every limit on ΔR and on R(t)."""
     dialect, settings = at.case.dialect, at.settings
-    floor = Fraction(dialect.gain_floor) / at.arithmetic.root_weight
     limits: list[Exact] = [
-        (settings.min_impurity_decrease or 0) + Fraction(dialect.decrease_epsilon),
-        at.arithmetic.root_risk * Fraction(dialect.relative_gain_floor) + floor,
+        at.min_decrease + Fraction(dialect.decrease_epsilon),
+        gain_floor(at),
         Fraction(dialect.purity_epsilon) * at.sample.probability(at.node.tally),
         settings.min_risk or Fraction(0),
     ]
     return max(limits) * (1 + at.arithmetic.root.g)
 
 
-def _split_is_firm(tree: Followed, index: int) -> bool:
+def _split_is_stable(tree: Followed, index: int) -> bool:
     at, sides = tree.options(index), tree.scored_sides(index)
-    if not _search_is_firm(at) or at.decrease_range(*sides).low <= _least_gain(at):
+    if not _search_is_stable(at) or at.decrease_range(*sides).low <= _least_gain(at):
         return False
     merit = at.sample.merit(*sides)
     if index in tree.clear and merit * CLEAR_LEAD > at.merit_slack:
@@ -136,13 +134,13 @@ def _split_is_firm(tree: Followed, index: int) -> bool:
     return is_best and len(at.plausible) == 1
 
 
-def _stop_is_firm(at: NodeOptions) -> bool:
+def _stop_is_stable(at: NodeOptions) -> bool:
     if reasons := list(at.stops_before_search()):
         # One row cannot be split, whatever its impurity seems to be.
         return at.node.n == 1 or not all(may_overlook(at, reason) for reason in reasons)
     if at.counted < 2 * at.sample.least_child[0]:
         return True
-    if not _search_is_firm(at):
+    if not _search_is_stable(at):
         return False
     if (best := at.best()) is None:
         return True
@@ -151,16 +149,8 @@ def _stop_is_firm(at: NodeOptions) -> bool:
     return at.sample.criterion_class.merit_is_decrease and best.merit + slack < limit
 
 
-def _value_is_firm(at: NodeOptions) -> bool:
-    """But for its last digits. Weights that round can tip a label or a median."""
+def _value_is_stable(at: NodeOptions) -> bool:
+    """Whether it has one lawful value. Weights that round can tip a label or a median."""
     if at.parent_frame.weights_are_exact:
         return True
-    shift = at.parent_frame.weight_error / at.sample.weight_unit
-    for criterion, tally in at.sample.outputs(at.node.tally):
-        if isinstance(criterion, ClassCriterion):
-            least, *others = sorted(criterion.expected_losses(tally))
-            if others and Fraction(others[0] - least, at.sample.total_weight) <= at.label_slack:
-                return False
-        elif criterion.medians(tally, -shift) != criterion.medians(tally, shift):
-            return False
-    return True
+    return all(len(lawful_values(at, *each)) == 1 for each in at.sample.outputs(at.node.tally))

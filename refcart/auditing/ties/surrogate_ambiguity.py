@@ -1,4 +1,4 @@
-"""Whether an unseen split had any choice of surrogates that matters [audit.selection]."""
+"""Whether tied surrogates can change where an unseen split sends rows [audit.selection]."""
 
 from collections.abc import Iterator
 
@@ -12,10 +12,10 @@ from refcart.data.table import Cells, Rows
 _MOST_ROWS = 200
 
 
-def surrogates_are_settled(move: Move, lacking: Rows) -> bool:
+def surrogates_are_unambiguous(move: Move, lacking: Rows) -> bool:
     """Whether every lawful list of surrogates places the `lacking` rows as the reference's does.
 
-    To be safe it says no wherever levels, casts or rounded weights come into it.
+    To be safe, the answer is no if there are categorical columns, casts or rounded weights.
     """
     at, split, imitation = move.at, move.split, move.imitation
     case, X = at.case, at.sample.table.X
@@ -26,25 +26,25 @@ def surrogates_are_settled(move: Move, lacking: Rows) -> bool:
         case.table.columns[j].kind == "categorical" for j in others
     ):
         return False
-    offers = imitation.ranked
-    if len({offer.agreement for offer in offers}) < len(offers):
+    ranked = imitation.ranked
+    if len({best.agreement for best in ranked}) < len(ranked):
         return False
-    if any(offer.adjusted <= case.dialect.surrogate_floor for offer in offers):
+    if any(best.adjusted <= case.dialect.surrogate_floor for best in ranked):
         return False
     unplaced = np.ones(len(lacking), dtype=bool)
-    for offer in split.surrogates:
-        cells = X[offer.split.column]
-        answers = offer.split.answers(cells[lacking])
-        rivals = _as_good(imitation, offer, cells[np.concatenate([at.node.rows, lacking])])
+    for best in split.surrogates:
+        cells = X[best.split.column]
+        answers = best.split.answers(cells[lacking])
+        rivals = _as_good(imitation, best, cells[np.concatenate([at.node.rows, lacking])])
         if any((rival.answers(cells[lacking]) != answers)[unplaced].any() for rival in rivals):
             return False
         unplaced &= answers == UNKNOWN
     return imitation.left != imitation.right or not unplaced.any()
 
 
-def _as_good(imitation: Imitation, offer: Surrogate, cells: Cells) -> Iterator[Split]:
-    """The cuts between these values that agree at least as much as the offer."""
+def _as_good(imitation: Imitation, best: Surrogate, cells: Cells) -> Iterator[Split]:
+    """The cuts between these values that agree at least as much as this surrogate."""
     for value in {cell for cell in cells.tolist() if cell == cell}:
-        for cut in (Split(offer.split.column, op, value) for op in ("<=", ">")):
-            if imitation.measure(cut).agreement >= offer.agreement:
+        for cut in (Split(best.split.column, op, value) for op in ("<=", ">")):
+            if imitation.measure(cut).agreement >= best.agreement:
                 yield cut

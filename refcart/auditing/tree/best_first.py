@@ -1,4 +1,4 @@
-"""Judging which nodes were split before the leaves ran out [audit.best-first]."""
+"""Judging the order of growth under `max_leaf_nodes` [audit.best-first]."""
 
 from collections.abc import Iterator
 from typing import TypeAlias
@@ -18,7 +18,7 @@ _Gains: TypeAlias = dict[int, tuple[Exact, Exact]]
 
 
 def judge_order(tree: Followed) -> Iterator[tuple[int, Finding]]:
-    """Findings, each with its node."""
+    """Judge the number of leaves and the order of growth. Each finding comes with its node."""
     most = tree.case.settings.max_leaf_nodes
     if most is None:
         return
@@ -68,7 +68,7 @@ def _judge_full_tree(tree: Followed) -> tuple[int, Finding]:
 
 
 def _gains(tree: Followed, lenient: bool) -> _Gains:
-    """Of the inner nodes, and of the leaves that only ran out of turns."""
+    """The gains of the inner nodes, and of the leaves that only `max_leaf_nodes` stopped."""
     gains: _Gains = {}
     for index in tree.order:
         at = tree.options(index)

@@ -25,8 +25,8 @@ def other_rows(tree: Followed) -> Iterator[Finding]:
     if not of_sums:
         return
     if tree.nodes[0].n is None and tree.nodes[0].weight is None and tree.nodes[0].value is None:
-        return  # Leaves' values alone cannot tell the one from the other.
-    # Rows that go another way at a split put both its children out, and leave it right.
+        return  # Leaves' values alone cannot tell wrong data from a wrong tree.
+    # Rows that go another way at a split make both children wrong, but not the node itself.
     forks = [
         index
         for index in tree.order

@@ -1,4 +1,4 @@
-"""Judging what a tree says about new rows, against its own structure [audit.predictions]."""
+"""Judging predictions for new rows against the tree's own structure [audit.predictions]."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -22,7 +22,7 @@ _RULE = "predict.route"
 def judge_predictions(
     tree: Followed, queries: Sequence[Cells], splits: Splits | None
 ) -> Iterator[tuple[int, Finding]]:
-    """Findings, each with the leaf that its query should reach."""
+    """Judge each query. Each finding comes with the leaf that the query should reach."""
     answer, precision = tree.case.answer, tree.case.dialect.input
     given = [as_given(cells, precision) for cells in queries]
     count = len(given[0])

@@ -34,7 +34,7 @@ def ends_of(
 
 
 def _may_stay(tree: Followed, index: int, X: Sequence[Cells], rows: Rows) -> Any:
-    """For each row, or for all, whether it may stay here although a side is open to it."""
+    """Whether each row may stay at this node although it could also go to a child."""
     if tree.case.dialect.tied_majority != "stay":
         return False
     unplaced = tree.split(index).sides(X, rows) == UNKNOWN
@@ -42,7 +42,7 @@ def _may_stay(tree: Followed, index: int, X: Sequence[Cells], rows: Rows) -> Any
 
 
 def _sides(tree: Followed, index: int, X: Sequence[Cells], rows: Rows) -> tuple[Sides, Sides]:
-    """Each row's side, and another that is as lawful [predict.unseen]."""
+    """Each row's side, and a second side if that is allowed too [predict.unseen]."""
     split = tree.split(index)
     sides = split.sides(X, rows)
     unlisted = np.zeros(len(rows), dtype=bool)

@@ -1,1 +1,1 @@
-"""Judging predictions whose tree is not seen: is there a lawful tree that gives them?"""
+"""Judging predictions without their tree, by finding a *witness*: a lawful tree that gives them."""

@@ -1,4 +1,4 @@
-"""Finding the witness of some predictions that the audit likes best [predict.witness]."""
+"""Finding a lawful tree that gives some predictions, and auditing it [predict.witness]."""
 
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator
@@ -44,7 +44,7 @@ class Witness(NamedTuple):
 
 class SearchOutcome(NamedTuple):
     witness: Witness | None
-    """One that does harm only if there is no other. The audit finds nothing `wrong` in it."""
+    """The audit finds nothing `wrong` in it. It is `harmful` only if every witness is."""
     is_complete: bool = True
     """Without a witness: whether every lawful tree was tried."""
 
@@ -54,7 +54,7 @@ class SearchOutcome(NamedTuple):
 
 
 class Witnesses:
-    """The lawful trees of one case. What is worked out about them serves every search."""
+    """The lawful trees of one case. What is computed about them is reused by every search."""
 
     def __init__(self, case: AuditCase) -> None:
         self._knows_cuts = not case.bins
@@ -69,7 +69,7 @@ class Witnesses:
         return RoutedTrees(self.exact.root, lenient=True)
 
     def find(self, predicted: Predicted, queries: Rows, audit: Audit) -> SearchOutcome:
-        """The exact trees are tried first. The lenient ones, which include them, decide."""
+        """Search the exactly optimal trees, and then those that rounding allows too."""
         harmful, is_complete = None, self._knows_cuts
         for trees in (self.exact, self.lenient):
             trees.is_complete = True  # An earlier search may have gone further than this one.
@@ -111,7 +111,7 @@ class _RoutedSearch:
         yield from self._among(self._trees.in_any_order(most or 1), queries)
 
     def _may_fill(self, queries: Rows, most: int) -> bool:
-        """Whether some tree with so many leaves fits. If none does, the order of growth is moot."""
+        """Whether some tree with so many leaves fits. If not, no order of growth can."""
         root, splits = self._trees.root, Fraction(most - 1)
         search = WitnessSearch(self._trees, self._predicted, self._inclusive, Budget(root))
         try:
@@ -121,7 +121,7 @@ class _RoutedSearch:
         return isinstance(found, Branch) and found.benefit >= splits
 
     def _among(self, growths: Iterable[Grown | None], queries: Rows) -> Iterator[Witness]:
-        """Each without the choices that the audit held against those before it."""
+        """Find witnesses. Each avoids the choices that the audit blamed in the earlier ones."""
         budget = Budget(self._trees.root)
         try:
             for grown in growths:
@@ -165,7 +165,7 @@ class _RoutedSearch:
 
 
 def _blamed(report: Report, lenient: bool) -> list[Finding]:
-    """Only the worst findings, since the others may be those of the best witness too."""
+    """The findings to avoid next. Only the worst, since the best witness may have the others."""
     if reaches(report.verdict, "harmful"):
         return [each for each in report.noted if each.verdict == report.verdict]
     inexact = (each for each in report.noted if each.verdict == "rounding" and not lenient)
@@ -181,7 +181,7 @@ def _blames_one_choice(finding: Finding, branch: Branch, search: WitnessSearch) 
     if finding.rule == "prune.subtree":
         return branch.route is None or search.grown is not None
     if finding.rule.startswith("predict."):
-        return finding.verdict == "harmful"  # The leaf's own value is, then.
+        return finding.verdict == "harmful"  # The leaf's own value is then harmful.
     return finding.rule.startswith(_OF_ONE_CHOICE) and finding.rule != "split.threshold"
 
 
@@ -212,7 +212,7 @@ def _document(branches: list[Branch], predicted: Predicted) -> TreeDocument:
 
 
 def _split_document(split: Split, table: Table) -> SplitDocument:
-    """Without the agreements of its surrogates, which nobody reported."""
+    """The split's document, without the agreements of its surrogates: none were reported."""
     document = split_document(split, table.columns)
     bare = [replace(each, agreement=None, adjusted=None) for each in document.surrogates or ()]
     return replace(document, surrogates=bare or None)

@@ -1,4 +1,4 @@
-"""What came back for some queries, and whether one leaf can have given it."""
+"""A program's predictions for some queries, and whether one leaf can have given them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -47,7 +47,7 @@ class Predicted:
         return Followed(at.case, TreeDocument(nodes=[self.leaf(at, queries)])).with_options(0, at)
 
     def misfits(self, at: NodeOptions, queries: Rows, lenient: bool) -> list[int]:
-        """None if the node may have answered all these queries; else one or two that it cannot.
+        """One or two queries whose answers this leaf cannot give; empty if it can give them all.
 
         Without `lenient`, a value must be harmless, and within a bound.
         """
@@ -70,6 +70,6 @@ class Predicted:
         return self._verdicts[key]
 
     def _agrees(self, at: NodeOptions, queries: Rows, query: int) -> bool:
-        """Of tied labels or medians, a leaf has only one."""
+        """Whether the answer is the first query's: a leaf has only one label or median."""
         leaf = self._as_tree(at, queries)
         return agreement(leaf, "predictions", self.predictions[query], 0) != "wrong"

@@ -1,16 +1,17 @@
 """Whether rounding leaves a choice at a node that has too many subsets of levels to list."""
 
 from collections.abc import Iterator
-from itertools import accumulate
+from fractions import Fraction
 
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import first_tolerance
+from refcart.auditing.rules.sorted_levels import sorted_cuts
 from refcart.cart.criteria.base import Tally
 from refcart.cart.growing.candidates import Candidate, Groups, group
 
 
 def has_clear_best(at: NodeOptions) -> bool:
-    """Whether it must be split, by one subset that no other split can have seemed to match.
+    """Whether the node must be split by one subset, which no other split can seem to equal.
 
     The merit is convex in the left side's sums, so the second best subset is the best or the second
     best by some linear measure. That is a cut of the sorted levels, or the best with a level moved.
@@ -30,10 +31,7 @@ def has_clear_best(at: NodeOptions) -> bool:
 
 
 def _runners_up(at: NodeOptions, groups: Groups, winner: Candidate) -> Iterator[Tally]:
-    tallies = dict(zip(map(int, groups.values), groups.tallies, strict=True))
-    for level, own in tallies.items():
+    for level, own in zip(groups.values, groups.tallies, strict=True):
         yield winner.left - own if level in winner.yes else winner.left + own
-    order = sorted(tallies, key=lambda k: at.sample.criterion.level_key(tallies[k], groups.whole))
-    for count, left in enumerate(accumulate(tallies[level] for level in order), start=1):
-        if frozenset(order[:count]) not in (winner.yes, winner.no):
-            yield left
+    cuts = sorted_cuts(at.sample, groups, least_gap=Fraction(-1))
+    yield from (left for levels, _, left in cuts if levels not in (winner.yes, winner.no))

@@ -1,4 +1,4 @@
-"""The questions by which a program may make a cut. They differ on values in its gap."""
+"""The thresholds that a program may use for a cut. They differ on new values in the cut's gap."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -10,10 +10,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.bounds.precision import rounded
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.node.thresholds import expected_threshold
+from refcart.auditing.node.thresholds import allowed_thresholds
 from refcart.cart.candidate_set import Cell
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.splits import Split
@@ -25,7 +24,7 @@ _OPS = {("<=", True): "<=", ("<=", False): "<", (">", True): ">", (">", False): 
 def questions(
     at: NodeOptions, candidate: Candidate, cells: Cells, inclusive: bool
 ) -> Iterator[Split]:
-    """One for each way in which the candidate may divide `cells` and the rows of weight zero."""
+    """One split for each way that the candidate may divide `cells` and the rows of weight zero."""
     if isinstance(candidate.yes, frozenset) or candidate.yes[1] == math.inf:
         yield candidate.split
     else:
@@ -33,6 +32,7 @@ def questions(
 
 
 def in_the_gap(at: NodeOptions, candidate: Candidate, cells: Cells) -> NDArray[np.bool_]:
+    """Which cells lie strictly between the two training values that the candidate separates."""
     if isinstance(candidate.yes, frozenset):
         return np.zeros(len(cells), dtype=bool)
     return _between(cells, *(rounded(value, at.case.dialect.input) for value in candidate.yes))
@@ -68,22 +68,3 @@ def _in_gap(
         if 0 < below < len(values) + 2 and below not in counts:
             counts.add(below)
             yield replace(split, op=op, threshold=threshold)  # type: ignore[arg-type]
-
-
-def allowed_thresholds(
-    at: NodeOptions, column: int, lower: Fraction, upper: Fraction, inclusive: bool
-) -> tuple[Fraction, Interval]:
-    """The dialect's threshold between two values, and all that rounding can make of it."""
-    dialect = at.case.dialect
-    if dialect.threshold == "any" or at.case.table.columns[column].kind == "ordered":
-        return (lower + upper) / 2, Interval(lower, upper)
-    exact, slack = expected_threshold(dialect, lower, upper, inclusive)
-    formats = dialect.input, dialect.arithmetic
-    if lower < exact < upper and all(
-        rounded(each, precision) == each for each in (exact, upper - lower) for precision in formats
-    ):
-        # Every formula gives this midpoint, so a value on it goes the program's one way.
-        return exact, Interval(exact, exact + slack) if inclusive else Interval(
-            exact - slack, exact
-        )
-    return exact, Interval(exact - slack, exact + slack)

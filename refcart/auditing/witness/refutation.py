@@ -42,14 +42,14 @@ class Refutation:
             if not self._is_refuted(everything):
                 self.predicted = predicted
         self.queries = self._fewest(everything)
-        """None can be left out. Early queries are preferred."""
+        """Queries that no lawful tree fits, none of them needless. Early ones are preferred."""
 
     def _is_refuted(self, queries: list[int]) -> bool:
         indices = np.array(sorted(queries), dtype=np.intp)
         return self._witnesses.find(self.predicted, indices, self._audit).is_refuted
 
     def _fewest(self, rest: list[int]) -> list[int]:
-        """The last query of the shortest refuted run is needed. Then the same, before it."""
+        """Find the shortest prefix that is refuted, keep its last query, and repeat before it."""
         needed: list[int] = []
         while rest and not (needed and self._is_refuted(needed)):
             low, high = 0, len(rest)
@@ -61,7 +61,7 @@ class Refutation:
         return needed
 
     def alternatives(self, query: int) -> tuple[list[Alternative], bool]:
-        """What lawful trees give that keep the other queries' answers, and whether that is all."""
+        """The query's answers in lawful trees that fit the others, and whether none is missing."""
         is_large = self._witnesses.exact.root.node.n > _LARGE
         most, candidates = _MOST_TRIES_IF_LARGE if is_large else _MOST_VALUES, self._answers(query)
         found, is_all = [], len(candidates) <= most
@@ -74,7 +74,7 @@ class Refutation:
         return found, is_all
 
     def _answers(self, query: int) -> list[tuple[Any, Any]]:
-        """Those of each node at which the query may end, the deepest first."""
+        """The answers of each node at which the query may end, the deepest first."""
         answers, trees = {}, self._witnesses.lenient
         settings, is_pruned = trees.root.settings, trees.root.case.alpha is not None
         for at in reversed([*islice(self._reached(query), _MOST_NODES)]):

@@ -56,7 +56,7 @@ class RoutedTrees(LawfulTrees):
     def routes(
         self, move: Move, X: Sequence[Cells], queries: Rows, inclusive: bool
     ) -> Iterator[Route]:
-        """`queries` index `X`. One that may go either way by itself is left out."""
+        """Each way to route `queries`, which index `X`. Any that may go either way is dropped."""
         at, column = move.at, move.candidate.column
         if move.question.levels is not None and not _says_where_new_levels_go(at):
             cells = X[column][queries]
@@ -68,7 +68,7 @@ class RoutedTrees(LawfulTrees):
         for question in questions(at, move.candidate, cells, inclusive):
             for split in self._completed(move, question, X, queries[is_unplaced], inclusive):
                 own = move if is_fixed else _PlacedMove(self, at, move.candidate, question, split)
-                for otherwise in _last_resorts(own, split, is_unplaced.any()):
+                for otherwise in _default_sides(own, split, is_unplaced.any()):
                     sides = split.sides(X, queries, otherwise)
                     left, right, staying = (queries[sides == k] for k in (LEFT, RIGHT, UNKNOWN))
                     yield Route(own, split, (left, right), staying, movable)
@@ -95,7 +95,7 @@ class RoutedTrees(LawfulTrees):
         """Each move once for each pair of children that it can give."""
         moves = []
         for move in super().next_moves(leaves):
-            if move.decrease_range.low <= 0 and any(map(_may_split_in_vain, leaves)):
+            if move.decrease_range.low <= 0 and any(map(_may_split_though_pure, leaves)):
                 self.is_complete = False  # A split of a pure node may have used up the leaf.
             X, none = move.at.case.seen, move.at.node.rows[:0]
             ways = (
@@ -105,10 +105,10 @@ class RoutedTrees(LawfulTrees):
         return moves
 
 
-def _last_resorts(move: Move, split: Split, has_unplaced: bool) -> list[Side | None]:
-    """Where the queries may go to which a split gives no side; None is nowhere [dialect.unseen].
+def _default_sides(move: Move, split: Split, has_unplaced: bool) -> list[Side | None]:
+    """The sides for queries that the split cannot place; None if they stay [dialect.unseen].
 
-    A split that gives no side to one of its own rows is no split at all.
+    The list is empty if the split cannot place one of its training rows.
     """
     at = move.at
     if split.missing:
@@ -127,7 +127,7 @@ def _has_rows_to_place(move: Move) -> bool:
     return bool(len(move.at.weightless) or len(move.left_to_surrogates(move.at.node.rows)))
 
 
-def _may_split_in_vain(at: NodeOptions) -> bool:
+def _may_split_though_pure(at: NodeOptions) -> bool:
     is_pure = at.node.n > 1 and at.node.is_pure
     return is_pure and (at.case.dialect.splits_pure or may_overlook(at, "pure"))
 

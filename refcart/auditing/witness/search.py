@@ -52,7 +52,7 @@ class BudgetSpent(Exception):
 
 
 class Budget:
-    """It counts steps and not seconds, so that the verdict is the same on every machine."""
+    """A limit in steps, not seconds, so that the verdict is the same on every machine."""
 
     def __init__(self, root: NodeOptions) -> None:
         self._steps = _STEPS + _STEPS_PER_ROW * root.node.n
@@ -68,7 +68,7 @@ def choice_of(at: NodeOptions, move: Move | None) -> Choice:
 
 
 class WitnessSearch:
-    """Under pruning or `max_leaf_nodes` any node may be a leaf here. The audit knows better."""
+    """Under pruning or `max_leaf_nodes` any node may be a leaf here; the audit checks that."""
 
     def __init__(
         self,
@@ -92,7 +92,7 @@ class WitnessSearch:
         self._found.clear()
 
     def branch(self, at: NodeOptions, queries: Rows, enough: Exact = _ANY) -> Branch | Conflict:
-        """It keeps its own stack, since a tree may be deeper than Python's."""
+        """A branch that fits the queries, or a conflict. Deep trees need an explicit stack."""
         stack = [self._solved(at, queries, enough)]
         result: Branch | Conflict | None = None
         while stack:
@@ -145,11 +145,13 @@ class WitnessSearch:
         return best or frozenset(conflict)
 
     def _split(self, route: Route, queries: Rows, enough: Exact) -> _Steps:
-        """A split outlasts pruning if its benefit is above 0. Its branch can add to that."""
+        """Search both children. The split survives pruning only if its benefit is above 0."""
         at, nodes, children = route.move.at, route.move.children, dict[int, Branch]()
         if misfits := self.predicted.misfits(at, route.staying, self.trees.lenient):
             return frozenset(misfits)
-        for side in sorted((0, 1), key=lambda side: nodes[side].node.n):  # It fails sooner.
+        for side in sorted(
+            (0, 1), key=lambda side: nodes[side].node.n
+        ):  # The smaller fails sooner.
             if not isinstance(found := (yield nodes[side], route.parts[side], _ANY), Branch):
                 return found
             children[side] = found

@@ -1,4 +1,4 @@
-"""The lists of surrogates that a split may have, as far as they place some rows differently."""
+"""The lawful lists of surrogates of a split: one for each way of placing some rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ _MOST_STEPS = 400
 
 
 class _Offer(NamedTuple):
-    """The surrogates that one column may propose."""
+    """The surrogates that may be the best on one column."""
 
     agreeing: int
     choices: list[tuple[Split, Sides]]
@@ -32,7 +32,7 @@ class _Partial(NamedTuple):
     listed: tuple[Split, ...]
     sides: Sides
     offers: tuple[int, ...]
-    """Those that are left, the best first."""
+    """The columns that are not yet listed, the best first."""
 
 
 class SurrogateLists:

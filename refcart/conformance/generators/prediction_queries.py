@@ -14,8 +14,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from refcart.auditing.bounds.precision import as_cast, rounded
+from refcart.auditing.node.thresholds import allowed_thresholds
 from refcart.auditing.ties.lawful import LawfulTrees, Move
-from refcart.auditing.witness.questions import allowed_thresholds
 from refcart.conformance.generators.case_data import swapped
 from refcart.conformance.generators.queries import outside
 from refcart.formats.documents import Dialect, Problem
