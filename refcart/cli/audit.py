@@ -33,7 +33,7 @@ from refcart.cli.options import (
 )
 from refcart.cli.output import busy, check_destinations, console, print_json, print_lines, warn
 from refcart.data.table import Table
-from refcart.errors import InputError, RefcartError, unknown_name
+from refcart.errors import InputError, RefcartError, one_of
 from refcart.formats.documents import Dialect, FitDocument
 from refcart.formats.files import to_json, write_whole
 from refcart.formats.reading import read_column, read_shape
@@ -58,21 +58,31 @@ _failing = partial(option, "Failing")
 class JudgingOptions(OptionGroup):
     dialect: Annotated[
         str | None,
-        _judging("NAME|FILE", f"A JSON file, sklearn-VERSION, or one of {', '.join(DIALECTS)}."),
+        _judging(
+            "NAME|FILE",
+            "The library's conventions: a JSON file, sklearn-VERSION, or one of "
+            f"{', '.join(DIALECTS)}.",
+        ),
     ] = None
     tolerance: Annotated[
-        str, _judging("SHARE", "A decision that loses more of its node's risk is harmful.")
+        str,
+        _judging(
+            "SHARE", "A decision is harmful if it loses more than this share of its node's risk."
+        ),
     ] = "0.001"
     max_features: Annotated[
-        int | None, _judging("N", "Each node sampled this many columns at random.", min=1)
+        int | None,
+        _judging("N", "How many columns the library sampled at random at each node.", min=1),
     ] = None
     queries: Annotated[
-        Path | None, _judging("FILE", "The rows that the document's predictions are about.")
+        Path | None, _judging("FILE", "The rows for which the tree document lists predictions.")
     ] = None
     delivered_only: Annotated[
         bool,
         _judging(
-            None, "Leave out the unpruned tree, the path and the selection.", "--delivered-only"
+            None,
+            "Audit only the final tree, not the unpruned tree, the path or the selection.",
+            "--delivered-only",
         ),
     ] = False
 
@@ -80,22 +90,24 @@ class JudgingOptions(OptionGroup):
 @dataclass(frozen=True)
 class FailingOptions(OptionGroup):
     fail_on: Annotated[
-        str, _failing("VERDICT", f"Exit with 1 at this verdict or a worse: {', '.join(RANKED)}.")
+        str,
+        _failing(
+            "VERDICT", f"Exit with status 1 on this verdict or a worse one: {', '.join(RANKED)}."
+        ),
     ] = "harmful"
     strict: Annotated[bool, _failing(None, "Fail if anything is unchecked.", "--strict")] = False
     allow_known: Annotated[
         bool, _failing(None, "Do not fail on the library's known defects.", "--allow-known")
     ] = False
-    baseline: Annotated[Path | None, _failing("FILE", "Findings that do not fail the audit.")] = (
-        None
-    )
+    baseline: Annotated[
+        Path | None, _failing("FILE", "A file of known findings, which do not fail the audit.")
+    ] = None
     write_baseline: Annotated[
         Path | None, _failing("FILE", "Write this audit's failures as a baseline.")
     ] = None
 
     def gate(self) -> Gate:
-        if self.fail_on not in RANKED:
-            raise unknown_name("verdict for --fail-on", self.fail_on, RANKED)
+        one_of("verdict for --fail-on", self.fail_on, RANKED)
         known = NO_BASELINE if self.baseline is None else read_baseline(self.baseline)
         return Gate(self.fail_on, self.strict, known, self.allow_known)
 
@@ -121,8 +133,8 @@ def command(
 ) -> int:
     """Judge another program's tree against its data, node by node.
 
-    Give the settings that the tree was grown with. Those in the document, and its dialect, folds,
-    columns and targets, are defaults that options override. A boosted model is judged round by
+    Give the settings that the tree was grown with. A tree document may store its own settings,
+    dialect, folds, columns and targets; options override them. A boosted model is judged round by
     round, and the report says which settings were assumed.
 
     Example: `refcart audit tree.json data.csv --target y --dialect sklearn --max-depth 4`
@@ -248,13 +260,11 @@ def _read(
 
 
 def _check_kinds(document: FitDocument, table: Table) -> None:
-    """A column that the tree asks about in another way than it was read is the user's to retype."""
+    """Refuse a column that was read as numbers and is split by levels, or the reverse."""
     for node in document.tree.nodes:
         if node.split and 0 <= node.split.column < len(table.columns):
-            name, kind = (
-                table.columns[node.split.column].name,
-                table.columns[node.split.column].kind,
-            )
+            column = table.columns[node.split.column]
+            name, kind = column.name, column.kind
             if kind == "numeric" and node.split.op == "in":
                 raise InputError(
                     f"The tree splits {name} by levels, and it was read as numbers. Name every "

@@ -256,3 +256,36 @@ def test_a_surrogate_floor_explains_only_a_weak_surrogate():
     ):
         report = audit(nodes, rows, y, [2, light, 1], dialect={"surrogate_floor": floor}, **options)
         assert report.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("surrogates", "missing", "cause"),
+    [
+        ([(1, 3.5), (2, 2.5)], "left", None),
+        ([(1, 2.5), (2, 2.5)], "left", "poor-surrogate"),
+        ([(2, 2.5), (1, 3.5)], "left", "surrogate-order"),
+        ([(1, 3.5)], "left", "dropped-surrogate"),
+        ([(1, 3.5), (2, 2.5)], "right", "wrong-side"),
+    ],
+)
+def test_a_damaged_surrogate_fails_however_loose_its_bound(surrogates, missing, cause):
+    """[audit.harmful] A heavy row that lacks the column leaves the other weights in doubt."""
+    nan = float("nan")
+    rows = [[k, k, [0, 1, 2, 5, 3, 4, 6][k]] for k in range(7)] + [[nan, 0, 0]]
+    listed = [{"column": j, "op": "<=", "threshold": cut} for j, cut in surrogates]
+    nodes = [split(3.5, 1, 2, surrogates=listed, missing=missing), leaf(0), leaf(1)]
+    for heavy, verdict in ((1, "wrong"), (1e15, "harmful")):
+        weights = [1.1] * 7 + [heavy]
+        report = audit(nodes, rows, [0, 0, 0, 0, 1, 1, 1, 0], weights, missing="surrogate")
+        found = [f for f in report.findings if f.rule.startswith("missing.")]
+        failing = {(f.verdict, f.cause) for f in found if f.verdict in ("harmful", "wrong")}
+        expected = verdict, cause if verdict == "wrong" else "float-error"
+        assert expected in failing if cause else not failing
+
+
+def test_a_gain_near_the_dialects_floor_may_depend_on_the_seed():
+    """[audit.seeds] The split's ΔR is 1/4, so rounding decides whether it passes that floor."""
+    nodes = [split(0.5, 1, 2), leaf(0.0), leaf(1.0)]
+    for floor, may_depend in ((0.25, True), (0.2, False)):
+        options = {"criterion": "squared_error", "dialect": {"decrease_floor": floor}}
+        assert audit(nodes, [0, 1], [0.0, 1.0], **options).ties.may_depend_on_seed == may_depend

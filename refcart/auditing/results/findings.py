@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal, TypeAlias
 
-from refcart.errors import unknown_name
+from refcart.errors import one_of
 from refcart.exact import Exact
 
 Verdict: TypeAlias = Literal["exact", "tie", "rounding", "harmful", "wrong", "unchecked"]
@@ -27,9 +27,7 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
 
 def reaches(verdict: Verdict, level: str) -> bool:
     """Whether `verdict` is `level` or worse."""
-    if level not in RANKED:
-        raise unknown_name("verdict", level, RANKED)
-    return verdict in RANKED[RANKED.index(level) :]
+    return verdict in RANKED[RANKED.index(one_of("verdict", level, RANKED)) :]
 
 
 @dataclass(frozen=True)
