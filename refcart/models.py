@@ -121,7 +121,7 @@ def _table(
     weights: Any,
     columns: ColumnTypes | None,
 ) -> Table:
-    """The data, typed as the tree's own columns are, if it lists them."""
+    """The data as a table. If the tree lists its columns, they get the same kinds and levels."""
     tree = document.tree
     if columns is None and tree.columns and tree.targets:
         listed = (tuple(map(read_column, each)) for each in (tree.columns, tree.targets))

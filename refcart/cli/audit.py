@@ -149,7 +149,7 @@ def command(
             tree, model, data, judging, table, settings, folds, search
         )
     else:
-        kind = model.format.name
+        kind = model.format.title.lower()
         _refuse_others(kind, judging, folds)
         with busy("Reading"):
             read = read_table(data, table.layout(), None, table.form())

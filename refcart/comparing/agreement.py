@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -171,8 +172,7 @@ def _are_float32s(values: Floats) -> bool:
 
 
 def _keys(labels: Any) -> Any:
-    keys = {label: label_key(label) for label in set(labels.tolist())}
-    return np.array([keys.get(label, "nan") for label in labels.tolist()], dtype=object)
+    return np.array(list(map(cache(label_key), labels.tolist())), dtype=object)
 
 
 def _error(ensemble: Ensemble, rows: Floats | None, size: Floats, unit: float) -> Floats:

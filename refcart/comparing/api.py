@@ -55,7 +55,9 @@ def compare_sides(
     sides: Sequence[Side], X: Any, ignore: Collection[str], precision: str, workers: Workers
 ) -> Comparison:
     ignore = [ignore] if isinstance(ignore, str) else ignore
-    ignore = [one_of("kind to ignore", re.sub("[-_]", " ", kind), IGNORABLE) for kind in ignore]
+    ignore = [
+        one_of("kind to ignore", re.sub("[-_]", " ", str(kind)), IGNORABLE) for kind in ignore
+    ]
     is_float32 = one_of("precision", precision, ("float64", "float32")) == "float32"
     with np.errstate(all="ignore"):
         return _Comparer(with_equal_rounds(sides), X, ignore, is_float32, workers).comparison()

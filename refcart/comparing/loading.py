@@ -19,7 +19,7 @@ from refcart.formats.reading import parse_fit_document, read_fit_document
 from refcart.libraries import readers
 from refcart.libraries.file_format import release_of
 from refcart.libraries.model_files import ModelFile, as_model_file
-from refcart.libraries.sklearn.reader import fitted_names
+from refcart.libraries.sklearn.reader import fitted_names, predicted_numbers
 
 
 def side_of(given: Any) -> Side:
@@ -102,11 +102,8 @@ def _of_model(model: Any, name: str) -> Side:
             return (
                 Predicted(None, labels_of(model.predict(X))) if is_classifier else model.predict(X)
             )
-        shares, labels = model.predict_proba(X), model.predict(X)
-        shares = np.hstack(shares) if isinstance(shares, list) else shares
-        return Predicted(
-            np.asarray(shares, float), labels_of(labels) if np.ndim(labels) == 1 else None
-        )
+        shares, labels = np.asarray(predicted_numbers(model, X), float), model.predict(X)
+        return Predicted(shares, labels_of(labels) if np.ndim(labels) == 1 else None)
 
     library, names = readers.library_of(model), fitted_names(model)
     side = Side.read(name, model, has_labels=readers.has_labels(model))

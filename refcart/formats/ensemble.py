@@ -33,7 +33,7 @@ class NotPlainTrees(InputError):
 
 
 class Levels(NamedTuple):
-    """A categorical split. `code` says how a number becomes a level: rounded so, or as it is."""
+    """A categorical split. `code` says how a cell is rounded to give its level."""
 
     left: frozenset[float]
     right: frozenset[float]
@@ -48,22 +48,22 @@ class Levels(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FloatTree:
-    """One entry for each node in each array. Node 0 is the root, and a leaf's children are -1."""
+    """A tree as arrays with an entry for each node. The root is 0; a leaf's children are -1."""
 
     left: Indices
     right: Indices
     column: Indices
     threshold: Floats
     missing_left: Flags
-    """Where NaN goes."""
+    """Whether NaN goes left."""
     value: Floats
-    """Nodes by outputs, as stored. At a split it is what the library keeps there, or NaN."""
+    """A row for each node, as stored. At a split it is what the library keeps there, or NaN."""
     output: int = 0
     """The score that the first column of `value` adds to."""
     scale: float = 1.0
     """What the library multiplies a leaf by when it predicts."""
     strict: Flags | None = None
-    """Where the question is x < threshold. Elsewhere it is x <= threshold."""
+    """The nodes that ask x < threshold. The others ask x <= threshold."""
     zero_is_missing: Flags | None = None
     levels: Mapping[int, Levels] = field(default_factory=dict)
     ids: Indices | None = None
@@ -105,7 +105,10 @@ class FloatTree:
         return node if self.ids is None else int(self.ids[node])
 
     def goes_left(self, nodes: Any, x: Floats) -> Flags:
-        """For one node, or one for each of `x`. The values are those of `Ensemble.seen`."""
+        """Whether each value goes left, at one node or at a node for each value.
+
+        The values must have been through `Ensemble.seen`.
+        """
         threshold = self.threshold[nodes]
         left: Flags = x <= threshold
         if self.strict is not None:
@@ -120,6 +123,7 @@ class FloatTree:
         return np.where(missing, self.missing_left[nodes], left)
 
     def leaves(self, seen: Floats) -> Indices:
+        """The leaf that each row reaches."""
         at = np.zeros(len(seen), dtype=np.intp)
         rows = np.flatnonzero(self.left[at] >= 0)
         while len(rows):
@@ -130,7 +134,7 @@ class FloatTree:
         return at
 
     def checked(self, n_columns: int, name: str) -> "FloatTree":
-        """Without the nodes that the root does not reach. Anything but a tree is refused."""
+        """Refuse nodes that do not form a tree, and drop those that the root does not reach."""
         size = len(self.left)
         arrays = {f.name: getattr(self, f.name) for f in fields(self)}
         arrays = {key: each for key, each in arrays.items() if isinstance(each, np.ndarray)}
@@ -167,7 +171,8 @@ class InputStep(NamedTuple):
     """One thing done to each cell before the trees see it. `operand` has one number a column."""
 
     kind: Literal["cast", "subtract", "add", "multiply", "divide", "flush", "blank", "fill"]
-    """`flush` makes 0 of what is no larger, `blank` makes NaN of it, and `fill` replaces NaN."""
+    """`flush` makes 0 of a cell no larger in size than the operand, `blank` makes NaN of one that
+    equals it, and `fill` puts it in the place of NaN."""
     operand: Floats | None = None
     width: Width | None = None
     """What the result is rounded to. None keeps the width of the cells."""
@@ -208,7 +213,7 @@ LINKS: dict[str, Callable[[Floats], Floats]] = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ensemble:
-    """The prediction is link(slope · (base + Σ scale · leaf))."""
+    """A model made of trees. Its prediction is link(slope · (base + Σ scale · leaf))."""
 
     library: str
     trees: Sequence[FloatTree]
@@ -222,7 +227,7 @@ class Ensemble:
     stored: Width = "float64"
     """The width of the leaves, and of the sums."""
     base_error: float = 0.0
-    """How far the library's own `base` may be from this one, where it has to work that out."""
+    """How far the library's own `base` may be from this one, if it has to compute it."""
     classes: tuple[Any, ...] | None = None
     """A classifier's labels. With two of them and one score, the prediction is of the second."""
     takes_missing: bool = True
@@ -258,13 +263,13 @@ class Ensemble:
         return replace(self, n_predicting=count and count * self.trees_per_round)
 
     def seen(self, x: NDArray[Any], columns: Any = slice(None)) -> Floats:
-        """What the trees compare with their thresholds: for rows, or for cells of these columns."""
+        """What the trees compare with their thresholds, for rows or for cells of these columns."""
         for step in self.steps:
             x = step.apply(x, columns)
         return x.astype(np.float64, copy=False)
 
     def scores(self, X: NDArray[Any]) -> Floats:
-        """Rows by scores, before the link, summed in doubles."""
+        """Each row's scores before the link, summed in doubles."""
         seen, trees = self.seen(X), self.predicting
         if self.median:
             leaves = np.column_stack([tree.value[tree.leaves(seen), 0] for tree in trees])
@@ -278,10 +283,12 @@ class Ensemble:
         return scores
 
     def linked(self, scores: Floats) -> Floats:
+        """The predictions that these scores give."""
         with np.errstate(over="ignore", invalid="ignore"):
             return LINKS[self.link](self.slope * scores)
 
     def checked(self, source: str) -> "Ensemble":
+        """Refuse a model that is malformed. `source` names it in the message."""
         trees = [
             tree.checked(self.n_columns, f"Tree {k} of {source}")
             for k, tree in enumerate(self.trees)

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from refcart.errors import unknown_name
+from refcart.errors import one_of
 from refcart.libraries.library import Library
 
 _FOLDERS = (
@@ -18,13 +18,11 @@ BUNDLED: dict[str, Library] = {
 
 
 def library_named(name: str) -> Library:
-    if name not in BUNDLED:
-        raise unknown_name("adapter", name, BUNDLED)
-    return BUNDLED[name]
+    return BUNDLED[one_of("adapter", name, BUNDLED)]
 
 
 def library_titled(title: str) -> Library | None:
-    """By the name in a handshake or a document. One such as "rpart (my build)" is rpart too."""
+    """Find a library by its name in a handshake or a document. "rpart (my build)" is rpart too."""
     return next((each for each in BUNDLED.values() if each.title == title.split(" (")[0]), None)
 
 

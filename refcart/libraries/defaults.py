@@ -1,9 +1,9 @@
-"""`like`: one library's defaults in a single option [claim.like]."""
+"""The `like` option: another library's default settings [claim.like]."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from refcart.errors import unknown_name
+from refcart.errors import one_of
 from refcart.libraries import BUNDLED
 from refcart.libraries.rpart import defaults as rpart
 from refcart.libraries.sklearn import defaults as sklearn
@@ -12,15 +12,13 @@ _DEFAULTS = {"rpart": rpart.settings, "sklearn": sklearn.settings}
 
 
 def settings_like(library: str | None, given: Mapping[str, Any]) -> dict[str, Any]:
-    """`given`, which names the criterion, with the library's default for each other setting."""
+    """The `given` settings, which name the criterion, with the library's defaults for the rest."""
     if library is None:
         return dict(given)
-    if not isinstance(library, str) or library not in _DEFAULTS:
-        raise unknown_name("library", library, _DEFAULTS)
-    return _DEFAULTS[library](given)
+    return _DEFAULTS[one_of("library", library, _DEFAULTS)](given)
 
 
 def importance_like(library: str | None) -> str:
-    """`decrease` [importance.decrease] or `surrogate` [importance.surrogate]."""
+    """The library's kind of importance: [importance.decrease] or [importance.surrogate]."""
     declared = BUNDLED[library].dialect.get("importance") if library in BUNDLED else None
     return "surrogate" if declared == "surrogate" else "decrease"

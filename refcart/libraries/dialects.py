@@ -1,4 +1,4 @@
-"""The dialects that have names."""
+"""Finding a dialect by its name, in a file, or in a stored document."""
 
 import re
 from collections.abc import Mapping
@@ -19,24 +19,17 @@ DIALECTS: dict[str, Mapping[str, Any]] = {
 }
 
 
-_ONCE_DEFECTS: dict[str, dict[str, Any]] = {
-    "rpart": {"sorted_levels": True, "cp_stop": "estimate", "tied_majority": "stay"},
-    "LightGBM": {"abandons_columns": True},
-}
-"""The rules that the first release took for defects, so that its adapters did not declare them."""
-
-
 def stored_dialect(title: str | None, dialect: Dialect | None) -> Dialect | None:
-    """The dialect of a document or a handshake, with any rules that it was too early to declare."""
+    """The dialect of a document or a handshake, with any rules that an old adapter left out."""
     library = library_titled(title or "")
-    rules = _ONCE_DEFECTS.get(library.title, {}) if library else {}
+    rules = {key: library.dialect[key] for key in library.late_rules} if library else {}
     if dialect is None or rules.keys() & msgspec.to_builtins(dialect).keys():
         return dialect
     return msgspec.structs.replace(dialect, **rules)
 
 
 def given_dialect(given: str | Path | Mapping[str, Any]) -> Dialect:
-    """By its name, as a JSON file, or as its keys, which may be JSON text."""
+    """The dialect that a user gives: a name, a JSON file, JSON text or a mapping."""
     if isinstance(given, str) and given.lstrip().startswith("{"):
         return convert(parse_json(given, "The dialect"), Dialect, "The dialect")
     if isinstance(given, Mapping):
@@ -48,7 +41,7 @@ def given_dialect(given: str | Path | Mapping[str, Any]) -> Dialect:
 
 
 def named_dialect(name: str) -> Dialect:
-    """A name in `DIALECTS`, or a library's release, such as `sklearn-1.7.2`."""
+    """The dialect of a name in `DIALECTS`, or of a release such as `sklearn-1.7.2`."""
     match = re.fullmatch(r"(.+?)-(\d+\.\d+.*)", name)
     if match and match[1] in BUNDLED and (of_release := BUNDLED[match[1]].dialect_of_release):
         return msgspec.convert(of_release(match[2]), Dialect)

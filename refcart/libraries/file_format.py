@@ -23,7 +23,6 @@ class Runtime(NamedTuple):
 
 
 class FileFormat(NamedTuple):
-    name: str
     title: str
     signature: bytes
     """A regular expression that is found in every such file."""

@@ -1,6 +1,6 @@
-"""What has been found in a library and settled without refcart, from its `findings.toml`.
+"""The findings in a library that have been confirmed without refcart, from its `findings.toml`.
 
-The file lists the findings by how much they matter with default settings and ordinary data.
+The file lists them by how much they matter with default settings and ordinary data.
 """
 
 from typing import Literal, TypeAlias
@@ -13,7 +13,7 @@ Kind: TypeAlias = Literal["bug", "choice", "rounding"]
 
 
 class Settled(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    """`title`, `text` and `source` are Markdown."""
+    """One confirmed finding. `title`, `text` and `source` are Markdown."""
 
     kind: Kind
     title: str
@@ -45,7 +45,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def settled_findings(library: Library) -> list[Settled]:
-    """Each with its release, and with its whole reproducer, which prints `output`."""
+    """The library's findings, each with its release and a whole program that prints `output`."""
     file = msgspec.toml.decode(library.script.with_name("findings.toml").read_bytes(), type=_File)
     own = [each for each in file.finding if each.only in (None, library.name)]
     for each in own:

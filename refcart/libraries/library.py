@@ -1,4 +1,4 @@
-"""The record of one library."""
+"""The record that describes one bundled library."""
 
 from __future__ import annotations
 
@@ -29,29 +29,31 @@ _LANGUAGES = {"python": "Python", "Rscript": "R", "node": "JavaScript", "java": 
 
 
 class Library(NamedTuple):
-    """Start-up reads every record, so the defects and the reproducer are imported when used."""
+    """Every record is read at start-up, so defects and reproducers are imported only when used."""
 
     name: str
     """Its name on the command line."""
     title: str
     """Its name in its adapter's handshake."""
     package: str
-    """It holds the adapter, `findings.toml`, and any `defects.py` and `reproducer.py`."""
+    """The package with its adapter, `findings.toml`, and any `defects.py` and `reproducer.py`."""
     claim: str
     """Whether it says that it is CART, for the conformance table."""
     dialect: Mapping[str, Any]
-    """That of its newest release. A test compares it with the adapter's handshake."""
+    """The dialect of its newest release. A test compares it with the adapter's handshake."""
     dialect_of_release: Callable[[str], Mapping[str, Any]] | None = None
+    late_rules: tuple[str, ...] = ()
+    """Keys of `dialect` that refcart's first release took for defects, and so did not declare."""
     adapter: str = "adapter.py"
     arguments: tuple[str, ...] = ()
     program: str = "python"
-    """What runs the adapter."""
+    """The program that runs the adapter."""
     options: tuple[str, ...] = ()
-    """That program's own."""
+    """Options for that program. `arguments` are for the adapter."""
     install: str = ""
     """How to install that program on Debian."""
     language: str = "py"
-    """That of its reproductions, as Markdown names it."""
+    """The language of its reproducers, as Markdown names it."""
     runs_by_default: bool = True
     """Whether `refcart conformance` runs it without being asked to."""
 
@@ -80,7 +82,7 @@ class Library(NamedTuple):
         return [found, *self.options, str(self.script), *self.arguments]
 
     def defects(self) -> Mapping[str, Defect]:
-        """Those of all its releases, by label."""
+        """The known defects of all its releases, by label."""
         module = f"{self.package}.defects"
         return import_module(module).DEFECTS if find_spec(module) else {}
 
@@ -90,7 +92,7 @@ class Library(NamedTuple):
         return "\n".join(import_module(module).lines(subject)) if find_spec(module) else None
 
     def printing(self, text: str, variable: str | None) -> str:
-        """A line of that language, which prints the text and then any variable."""
+        """A line in the library's language that prints the text, and then the variable if given."""
         if self.language == "sh":
             return f"echo {shlex.quote(text)}" + (f' "${variable}"' if variable else "")
         return _PRINTING[self.language].format(

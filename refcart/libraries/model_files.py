@@ -37,7 +37,7 @@ def _refuse(data: bytes, name: str) -> Ensemble:
     raise InputError(f"{name} is not a model that refcart reads: {READABLE}")
 
 
-_NO_LIBRARY = FileFormat("", "", b"", _refuse)
+_NO_LIBRARY = FileFormat("", b"", _refuse)
 """The format of any other file. It may still be a tree document."""
 
 

@@ -1,4 +1,4 @@
-"""What a library's reproducer is given, and the helpers that those for Python share."""
+"""What a library's reproducer is given, and helpers for the reproducers that write Python."""
 
 from typing import Any, NamedTuple
 
@@ -31,8 +31,10 @@ class Subject(NamedTuple):
 
 
 def numpy_array(cells: Any) -> str:
+    """Python source for an array of these cells."""
     return f"np.array({cells})".replace("None", "np.nan")
 
 
 def keywords(given: dict[str, Any]) -> str:
+    """Python source for these keyword arguments."""
     return ", ".join(f"{name}={value!r}" for name, value in given.items())

@@ -1,4 +1,4 @@
-"""What the models of several libraries' defects share [known.label]."""
+"""Parts that the models of several libraries' defects share [known.label]."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -6,11 +6,25 @@ from itertools import pairwise
 
 import numpy as np
 
-from refcart.auditing.defects.context import DefectContext
+from refcart.auditing.defects.context import DefectContext, Tried, follows_from, is_about_search
+from refcart.auditing.defects.labelling import Model
 from refcart.auditing.following import Followed
+from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.candidates import Candidate
 from refcart.exact import Exact
+
+
+def skipped_cuts(tried: Callable[[NodeOptions], Tried]) -> Model:
+    """The model of a search that is right, except that at each node it tries only some cuts."""
+
+    def explains(context: DefectContext, finding: Finding) -> bool:
+        if not is_about_search(finding):
+            return False
+        tree, index = context.where(finding)
+        return follows_from(tree, index, tried(tree.options(index)))
+
+    return explains
 
 
 def wins(tree: Followed, index: int, scored: Iterable[tuple[Exact, Candidate]]) -> bool:
@@ -22,7 +36,7 @@ def wins(tree: Followed, index: int, scored: Iterable[tuple[Exact, Candidate]]) 
 
 
 def gaps(tree: Followed, index: int, column: int | None = None) -> Iterator[tuple[float, float]]:
-    """A node's pairs of neighbouring values in a column: by default, that of its split."""
+    """The pairs of neighbouring values at a node, in this column or else in its split's."""
     cells = tree.case.seen[tree.split(index).column if column is None else column]
     return pairwise(np.unique(cells[tree.rows(index)]).tolist())
 
@@ -30,13 +44,16 @@ def gaps(tree: Followed, index: int, column: int | None = None) -> Iterator[tupl
 def at_or_below(
     context: DefectContext, finding: Finding, misroutes: Callable[[Followed, int], bool]
 ) -> bool:
-    """Below a split that sends rows otherwise than fitting did, no node has its own rows."""
+    """Whether the finding is at or below a split that routes rows otherwise than fitting did.
+
+    The nodes there do not have the rows that they were grown on.
+    """
     tree, index = context.where(finding)
     return any(misroutes(tree, above) for above in tree.way_to(index) if tree.shape[above])
 
 
 def rounded_midpoint(context: DefectContext, finding: Finding) -> bool:
-    """The midpoint of neighbouring doubles is one of them, so both can go the same way."""
+    """The midpoint of neighbouring doubles rounds to one of them, so both go the same way."""
 
     def misroutes(tree: Followed, index: int) -> bool:
         split = tree.split(index)

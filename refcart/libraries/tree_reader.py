@@ -15,7 +15,7 @@ from refcart.formats.ensemble import Ensemble, FloatTree, Levels, NotPlainTrees
 
 
 def from_tree(tree: Tree) -> Ensemble:
-    """Raises `NotPlainTrees` if the tree does something that an ensemble cannot hold."""
+    """Read a tree. Raises `NotPlainTrees` if it does something that an ensemble cannot hold."""
     ensemble = splits_and_values(tree)
     classes, floats = ensemble.classes, ensemble.trees[0]
     if classes and len(tree.targets) > 1:
@@ -80,6 +80,7 @@ def from_nodes(
 
 
 def _has_numbers(column: Column) -> bool:
+    """Whether the column's cells are numbers, so that any levels need no codes."""
     return all(isinstance(level, int | float) for level in column.levels)
 
 
@@ -92,7 +93,7 @@ def _levels(split: Split, column: Column, unseen_left: bool) -> Levels:
 
 
 def _last_left(split: Split) -> float:
-    """The greatest double on the lower side."""
+    """The greatest double on the lower side of the threshold."""
     threshold = split.threshold
     assert threshold is not None
     if split.op in ("<=", ">"):

@@ -37,7 +37,7 @@ def test_every_mode_in_every_form(opset, dtype, missing):
 def test_what_the_converters_write(name, tmp_path):
     model, X = fitted(name)
     (path := tmp_path / "model").write_bytes((graph := converted(model, X)).SerializeToString())
-    assert ModelFile.read(path).format.name == "onnx"
+    assert ModelFile.read(path).format.title.lower() == "onnx"
     rows = hard_rows(ensemble := read_ensemble(path), X)
     assert_predicts(ensemble, rows, run(graph, rows))
 

@@ -59,7 +59,7 @@ def test_a_saved_file_is_read_as_the_function_that_its_model_is(name, tmp_path):
     """[readers.files]"""
     model, X = fitted(name)
     for path in saved_files(name, tmp_path):
-        assert ModelFile.read(path).format.name == name.split("-")[0]
+        assert ModelFile.read(path).format.title.lower() == name.split("-")[0]
         rows = hard_rows(ensemble := read_ensemble(path), X, 500)
         assert_predicts(ensemble, rows, predicted(model, rows))
 

@@ -10,5 +10,6 @@ LIBRARIES = [
         package=__name__,
         claim=BOOSTER_CLAIM,
         dialect=adapter.DIALECT,
+        late_rules=("abandons_columns",),
     )
 ]

@@ -8,7 +8,6 @@ import numpy as np
 
 from refcart.auditing.defects.context import (
     DefectContext,
-    Tried,
     best_tried,
     follows_from,
     is_about_search,
@@ -19,7 +18,10 @@ from refcart.cart.growing.candidates import Candidate
 
 
 def _bin_ends(context: DefectContext, column: int) -> list[float]:
-    """A run of neighbouring doubles counts as its last. A bin ends one double above a midpoint."""
+    """The upper end of each bin, which is one double above a midpoint.
+
+    A run of neighbouring doubles counts as the last of them.
+    """
     values = np.unique(context.case.seen[column]).tolist()
     pairs = pairwise([*values, math.inf])
     lasts = [value for value, after in pairs if after > math.nextafter(value, math.inf)]
@@ -27,16 +29,14 @@ def _bin_ends(context: DefectContext, column: int) -> list[float]:
 
 
 def shared_bin(context: DefectContext, finding: Finding) -> bool:
+    """Neighbouring doubles share a bin, so no split separates them."""
+
     def has_edge(cut: Candidate) -> bool:
         if not isinstance(cut.yes, tuple):
             return False
         ends = context.once(_bin_ends, cut.column)
         return bisect_left(ends, cut.yes[0]) < bisect_left(ends, cut.yes[1])
 
-    return _lightgbm_gives(context, finding, has_edge)
-
-
-def _lightgbm_gives(context: DefectContext, finding: Finding, has_edge: Tried) -> bool:
     if not (is_about_search(finding) or finding.cause == "out-of-order"):
         return False
     tree, index = context.where(finding)

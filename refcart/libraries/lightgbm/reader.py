@@ -38,7 +38,6 @@ _LINEAR = "This LightGBM model has linear models in its leaves."
 
 FORMATS = [
     FileFormat(
-        "lightgbm",
         "LightGBM",
         rb"\A(\xef\xbb\xbf)?\s*tree\r?\n",
         lambda data, name: _from_text(data.decode("utf-8-sig")),
@@ -47,7 +46,6 @@ FORMATS = [
     ),
     # LightGBM cannot load its own JSON.
     FileFormat(
-        "lightgbm",
         "LightGBM",
         rb'"num_tree_per_iteration"\s*:',
         lambda data, name: from_document(parse_json(data, name)),
@@ -88,18 +86,19 @@ def _from_text(text: str) -> Ensemble:
 
 
 def from_document(document: Mapping[str, Any]) -> Ensemble:
-    """What `dump_model()` gives."""
+    """Read the JSON that `dump_model()` gives."""
     described = document.get("feature_infos", {})
     infos = [_info(described.get(name)) for name in document["feature_names"]]
     return _ensemble(document, [_as_lists(tree) for tree in document["tree_info"]], infos, {})
 
 
 def _pairs(block: str) -> dict[str, Any]:
+    """The `key=value` lines of a block of the text."""
     return dict(line.partition("=")[::2] for line in block.split("\n"))
 
 
 def _info(column: Mapping[str, Any] | None) -> str:
-    """A column's range or levels, as the text has them."""
+    """A column's range or levels, written as the text format has them."""
     if column is None:
         return "none"
     return ":".join(map(str, column["values"])) or f"[{column['min_value']}:{column['max_value']}]"
@@ -143,7 +142,7 @@ def _numbers(tree: Mapping[str, Any], key: str) -> Floats:
 
 
 def _tree(tree: Mapping[str, Any], output: int, scale: float) -> FloatTree:
-    """The splits keep their numbers, and the leaves follow them."""
+    """Build a tree in which the splits keep their numbers, and the leaves come after them."""
     if tree.get("is_linear", "0") != "0":
         raise NotPlainTrees(_LINEAR)
     n_leaves = len(_numbers(tree, "leaf_value"))
@@ -198,7 +197,7 @@ def _left_levels(tree: Mapping[str, Any], index: int) -> frozenset[float]:
 
 
 def _as_lists(tree: Mapping[str, Any]) -> dict[str, Any]:
-    """A nested tree of the JSON, as the lists of the text."""
+    """Turn a nested tree of the JSON into the lists that the text format has."""
     nodes = [tree["tree_structure"]]
     for node in nodes:
         if "leaf_const" in node:

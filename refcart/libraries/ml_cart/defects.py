@@ -6,16 +6,15 @@ from refcart.auditing.defects.context import (
     DefectContext,
     Tried,
     best_tried,
-    follows_from,
-    is_about_search,
 )
 from refcart.auditing.defects.labelling import Defect
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.results.findings import Finding
 from refcart.exact import Exact
+from refcart.libraries.shared_defects import skipped_cuts
 
 
-def _proposed(at: NodeOptions) -> Tried:
+def _tried(at: NodeOptions) -> Tried:
     """The cuts that ml-cart tries. Tied values with two targets give only the cut below them."""
     y, uppers = at.sample.y[at.node.rows].tolist(), set()
     for column, cells in enumerate(at.case.seen):
@@ -27,11 +26,6 @@ def _proposed(at: NodeOptions) -> Tried:
     return lambda cut: isinstance(cut.yes, tuple) and (cut.column, cut.yes[1]) in uppers
 
 
-def tied_values(context: DefectContext, finding: Finding) -> bool:
-    tree, index = context.where(finding)
-    return is_about_search(finding) and follows_from(tree, index, _proposed(tree.options(index)))
-
-
 def _gain(at: NodeOptions, decrease: Exact) -> Exact:
     """What ml-cart calls the gain, in units of risk for regression."""
     if at.arithmetic.is_regression:
@@ -40,15 +34,17 @@ def _gain(at: NodeOptions, decrease: Exact) -> Exact:
 
 
 def _refused_gain(context: DefectContext, finding: Finding) -> Exact | None:
+    """The gain of the best cut that ml-cart tried, at a leaf that should have been split."""
     if finding.cause != "early-stop":
         return None
     tree, index = context.where(finding)
     at = tree.options(index)
-    best = best_tried(at, _proposed(at))
+    best = best_tried(at, _tried(at))
     return _gain(at, best.merit) if best else None
 
 
 def error_as_gain(context: DefectContext, finding: Finding) -> bool:
+    """Regression takes the error after a split as its gain, so a perfect split gains 0."""
     if not context.case.arithmetic.is_regression:
         return False
     useless = (finding.rule, finding.cause) == ("stop.zero-gain", "late-stop")
@@ -56,6 +52,7 @@ def error_as_gain(context: DefectContext, finding: Finding) -> bool:
 
 
 def parent_gain(context: DefectContext, finding: Finding) -> bool:
+    """A node is not split if its gain equals its parent's."""
     tree, index = context.where(finding)
     if not index or (gain := _refused_gain(context, finding)) is None:
         return False
@@ -67,6 +64,6 @@ def parent_gain(context: DefectContext, finding: Finding) -> bool:
 
 DEFECTS = {
     "ml-cart-error-as-gain": Defect(error_as_gain, needs_no_bound=True),
-    "ml-cart-tied-values": Defect(tied_values),
+    "ml-cart-tied-values": Defect(skipped_cuts(_tried)),
     "ml-cart-parent-gain": Defect(parent_gain),
 }

@@ -1,16 +1,16 @@
 """The known defects of mlpack."""
 
-from refcart.auditing.defects.context import DefectContext, follows_from, is_about_search
+from refcart.auditing.defects.context import Tried
 from refcart.auditing.defects.labelling import Defect
-from refcart.auditing.results.findings import Finding
+from refcart.auditing.node.options import NodeOptions
+from refcart.libraries.shared_defects import skipped_cuts
 
 
-def leaf_size(context: DefectContext, finding: Finding) -> bool:
-    tree, index = context.where(finding)
-    least = context.case.sample.least_child[0]
-    return is_about_search(finding) and follows_from(tree, index, lambda cut: cut.right.n > least)
+def _tried(at: NodeOptions) -> Tried:
+    """The search ends one cut early, so the right child needs one row more than was asked."""
+    return lambda cut: cut.right.n > at.case.sample.least_child[0]
 
 
 DEFECTS = {
-    "mlpack-leaf-size": Defect(leaf_size),
+    "mlpack-leaf-size": Defect(skipped_cuts(_tried)),
 }

@@ -24,7 +24,7 @@ _SHAPES = ("Identity", "ZipMap", "Reshape", "Flatten", "Squeeze", "Unsqueeze")
 
 
 def _parse(data: bytes) -> Any:
-    """The `ModelProto`. No file that it names is opened."""
+    """Parse a `ModelProto`, without opening any file that it names."""
     try:
         import onnx
         from google.protobuf.message import DecodeError
@@ -94,6 +94,7 @@ def _attributes(node: Any) -> dict[str, Any]:
 
 
 def _operator(node: Any, n_columns: int) -> Ensemble:
+    """The ensemble of a tree operator alone, without the nodes around it."""
     attributes, classes = _attributes(node), None
     if node.op_type == "TreeEnsemble":
         nodes, weights = indexed_nodes(attributes), attributes["leaf_weights"]
@@ -147,6 +148,8 @@ def _before(model: Any, operator: Any) -> tuple[list[Any], Any]:
 
 
 def _steps(node: Any, constants: Mapping[str, Any], n_columns: int) -> Iterator[InputStep]:
+    """What a node before the trees does to each cell."""
+
     def step(kind: Any, operand: Any, width: Width | None = None) -> InputStep:
         each = np.broadcast_to(np.asarray(operand, np.float64).ravel(), n_columns)
         if kind != "fill" and not np.all(np.isfinite(each) & ((each > 0) | (kind in _SHIFTS))):
@@ -181,6 +184,7 @@ def _after(graph: Any, name: str) -> Iterator[Any]:
 
 
 def _followed_by(ensemble: Ensemble, node: Any, constants: Mapping[str, Any]) -> Ensemble:
+    """The ensemble with the effect of a node that comes after its trees."""
     kind, is_raw = node.op_type, ensemble.link == "identity"
     if kind in _SHAPES or (kind == "Cast" and _attributes(node)["to"] in _WIDTHS):
         return ensemble
@@ -199,4 +203,4 @@ def _followed_by(ensemble: Ensemble, node: Any, constants: Mapping[str, Any]) ->
 
 _SIGNATURE = rb"\A\x08[\x01-\x7f][\x12\x1a\x22\x28\x32\x3a\x42]"
 """The field `ir_version` of a `ModelProto`, and the tag of one that can follow it."""
-FORMAT = FileFormat("onnx", "ONNX", _SIGNATURE, _from_bytes, "onnxruntime", runtime.load, True)
+FORMAT = FileFormat("ONNX", _SIGNATURE, _from_bytes, "onnxruntime", runtime.load, True)

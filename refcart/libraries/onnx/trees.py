@@ -33,13 +33,13 @@ class Nodes(NamedTuple):
 
 
 def numbers(attributes: Mapping[str, Any], name: str) -> Floats:
-    """From opset 3, a list of floats may be given as a tensor of doubles."""
+    """An attribute's floats. From opset 3, they may be given as a tensor of doubles."""
     listed = attributes.get(f"{name}_as_tensor", attributes.get(name, ()))
     return np.asarray(listed, dtype=np.float64).ravel()
 
 
 def listed_nodes(attributes: Mapping[str, Any], prefix: str) -> Nodes:
-    """Of `TreeEnsembleRegressor` and `TreeEnsembleClassifier`, which number each tree's nodes."""
+    """Read `TreeEnsembleRegressor` or `TreeEnsembleClassifier`, which number nodes by tree."""
     trees, ids = attributes["nodes_treeids"], attributes["nodes_nodeids"]
     stride = int(ids.max()) + 1
     order = np.argsort(keys := trees * stride + ids, kind="stable")
@@ -76,7 +76,7 @@ def listed_nodes(attributes: Mapping[str, Any], prefix: str) -> Nodes:
 
 
 def indexed_nodes(attributes: Mapping[str, Any]) -> Nodes:
-    """Of opset 5's `TreeEnsemble`, which lists its splits and its leaves apart."""
+    """Read opset 5's `TreeEnsemble`, which has separate lists of splits and of leaves."""
     mode, target = attributes["nodes_modes"].astype(np.intp), attributes["leaf_targetids"]
     if ((mode < 0) | (mode >= _LEAF)).any():
         raise ValueError("a node has an unknown mode")
@@ -108,6 +108,7 @@ def indexed_nodes(attributes: Mapping[str, Any]) -> Nodes:
 
 
 def trees_of(nodes: Nodes, n_scores: int, scale: float) -> list[FloatTree]:
+    """Separate the nodes into trees, and add up the weights of each leaf."""
     if len({len(each) for each in nodes[1:8]}) > 1 or len({len(each) for each in nodes[9:]}) > 1:
         raise ValueError("its lists of nodes differ in length")
     if ((nodes.target < 0) | (nodes.target >= n_scores)).any():
@@ -136,7 +137,10 @@ def trees_of(nodes: Nodes, n_scores: int, scale: float) -> list[FloatTree]:
 
 
 def _unfolded(nodes: Nodes) -> tuple[Indices, Indices, Indices]:
-    """A copy of a node for each way to it: its original, its tree, and its first child or -1."""
+    """Copy each node once for every path to it.
+
+    Returns, for each copy, its original, its tree, and its first child or -1.
+    """
     level, tree, total = nodes.roots, np.arange(len(nodes.roots)), 0
     most = min(max(100 * len(nodes.mode), 10**5), len(nodes.mode) + limits.UNFOLDED_NODES)
     parts: list[tuple[Indices, Indices, Indices]] = []
@@ -160,17 +164,17 @@ def _tree(
     nodes: Nodes, own: Indices, yes: Indices, no: Indices, value: Floats, output: int, scale: float
 ) -> FloatTree:
     mode, threshold = nodes.mode[own], nodes.threshold[own]
-    is_turned = (mode == _GTE) | (mode == _GT) | (mode == _NEQ)
+    is_swapped = (mode == _GTE) | (mode == _GT) | (mode == _NEQ)
     levels = {}
     for node in np.flatnonzero((mode >= _EQ) & (mode != _LEAF)).tolist():
         listed = nodes.members[own[node]] if mode[node] == _MEMBER else [float(threshold[node])]
         levels[node] = Levels(frozenset(listed), frozenset(), False)
     return FloatTree(
-        np.where(is_turned, no, yes),
-        np.where(is_turned, yes, no),
+        np.where(is_swapped, no, yes),
+        np.where(is_swapped, yes, no),
         nodes.column[own],
         threshold,
-        (nodes.missing_yes[own] | (mode == _NEQ)) != is_turned,  # NaN is unequal to everything.
+        (nodes.missing_yes[own] | (mode == _NEQ)) != is_swapped,  # NaN is unequal to everything.
         value,
         output,
         scale,

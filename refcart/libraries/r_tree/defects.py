@@ -28,6 +28,8 @@ def _printed_gaps(tree: Followed, index: int) -> list[tuple[float, float]]:
 
 
 def six_digits(context: DefectContext, finding: Finding) -> bool:
+    """A fit keeps its thresholds only as text, rounded to six digits."""
+
     def misroutes(tree: Followed, index: int) -> bool:
         threshold = tree.split(index).threshold or 0
         return any(not a < threshold <= b for a, b in _printed_gaps(tree, index))
@@ -51,7 +53,11 @@ def _score(at: NodeOptions, side: Tally, weight: int) -> Exact:
 
 
 def _decreases(at: NodeOptions, gini: bool, weights: bool) -> Iterator[tuple[Exact, Candidate]]:
-    """Of each cut that leaves `mincut` rows on each side, with or without those two faults."""
+    """The decrease that R's tree computes for each cut that leaves `mincut` rows on each side.
+
+    With `gini`, a column's lowest cut gets a wrong score. With `weights`, the weights of the wrong
+    rows are added up.
+    """
     sample, whole = at.sample, at.node.tally
     mincut = max(1, at.settings.min_samples_leaf or 1)
     for column in range(len(at.case.seen)):
@@ -74,6 +80,7 @@ def _decreases(at: NodeOptions, gini: bool, weights: bool) -> Iterator[tuple[Exa
 
 
 def _search(context: DefectContext, finding: Finding, *, gini: bool, weights: bool) -> bool:
+    """Whether the search, with these faults, makes the node's split or leaves it a leaf."""
     if finding.cause not in _ABOUT_SEARCH:
         return False
     tree, index = context.where(finding)

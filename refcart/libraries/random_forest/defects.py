@@ -15,7 +15,7 @@ def _has_no_gain(tree: Followed, index: int) -> bool:
 
 
 def _is_left_over(tree: Followed, index: int) -> bool:
-    """Whether the threshold is the search's first value, or one from any column."""
+    """Whether a node without gain kept the search's starting threshold, or another column's."""
     pairs = (pair for j in range(len(tree.case.seen)) for pair in gaps(tree, index, j))
     left_over = {0, *((lower + upper) / 2 for lower, upper in pairs)}
     return tree.split(index).threshold in left_over and _has_no_gain(tree, index)
@@ -27,6 +27,7 @@ def _misroutes(tree: Followed, index: int) -> bool:
 
 
 def no_gain(context: DefectContext, finding: Finding) -> bool:
+    """In regression, a node with no gain may be a leaf, or be split at a left-over threshold."""
     if not context.case.arithmetic.is_regression:
         return False
     tree, index = context.where(finding)

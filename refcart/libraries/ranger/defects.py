@@ -15,7 +15,10 @@ from refcart.libraries.shared_defects import wins
 
 
 def _scores(at: NodeOptions) -> Iterator[tuple[Exact, Candidate]]:
-    """Rows below the first admissible cut count in the left size, and in the right classes."""
+    """The scores that ranger gives the cuts.
+
+    The rows below the first admissible cut count in the left size, but in the right classes.
+    """
     rows, sample = at.node.rows, at.sample
     for column, cells in enumerate(at.case.seen):
         x, y = cells[rows], sample.y[rows].astype(int)
@@ -30,6 +33,7 @@ def _scores(at: NodeOptions) -> Iterator[tuple[Exact, Candidate]]:
 
 
 def min_bucket(context: DefectContext, finding: Finding) -> bool:
+    """With `min.bucket` above 1, classification miscounts the classes on each side."""
     if finding.cause != "not-optimal" or context.case.arithmetic.is_regression:
         return False
     tree, index = context.where(finding)

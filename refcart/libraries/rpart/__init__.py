@@ -26,6 +26,7 @@ LIBRARIES = [
             "cp_stop": "estimate",
             "tied_majority": "stay",
         },
+        late_rules=("sorted_levels", "cp_stop", "tied_majority"),
         adapter="adapter.R",
         program="Rscript",
         install="apt-get install r-base-core r-cran-rpart r-cran-jsonlite",

@@ -5,6 +5,7 @@ from refcart.libraries.rpart import float_defects, node_defects, pruning_defects
 
 
 def _either(in_tree: Model, in_folds: Model) -> Model:
+    """A defect that can show in the tree or in cross-validation."""
     return lambda context, finding: in_tree(context, finding) or in_folds(context, finding)
 
 

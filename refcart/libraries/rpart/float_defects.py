@@ -46,6 +46,7 @@ def can_meet_nan(at: NodeOptions) -> bool:
 
 
 def negative_weight(context: DefectContext, finding: Finding) -> bool:
+    """Subtraction leaves a class's weight below 0, so a cut's entropy is NaN and it is skipped."""
     if not is_about_search(finding):
         return False
     tree, index = context.where(finding)
@@ -54,6 +55,7 @@ def negative_weight(context: DefectContext, finding: Finding) -> bool:
 
 
 def negative_variance(context: DefectContext, finding: Finding) -> bool:
+    """Rounding takes the variance of equal losses below 0, so `xstd` is NaN."""
     if (finding.rule, finding.observed) != ("select.standard-error", "nan"):
         return False
     return read_number(finding.exact) <= context.case.arithmetic.estimate_slacks[1]
@@ -71,6 +73,7 @@ def _as_scored(tree: Followed, index: int, split: Split) -> Split:
 
 
 def adjacent_doubles(context: DefectContext, finding: Finding) -> bool:
+    """A midpoint of neighbouring doubles rounds down, so the split made is not the one scored."""
     tree, index = context.where(finding)
     if finding.rule == "importance.surrogate":
         return context.once(_gives_importances)
@@ -105,7 +108,7 @@ def _gives_importances(context: DefectContext) -> bool:
 
 
 def _importances_fit(context: DefectContext, choose: Choose) -> bool:
-    """Importance adds up scores, so it follows the splits as scored, and not as applied."""
+    """Whether the reported importances are those of the splits as scored, and not as applied."""
     case, tree, splits = context.case, context.tree, []
 
     def as_scored(index: int, split: Split) -> Split:

@@ -19,7 +19,7 @@ from refcart.formats.reading import read_number
 
 
 def _keeps_factor(at: NodeOptions, imitation: Imitation, column: int) -> set[bool]:
-    """Whether rpart keeps a factor surrogate, which takes two rows that agree and two that do not.
+    """Whether rpart keeps a factor surrogate. It wants two rows that agree and two that do not.
 
     Both answers are possible if a level has the same weight on each side.
     """
@@ -36,6 +36,7 @@ def _keeps_factor(at: NodeOptions, imitation: Imitation, column: int) -> set[boo
 
 
 def factor_surrogate(context: DefectContext, finding: Finding) -> bool:
+    """A surrogate on a factor is kept or dropped by the wrong counts."""
     if finding.cause not in ("dropped-surrogate", "needless-surrogate"):
         return False
     tree, index = context.where(finding)
@@ -51,6 +52,7 @@ def factor_surrogate(context: DefectContext, finding: Finding) -> bool:
 
 
 def stranded_rows(context: DefectContext, finding: Finding) -> bool:
+    """With `maxsurrogate = 0`, rows with missing values reach no leaf."""
     return finding.cause == "stranded-rows" and context.case.settings.max_surrogates == 0
 
 
@@ -65,6 +67,7 @@ def _kept(tree: Followed, index: int) -> Rows:
 
 
 def zero_weight_level(context: DefectContext, finding: Finding) -> bool:
+    """A row of weight 0, whose level no other row has, reaches neither child."""
     tree, index = context.where(finding)
     kept = len(_kept(tree, index))
     if finding.rule == "node.rows":
@@ -73,6 +76,7 @@ def zero_weight_level(context: DefectContext, finding: Finding) -> bool:
 
 
 def ordered_midpoint(context: DefectContext, finding: Finding) -> bool:
+    """A row of weight 0 on the middle level of an ordered split goes with the upper side."""
     if finding.rule != "node.rows":
         return False
     tree, index = context.where(finding)
@@ -104,6 +108,7 @@ def _predicted_node(context: DefectContext, query: int) -> int:
 
 
 def predict_majority(context: DefectContext, finding: Finding) -> bool:
+    """`predict` sends a missing value to the side with more rows, not that with more weight."""
     if finding.cause != "wrong-prediction":
         return False
     node = context.tree.nodes[_predicted_node(context, finding.item or 0)]
@@ -111,6 +116,7 @@ def predict_majority(context: DefectContext, finding: Finding) -> bool:
 
 
 def light_class(context: DefectContext, finding: Finding) -> bool:
+    """A class's share is scaled down if the class weighs less than 1 in all."""
     if finding.rule != "node.shares":
         return False
     tree, index = context.where(finding)
@@ -127,6 +133,7 @@ def light_class(context: DefectContext, finding: Finding) -> bool:
 
 
 def zero_weight_surrogate(context: DefectContext, finding: Finding) -> bool:
+    """Rows of weight 0 offer thresholds to the surrogates."""
     if (finding.rule, finding.cause) != ("missing.surrogate", "misplaced-threshold"):
         return False
     tree, index = context.where(finding)

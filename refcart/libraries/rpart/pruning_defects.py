@@ -55,6 +55,7 @@ def _reproduces(context: DefectContext, stops_early: bool) -> bool:
 
 
 def _gives_table(context: DefectContext, kept: dict[int, Exact], slack: Fraction) -> bool:
+    """Whether these complexities give the CPs and sizes in the reported table."""
     if not (steps := context.case.answer.path):
         return True
     alphas = [read_number(step.alpha) for step in steps[1:]]
@@ -84,6 +85,9 @@ def _is_about_pruning(finding: Finding) -> bool:
 
 
 def low_cp(context: DefectContext, finding: Finding) -> bool:
-    """A fit that prune() cut back did not stop early at that cp."""
+    """A node's CP can be too low, as only its two children are allowed to collapse first.
+
+    Growth stops early at the cp of the fit, but not at one that `prune()` was given later.
+    """
     stops_early = (True, False)
     return _is_about_pruning(finding) and any(context.once(_reproduces, s) for s in stops_early)

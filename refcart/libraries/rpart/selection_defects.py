@@ -70,6 +70,8 @@ class _FoldTrees(LawfulTrees):
 
 
 class Fold:
+    """One fold of rpart's cross-validation."""
+
     def __init__(self, case: AuditCase, held: Rows) -> None:
         self.case = case
         self.held = held
@@ -157,6 +159,7 @@ def defective_totals(
 
 
 def _gives_row(context: DefectContext, j: int, defects: frozenset[str]) -> bool:
+    """Whether cross-validation with these defects can give row `j` of the reported table."""
     totals = defective_totals(context.once(_folds), list(_alphas(context, defects))[j], defects)
     assert context.case.answer.selection is not None
     row, arithmetic = context.case.answer.selection.rows[j], context.case.arithmetic

@@ -14,7 +14,7 @@ _RULE = "model.attributes"
 
 
 def shape_faults(tree: Any) -> Iterator[Finding]:
-    """The faults with which a tree cannot be asked to predict."""
+    """The faults that make it unsafe to ask the tree to predict."""
     if absent := list(absent_faults(tree, "n_outputs_", "max_features_")):
         yield from absent
         return
@@ -36,14 +36,14 @@ def shape_faults(tree: Any) -> Iterator[Finding]:
 
 
 def absent_faults(model: Any, *names: str) -> Iterator[Finding]:
-    """Of these attributes, and of those that every fit leaves."""
+    """A fault for each attribute that is absent: of these, and of those that every fit sets."""
     for name in (*names, "n_features_in_", *("classes_", "n_classes_") * has_classes(model)):
         if not hasattr(model, name):
             yield mismatch(_RULE, f"The model lacks {name}, which every fit sets.", "", name)
 
 
 def refused_parameters(model: Any) -> Iterator[Finding]:
-    """The parameters with which scikit-learn itself would not have fitted it."""
+    """A fault if scikit-learn itself would refuse to fit with the model's parameters."""
     from sklearn.utils import check_random_state
 
     try:
@@ -58,13 +58,13 @@ def refused_parameters(model: Any) -> Iterator[Finding]:
 
 
 def parameter_faults(tree: Any) -> Iterator[Finding]:
-    """The attributes that follow from a parameter, and do not."""
+    """A fault for each attribute that does not follow from its parameter."""
     yield from _unequal("max_features_", tree.max_features_, columns_per_node(tree))
     yield from _categorical_faults(tree)
 
 
 def ensemble_faults(model: Any, is_forest: bool) -> Iterator[Finding]:
-    """Against its last tree, which is of the last fit even after a warm start."""
+    """Check an ensemble's attributes against its last tree, which is always of the last fit."""
     nodes = model.estimators_[-1].tree_
     if is_forest:
         yield from _unequal("n_features_in_", model.n_features_in_, nodes.n_features)

@@ -82,7 +82,7 @@ def _audit_pipeline(pipeline: Any, inputs: Inputs, audit: Audit) -> Report:
 
 
 def _are_the_same(one: Any, other: Any) -> bool:
-    """As a tree reads them: numbers in float32, and levels by their text."""
+    """Whether two tables are equal as a tree reads them: numbers in float32, levels as text."""
     try:
         cells = [doubles(each, "X").astype(np.float32) for each in (one, other)]
     except InputError:

@@ -1,4 +1,4 @@
-"""What an ensemble makes of its trees: the mean, the vote and the importances."""
+"""What an ensemble computes from its trees: the mean, the vote and the importances."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -15,15 +15,15 @@ from refcart.cart.settings import Settings
 from refcart.data.table import Column, Rows, as_integers
 from refcart.exact import brief_text, exact_text, nearest_double
 from refcart.libraries.reports import mismatch, unchecked_finding
-from refcart.libraries.sklearn.adapter import has_classes
 from refcart.libraries.sklearn.parameters import problem_of
+from refcart.libraries.sklearn.reader import for_all_classes, predicted_numbers
 from refcart.libraries.sklearn.training import Encoding, TrainingRows
 
 DOUBLE = FORMATS["float64"]
 
 
 class Prediction(NamedTuple):
-    """One tree's numbers for one row: each output's value, or each output's shares in turn."""
+    """One tree's numbers for one row, in the order of `predicted_numbers`."""
 
     exact: list[Fraction]
     reported: list[float]
@@ -36,36 +36,21 @@ class _Mean(NamedTuple):
     error: Fraction
 
 
-def predicted_numbers(model: Any, rows: Any, **keywords: Any) -> Any:
-    """A column for each output of a regressor, or for each class of each output."""
-    if not has_classes(model):
-        return model.predict(rows, **keywords).reshape(rows.shape[0], -1)
-    shares = model.predict_proba(rows, **keywords)
-    return np.hstack(shares) if isinstance(shares, list) else shares
-
-
-def _for_all_classes(tree: Any, numbers: Any, classes: list[int]) -> Any:
-    """A tree that was given only the rows that it drew may not know every class."""
-    if len(classes) != 1:
-        return numbers
-    widened = np.zeros((len(numbers), classes[0]), dtype=numbers.dtype)
-    widened[:, tree.classes_.astype(int)] = numbers
-    return widened
-
-
 def reported_numbers(tree: Any, training: TrainingRows, rows: Any, classes: list[int]) -> Any:
+    """What one tree of an ensemble predicts for these rows."""
     numbers = Encoding(tree, training).call(partial(predicted_numbers, tree), rows)
-    return _for_all_classes(tree, numbers, classes)
+    return for_all_classes(tree, numbers, classes)
 
 
 def leaf_predictions(
-    tree: Any, training: TrainingRows, voted: NDArray[Any], classes: list[int]
+    tree: Any, training: TrainingRows, checked_rows: NDArray[Any], classes: list[int]
 ) -> list[Prediction]:
+    """What one tree predicts for each row, and the exact numbers of the leaf that it reaches."""
     encoding = Encoding(tree, training)
     table, settings = problem_of(tree, training, encoding)
     sample = Sample(table, Settings.of(settings))
-    leaves, reached = (encoding.call(tree.apply, rows) for rows in (training.X, voted))
-    reported = encoding.call(partial(predicted_numbers, tree), voted)
+    leaves, reached = (encoding.call(tree.apply, rows) for rows in (training.X, checked_rows))
+    reported = encoding.call(partial(predicted_numbers, tree), checked_rows)
     leaves, by_leaf = leaves[sample.rows], {}
     for leaf, own in dict(zip(reached.tolist(), reported, strict=True)).items():
         rows = sample.rows[leaves == leaf]
@@ -77,7 +62,7 @@ def leaf_predictions(
             numbers = _as_tuple(sample.shares(tally) or sample.value(tally))
             by_leaf[leaf] = [number for each in numbers for number in _as_tuple(each)]
     exact = [by_leaf[leaf] for leaf in reached.tolist()]
-    both = (_for_all_classes(tree, each, classes) for each in (np.array(exact, object), reported))
+    both = (for_all_classes(tree, each, classes) for each in (np.array(exact, object), reported))
     return list(map(Prediction, *(each.tolist() for each in both)))
 
 
@@ -86,7 +71,7 @@ def _as_tuple(numbers: Any) -> tuple[Any, ...]:
 
 
 def _means(predictions: Sequence[Prediction]) -> Iterator[_Mean]:
-    """[ensemble.mean]"""
+    """The mean over the trees of each number predicted for one row [ensemble.mean]."""
     count = len(predictions)
     exacts, reports = (zip(*part, strict=True) for part in zip(*predictions, strict=True))
     for exact, floats in zip(exacts, reports, strict=True):
@@ -98,34 +83,25 @@ def _means(predictions: Sequence[Prediction]) -> Iterator[_Mean]:
 def judge_votes(
     model: Any,
     training: TrainingRows,
-    voted: Rows,
+    checked_rows: Rows,
     targets: Sequence[Column],
     by_tree: Sequence[Sequence[Prediction]],
 ) -> Iterator[Finding]:
-    rows = training.as_input(training.X[voted])
-    labels = model.predict(rows).reshape(len(voted), -1).tolist()
+    rows = training.as_input(training.X[checked_rows])
+    labels = model.predict(rows).reshape(len(checked_rows), -1).tolist()
     for index, numbers in enumerate(predicted_numbers(model, rows).tolist()):
-        row, means = voted[index] + 1, list(_means([tree[index] for tree in by_tree]))
-        yield from (_judge_mean(row, *pair) for pair in zip(numbers, means, strict=True))
+        row, means = checked_rows[index] + 1, list(_means([tree[index] for tree in by_tree]))
+        for number, (exact, reported, error) in zip(numbers, means, strict=True):
+            what, source = f"Row {row} gets", "the mean of its leaves"
+            yield judge_near("ensemble.mean", what, number, exact, error, source, reported)
         for target, label in zip(targets, labels[index], strict=True):
             if count := len(target.levels):
                 yield _judge_vote(row, target, label, means[:count])
                 del means[:count]
 
 
-def _judge_mean(row: int, observed: float, mean: _Mean) -> Finding:
-    verdict: Verdict = "wrong"
-    if observed == nearest_double(mean.exact):
-        verdict = "exact"
-    elif mean.reported - mean.error <= observed <= mean.reported + mean.error:
-        verdict = "rounding"
-    message = f"Row {row} gets {observed!r}; the mean of its leaves is {brief_text(mean.exact)}."
-    cause = "float-error" if verdict == "rounding" else "mismatch"
-    return Finding("ensemble.mean", verdict, cause, message, repr(observed), exact_text(mean.exact))
-
-
 def _judge_vote(row: int, target: Column, label: Any, means: Sequence[_Mean]) -> Finding:
-    """[ensemble.vote]"""
+    """Judge the class that is predicted for one row [ensemble.vote]."""
     most = max(mean.exact for mean in means)
     winners = [name for name, mean in zip(target.levels, means, strict=True) if mean.exact == most]
     own = means[target.levels.index(label)] if label in target.levels else None
@@ -140,11 +116,11 @@ def _judge_vote(row: int, target: Column, label: Any, means: Sequence[_Mean]) ->
     return Finding("ensemble.vote", verdict, cause, message, str(label), exact)
 
 
-def judge_leaves(forest: Any, training: TrainingRows, voted: Rows) -> Iterator[Finding]:
-    """A forest's `apply` and `decision_path` are those of its trees, side by side."""
+def judge_leaves(forest: Any, training: TrainingRows, checked_rows: Rows) -> Iterator[Finding]:
+    """Check that a forest's `apply` and `decision_path` are those of its trees, side by side."""
     from scipy.sparse import hstack
 
-    encoding, rows = Encoding(forest, training), training.X[voted]
+    encoding, rows = Encoding(forest, training), training.X[checked_rows]
     given, trees = training.as_input(rows), forest.estimators_
     leaves = np.stack([encoding.call(tree.apply, rows) for tree in trees], axis=1)
     paths = hstack([encoding.call(tree.decision_path, rows) for tree in trees])
@@ -158,12 +134,9 @@ def judge_leaves(forest: Any, training: TrainingRows, voted: Rows) -> Iterator[F
 
 
 def judge_importances(forest: Any) -> Iterator[Finding]:
-    """[ensemble.importances]"""
-    rule, observed, width = (
-        "ensemble.importances",
-        forest.feature_importances_,
-        forest.n_features_in_,
-    )
+    """Judge a forest's importances against those of its trees [ensemble.importances]."""
+    rule = "ensemble.importances"
+    observed, width = forest.feature_importances_, forest.n_features_in_
     if np.shape(observed) != (width,):
         message = f"feature_importances_ has the shape {np.shape(observed)}, for {width} columns."
         yield mismatch(rule, message, np.size(observed), width)
@@ -171,26 +144,33 @@ def judge_importances(forest: Any) -> Iterator[Finding]:
     by_tree = np.array([tree.feature_importances_ for tree in forest.estimators_])
     columns = [list(map(Fraction, each)) for each in np.nan_to_num(by_tree).T.tolist()]
     sizes = [sum(map(abs, each), Fraction(0)) for each in columns]
-    whole, growth = (
-        sum(map(sum, columns), Fraction(0)),
-        2 * (len(by_tree) + width + 1) * DOUBLE.unit,
-    )
+    whole, size = sum(map(sum, columns), Fraction(0)), sum(sizes)
+    growth = 2 * (len(by_tree) + width + 1) * DOUBLE.unit
     has_splits = any(tree.tree_.node_count > 1 for tree in forest.estimators_)
-    if not np.isfinite(by_tree).all() or (has_splits and abs(whole) <= 2 * growth * sum(sizes)):
+    if not np.isfinite(by_tree).all() or (has_splits and abs(whole) <= 2 * growth * size):
         yield unchecked_finding(rule, "The trees' importances have no sum to take shares of.")
         return
-    whole, size = whole or Fraction(1), sum(sizes)
+    whole = whole or Fraction(1)
     for j, number in enumerate(np.asarray(observed).tolist()):
         share = sum(columns[j]) / whole
         error = 2 * growth * (sizes[j] + abs(share) * size) / abs(whole) + 2 * DOUBLE.tiny
-        yield judge_near(rule, f"feature_importances_[{j}]", number, share, error)
+        yield judge_near(rule, f"feature_importances_[{j}] is", number, share, error)
 
 
-def judge_near(rule: str, what: str, observed: float, exact: Fraction, error: Fraction) -> Finding:
-    """A double against the exact number, from which rounding can move it by `error`."""
+def judge_near(
+    rule: str,
+    what: str,
+    observed: float,
+    exact: Fraction,
+    error: Fraction,
+    source: str = "from the trees it",
+    centre: Fraction | None = None,
+) -> Finding:
+    """Judge a double. Rounding explains up to `error` from `centre`, or else from `exact`."""
     if observed == nearest_double(exact):
         return passed(rule)
-    message = f"{what} is {observed!r}; from the trees it is {brief_text(exact)}."
-    if exact - error <= observed <= exact + error:
+    centre = exact if centre is None else centre
+    message = f"{what} {observed!r}; {source} is {brief_text(exact)}."
+    if centre - error <= observed <= centre + error:
         return Finding(rule, "rounding", "float-error", message, repr(observed), exact_text(exact))
     return mismatch(rule, message, repr(observed), exact_text(exact))

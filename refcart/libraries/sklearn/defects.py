@@ -8,7 +8,7 @@ import numpy as np
 from refcart.auditing.bounds.precision import as_cast
 from refcart.auditing.defects.context import (
     DefectContext,
-    follows_from,
+    Tried,
     is_about_search,
 )
 from refcart.auditing.defects.labelling import Defect
@@ -22,23 +22,25 @@ from refcart.cart.splits import LEFT
 from refcart.data.table import is_missing
 from refcart.exact import Exact, log
 from refcart.formats.reading import read_number
+from refcart.libraries.shared_defects import skipped_cuts
 
 _SUMS = ("node.rows", "node.weight", "node.mean", "node.shares")
 
 
-def missing_cut(context: DefectContext, finding: Finding) -> bool:
-    tree, index = context.where(finding)
+def _tried_with_missing(at: NodeOptions) -> Tried:
+    """A column with one value and some NaN counts as constant, so the two are not separated."""
 
     def tried(candidate: Candidate) -> bool:
         if isinstance(candidate.yes, frozenset) or candidate.yes[1] != math.inf:
             return True
-        cells = context.case.seen[candidate.column][tree.rows(index)].astype(np.float32)
-        return bool(np.nanmax(cells) > np.nanmin(cells) + np.float32(context.case.dialect.min_gap))
+        cells = at.case.seen[candidate.column][at.node.rows].astype(np.float32)
+        return bool(np.nanmax(cells) > np.nanmin(cells) + np.float32(at.case.dialect.min_gap))
 
-    return is_about_search(finding) and follows_from(tree, index, tried)
+    return tried
 
 
 def decision_path(context: DefectContext, finding: Finding) -> bool:
+    """`decision_path` sends every NaN right."""
     if finding.cause != "wrong-prediction":
         return False
     tree, way, query = context.tree, [0], np.array([finding.item])
@@ -54,6 +56,7 @@ def _means(at: NodeOptions, tally: Tally) -> list[Fraction]:
 
 
 def poisson_score(context: DefectContext, finding: Finding) -> bool:
+    """A Poisson split is scored without its children's weights."""
     if context.case.settings.criterion != "poisson" or not is_about_search(finding):
         return False
     tree, index = context.where(finding)
@@ -69,12 +72,15 @@ def poisson_score(context: DefectContext, finding: Finding) -> bool:
     least = max((each for each, _ in scores), default=slack) - slack
     if tree.shape[index]:
         return score(*tree.scored_sides(index)) >= least
-    limit = (at.settings.min_impurity_decrease or 0) + at.merit_slack
+    limit = at.min_decrease + at.merit_slack
     return any(s >= least and at.sample.merit(cut.left, cut.right) <= limit for s, cut in scores)
 
 
 def poisson_impurity(context: DefectContext, finding: Finding) -> bool:
-    """A spoilt impurity, or a stop caused by one: the node's own, or a tried child's."""
+    """Where NaN go left, Poisson impurities are summed as though they went right.
+
+    That shows in a node's impurity, or in a stop that its own or a tried child's causes.
+    """
     if context.case.settings.criterion != "poisson" or finding.node is None:
         return False
     tree, index = context.where(finding)
@@ -109,6 +115,7 @@ def _has_other_rows_loss(tree: Followed, index: int) -> bool:
 
 
 def weighted_median(context: DefectContext, finding: Finding) -> bool:
+    """With unequal weights, the running median goes astray."""
     if context.case.settings.criterion != "absolute_error" or finding.node is None:
         return False
     tree, index = context.where(finding)
@@ -118,7 +125,7 @@ def weighted_median(context: DefectContext, finding: Finding) -> bool:
 
 
 def _overlooked_columns(context: DefectContext) -> list[int]:
-    """The scan for NaN leaves a row as soon as it has found a column that is new."""
+    """The columns whose NaN the scan misses, as it notes at most one new column in each row."""
     gaps = np.stack([is_missing(cells) for cells in context.case.seen], axis=1)
     waiting = np.array(gaps.any(axis=0))
     for row in gaps[gaps.any(axis=1)]:
@@ -127,7 +134,7 @@ def _overlooked_columns(context: DefectContext) -> list[int]:
 
 
 def overlooked_nan(context: DefectContext, finding: Finding) -> bool:
-    """At a node with NaN in an overlooked column, or below a split on such a column."""
+    """Whether the node has NaN in an overlooked column, or is below a split on such a column."""
     tree, index = context.where(finding)
     columns = context.once(_overlooked_columns)
     if is_about_search(finding) and any(tree.lacks(index, column) for column in columns):
@@ -136,7 +143,10 @@ def overlooked_nan(context: DefectContext, finding: Finding) -> bool:
 
 
 def misplaced_row(context: DefectContext, finding: Finding) -> bool:
-    """At and below a split on NaN whose branch has sums that its rows do not give."""
+    """After a split on a column with NaN, one row can be on the wrong side.
+
+    The sign is a node at or below that split whose sums its rows do not give.
+    """
     tree, index = context.where(finding)
     if is_about_search(finding) and index and _may_swap_unseen(tree, tree.parents[index]):
         return True
@@ -166,11 +176,12 @@ def _splits_on_nan(tree: Followed, finding: Finding) -> list[int]:
 
 
 def stale_nan_count(context: DefectContext, finding: Finding) -> bool:
+    """The criterion keeps one column's count of NaN while it scores another."""
     return any(context.case.has_missing) and finding.cause != "wrong-prediction"
 
 
 DEFECTS = {
-    "sklearn-missing-cut": Defect(missing_cut, ("1.3", "1.8")),
+    "sklearn-missing-cut": Defect(skipped_cuts(_tried_with_missing), ("1.3", "1.8")),
     "sklearn-decision-path": Defect(decision_path, ("1.3", "1.8")),
     "sklearn-poisson-score": Defect(poisson_score, ("0.24", "1.1"), spreads=True),
     "sklearn-poisson-impurity": Defect(poisson_impurity, ("1.3", "1.9"), spreads=True),

@@ -1,4 +1,4 @@
-"""One tree of an ensemble, against the ensemble's parameters and on the rows that it drew."""
+"""Auditing one tree of an ensemble, under its parameters and on the rows that it drew."""
 
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -30,7 +30,7 @@ class Member(NamedTuple):
     draw: Draw
 
 
-class Shared(NamedTuple):
+class EnsembleContext(NamedTuple):
     """What the audits of all the trees have in common."""
 
     template: Any
@@ -39,31 +39,32 @@ class Shared(NamedTuple):
     """With each class as its index, which is how the trees know it."""
     targets: tuple[Column, ...]
     sampler: Sampler
-    voted: Rows
+    checked_rows: Rows
+    """Those on which the ensemble's predictions are checked."""
     options: Options
 
     @property
     def classes(self) -> list[int]:
-        """How many each output has. Empty in a regression."""
+        """The number of classes of each output. Empty in a regression."""
         return [len(target.levels) for target in self.targets if target.levels]
 
 
-class Audited(NamedTuple):
+class MemberAudit(NamedTuple):
     report: Report
     differences: list[Finding]
-    """From what the ensemble asks of it. They do not name the tree, so that they can be grouped."""
+    """How it differs from what the ensemble asks. They name no tree, so that equal ones group."""
     predictions: list[Prediction] | None
     has_other_rows: bool = False
-    """Whether the data, and not one of the differences, seem to be why its sums disagree."""
+    """Whether its counts or sums suggest that it was grown on other data."""
     counted: Sequence[tuple[str, Verdict]] = ()
     """The rules and verdicts of the ties and roundings that `report` counts, and does not list."""
 
 
-class Unworded:
-    """A tree's ties and roundings. Few people read them, so it is audited again to word them."""
+class DeferredFindings:
+    """A tree's ties and roundings. Few people read them, so a second audit lists them if asked."""
 
-    def __init__(self, shared: Shared, member: Member) -> None:
-        self._shared = shared
+    def __init__(self, context: EnsembleContext, member: Member) -> None:
+        self._context = context
         self._member = member
 
     def groups(self, counted: Sequence[tuple[str, Verdict]]) -> list[Group]:
@@ -74,36 +75,41 @@ class Unworded:
 
     @cached_property
     def _listed(self) -> list[Finding]:
-        return _listed(_audit_either_way(self._shared, self._member)[0], self._member)
+        return _listed(_audit_either_way(self._context, self._member)[0], self._member)
 
 
-def audit_member(shared: Shared, member: Member) -> Audited:
-    if faults := list(_shape_faults(shared, member)):
-        return Audited(Report(nodes=member.tree.tree_.node_count, undecided_roots=1), faults, None)
-    differences = [*_differences(shared.template, member), *parameter_faults(member.tree)]
-    whole, tree, training = _audit_either_way(shared, member)
+def audit_member(context: EnsembleContext, member: Member) -> MemberAudit:
+    if faults := list(_shape_faults(context, member)):
+        return MemberAudit(
+            Report(nodes=member.tree.tree_.node_count, undecided_roots=1), faults, None
+        )
+    differences = [*_differences(context.template, member), *parameter_faults(member.tree)]
+    whole, tree, training = _audit_either_way(context, member)
     # A whole report holds on to its data, which is too much to keep or send for every tree.
     counted = list(dict.fromkeys((group.rule, group.verdict) for group in whole.groups))
-    worded = replace(
+    kept = replace(
         whole, noted=[f for f in whole.noted if (f.rule, f.verdict) not in counted], groups=[]
     )
     whole.groups.clear()  # They refer back to the report, which would keep its data in memory.
-    report = replace(worded, noted=_listed(worded, member))
+    report = replace(kept, noted=_listed(kept, member))
     # The ensemble gives this notice once for all its trees.
     has_other_rows = bool(report.checks.pop(("audit.other-rows", "wrong"), 0)) and not differences
     if not any(each.rule == "ensemble.parameters" for each in differences):
         record(report, "parameters", [passed("ensemble.parameters")])
-    voted = shared.training.X[np.ix_(shared.voted, member.columns)]
-    predictions = leaf_predictions(tree, training, voted, shared.classes)
-    return Audited(report, differences, predictions, has_other_rows, counted)
+    rows = context.training.X[np.ix_(context.checked_rows, member.columns)]
+    predictions = leaf_predictions(tree, training, rows, context.classes)
+    return MemberAudit(report, differences, predictions, has_other_rows, counted)
 
 
-def _audit_either_way(shared: Shared, member: Member) -> tuple[Report, Any, TrainingRows]:
-    """The audit on the first way that is not `wrong`, or else on the first, and what it was of."""
+def _audit_either_way(context: EnsembleContext, member: Member) -> tuple[Report, Any, TrainingRows]:
+    """Audit the tree on each set of rows that it may have had, until one is not `wrong`.
+
+    Returns that report, or else the first, with its tree and its rows.
+    """
     tree = copy(member.tree)
-    vars(tree).update(_parameters(shared.template), random_state=member.draw.seed)
-    ways = _trainings(shared, member)
-    audits = ((audit_tree(tree, training, shared.options), tree, training) for training in ways)
+    vars(tree).update(_parameters(context.template), random_state=member.draw.seed)
+    ways = _possible_trainings(context, member)
+    audits = ((audit_tree(tree, training, context.options), tree, training) for training in ways)
     first = next(audits)
     return next((each for each in chain([first], audits) if each[0].verdict != "wrong"), first)
 
@@ -119,8 +125,8 @@ def _parameters(template: Any) -> dict[str, Any]:
     }
 
 
-def _shape_faults(shared: Shared, member: Member) -> Iterator[Finding]:
-    """With one of these, the tree cannot be held against the data."""
+def _shape_faults(context: EnsembleContext, member: Member) -> Iterator[Finding]:
+    """The faults that make it impossible to audit the tree against the data."""
     tree, drawn = member.tree, member.draw.columns
     if faults := list(shape_faults(tree)):
         yield from faults
@@ -128,9 +134,9 @@ def _shape_faults(shared: Shared, member: Member) -> Iterator[Finding]:
     if not np.array_equal(member.columns, drawn) or tree.n_features_in_ != len(drawn):
         message = "The tree has other columns than its seed and the ensemble's parameters draw."
         yield mismatch("ensemble.samples", message)
-    if has_classes(tree) != bool(shared.classes) or tree.n_outputs_ != shared.training.y.shape[1]:
+    if has_classes(tree) != bool(context.classes) or tree.n_outputs_ != context.training.y.shape[1]:
         yield mismatch("model.attributes", "The tree has other outputs than the ensemble.")
-    elif not _has_known_classes(tree, shared.classes) or not _trainings(shared, member):
+    elif not _has_known_classes(tree, context.classes) or not _possible_trainings(context, member):
         yield mismatch("model.attributes", "The tree has other classes than the ensemble.")
 
 
@@ -145,7 +151,7 @@ def _has_its_classes(tree: Any, training: TrainingRows) -> bool:
 
 
 def _differences(template: Any, member: Member) -> Iterator[Finding]:
-    """[ensemble.parameters]"""
+    """How the tree differs from what the ensemble's parameters ask for [ensemble.parameters]."""
     tree = member.tree
     own, due = _parameters(tree), _parameters(template)
     own["the class"], due["the class"] = type(tree).__name__, type(template).__name__
@@ -158,13 +164,13 @@ def _differences(template: Any, member: Member) -> Iterator[Finding]:
         yield mismatch("ensemble.seeds", message)
 
 
-def _trainings(shared: Shared, member: Member) -> list[TrainingRows]:
+def _possible_trainings(context: EnsembleContext, member: Member) -> list[TrainingRows]:
     """The ways in which the tree may have been given its rows, the likelier first."""
-    whole, rows = shared.training, member.draw.rows
+    whole, rows = context.training, member.draw.rows
     weighted = replace(
         whole,
         X=whole.X[:, member.draw.columns],
-        weights=shared.sampler.weights(member.draw, whole.y),
+        weights=context.sampler.weights(member.draw, whole.y),
         names=[whole.names[j] for j in member.draw.columns],
     )
     ways = [weighted]

@@ -1,10 +1,9 @@
-"""Random forests and bagging: each tree, and then what the ensemble makes of them."""
+"""Auditing a random forest or bagged trees: each tree, and then their averages."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -30,7 +29,13 @@ from refcart.libraries.sklearn.averages import (
     judge_leaves,
     judge_votes,
 )
-from refcart.libraries.sklearn.ensemble_trees import Audited, Member, Shared, Unworded, audit_member
+from refcart.libraries.sklearn.ensemble_trees import (
+    DeferredFindings,
+    EnsembleContext,
+    Member,
+    MemberAudit,
+    audit_member,
+)
 from refcart.libraries.sklearn.out_of_bag import judge_out_of_bag
 from refcart.libraries.sklearn.parameters import (
     BAGGING_PARAMETERS,
@@ -45,18 +50,21 @@ from refcart.libraries.sklearn.sampling import (
     Draw,
     Sampler,
     draws_of,
-    is_as_recorded,
     is_bagging,
-    judge_recorded,
     judge_repeats,
 )
 from refcart.libraries.sklearn.training import TrainingRows, read_training, targets_of
 from refcart.libraries.sklearn.trees import Options, is_tree
 from refcart.parallel import Workers
 
-_VOTED_ROWS = 100
+_CHECKED_ROWS = 100
 _PROBED_SPLITS = 20
 _NAMED_TREES = 3
+_OTHER_SAMPLES = mismatch(
+    "ensemble.samples",
+    "estimators_samples_ holds other rows than those that the seeds, the parameters and the "
+    "given weights draw.",
+)
 
 
 def is_ensemble(model: Any) -> bool:
@@ -64,7 +72,7 @@ def is_ensemble(model: Any) -> bool:
 
 
 def _out_of_scope(model: Any) -> str | None:
-    """[model.scope]"""
+    """Why the ensemble is not judged, if it is not [model.scope]."""
     if hasattr(model, "contamination"):
         return "An isolation forest grows its trees on random targets, which it does not keep."
     if hasattr(model.estimator_, "splitter") and (why := out_of_scope(model.estimator_)):
@@ -93,7 +101,7 @@ def _out_of_scope(model: Any) -> str | None:
 
 
 def _structure_faults(model: Any) -> Iterator[Finding]:
-    """What is wrong with an ensemble whatever its data, and stops its audit."""
+    """The faults that show without any data. Any of them ends the audit."""
     trees, bagging = model.estimators_, is_bagging(model)
     counts = {"estimators_": len(trees)}
     if bagging:
@@ -109,15 +117,11 @@ def _structure_faults(model: Any) -> Iterator[Finding]:
         yield mismatch("ensemble.parameters", f"No fit allows {name} without bootstrap.")
     if not all(isinstance(tree.random_state, Integral) for tree in trees):
         yield mismatch("ensemble.seeds", "A tree has no integer for its seed.")
-    yield from chain(
-        refused_parameters(model), refused_parameters(_template(model)) if bagging else ()
-    )
-    if (
-        bagging
-        and isinstance(model.max_features, Integral)
-        and model.max_features > model.n_features_in_
-    ):
-        yield mismatch("ensemble.parameters", "max_features is more than there are columns.")
+    yield from refused_parameters(model)
+    if bagging:
+        yield from refused_parameters(_template(model))
+        if isinstance(model.max_features, Integral) and model.max_features > model.n_features_in_:
+            yield mismatch("ensemble.parameters", "max_features is more than there are columns.")
     if not model.warm_start and len({tree.tree_.n_outputs for tree in trees}) > 1:
         yield mismatch("model.attributes", "The trees differ in their numbers of outputs.")
     if trees:
@@ -137,6 +141,8 @@ def audit_ensemble(model: Any, inputs: Inputs, options: Options, workers: Worker
 
 
 def _audit_on(model: Any, training: TrainingRows, options: Options, workers: Workers) -> Report:
+    from sklearn import __version__ as version
+
     if why := out_of_scope_on(_template(model), training) or negative_class_weights(model):
         return unchecked_report(why)
     if (fitted := getattr(model, "_n_samples", len(training.X))) != len(training.X):
@@ -145,65 +151,64 @@ def _audit_on(model: Any, training: TrainingRows, options: Options, workers: Wor
             f"these data have {len(training.X):,}."
         )
     try:
-        sampler, draws = _draws(model, training)
-        samples = judge_recorded(model, draws)
+        sampler, draws, is_as_recorded = draws_of(model, training)
     except AttributeError as error:  # Another release kept other private attributes.
         return unchecked_report(f"The model cannot tell which rows its trees drew: {error}.")
-    if samples.verdict == "wrong" and (version := _unknown_release()):
+    if not is_as_recorded and release(version)[:2] > release(NEWEST):
         return unchecked_report(
             f"scikit-learn {version} may draw rows in a way that refcart does not know."
         )
-    shared = _shared(model, training, sampler, options)
+    context = _context(model, training, sampler, options)
     members = list(_members(model, draws))
-    audited = list(workers.map(partial(audit_member, shared), members, "Auditing trees"))
+    audited = list(workers.map(partial(audit_member, context), members, "Auditing trees"))
     if model.warm_start and (report := _after_warm_start(audited)):
         return report
     report = _merged(audited)
     for member, each in zip(members, audited, strict=True):
-        report.groups += Unworded(shared, member).groups(each.counted)
+        report.groups += DeferredFindings(context, member).groups(each.counted)
     if not isinstance(model.random_state, Integral):
         note(report, judge_repeats(model))
     elif [tree.random_state for tree in model.estimators_] == [draw.seed for draw in draws]:
         record(report, "seeds", [passed("ensemble.seeds")])
-    record(report, "samples", [samples])
+    record(report, "samples", [passed("ensemble.samples") if is_as_recorded else _OTHER_SAMPLES])
     predictions = [each.predictions for each in audited if each.predictions is not None]
-    if samples.verdict != "wrong" and len(predictions) == len(members):
-        _record_results(report, model, shared, members, predictions)
+    if is_as_recorded and len(predictions) == len(members):
+        _judge_averages(report, model, context, members, predictions)
     elif "importances" in report.covered:
         report.covered.remove("importances")
     return report
 
 
-def _shared(model: Any, training: TrainingRows, sampler: Sampler, options: Options) -> Shared:
+def _context(
+    model: Any, training: TrainingRows, sampler: Sampler, options: Options
+) -> EnsembleContext:
     targets, y = targets_of(model, training)
-    return Shared(
+    caveat = (
+        "each tree draws its sample at random" if model.bootstrap or is_bagging(model) else None
+    )
+    return EnsembleContext(
         _template(model),
         replace(training, X=training.X.copy(), y=np.stack(y, axis=1), coded=not is_bagging(model)),
         targets,
         sampler,
-        np.arange(len(training.X))[:: len(training.X) // _VOTED_ROWS + 1],
-        options._replace(probed_splits=_PROBED_SPLITS, seed_caveat=_seed_caveat(model)),
+        np.arange(len(training.X))[:: len(training.X) // _CHECKED_ROWS + 1],
+        options._replace(probed_splits=_PROBED_SPLITS, seed_caveat=caveat),
     )
 
 
-def _seed_caveat(model: Any) -> str | None:
-    draws = model.bootstrap or is_bagging(model)
-    return "each tree draws its sample at random" if draws else None
-
-
-def _record_results(
+def _judge_averages(
     report: Report,
     model: Any,
-    shared: Shared,
+    context: EnsembleContext,
     members: list[Member],
     by_tree: list[list[Prediction]],
 ) -> None:
-    """What the ensemble makes of its trees."""
-    votes = judge_votes(model, shared.training, shared.voted, shared.targets, by_tree)
-    record(report, "vote" if shared.classes else "mean", votes)
-    record(report, "out-of-bag", judge_out_of_bag(model, shared, members))
+    """Judge what the ensemble computes from its trees."""
+    votes = judge_votes(model, context.training, context.checked_rows, context.targets, by_tree)
+    record(report, "vote" if context.classes else "mean", votes)
+    record(report, "out-of-bag", judge_out_of_bag(model, context, members))
     if not is_bagging(model):
-        note(report, judge_leaves(model, shared.training, shared.voted))
+        note(report, judge_leaves(model, context.training, context.checked_rows))
         record(report, "importances", judge_importances(model))
 
 
@@ -224,31 +229,14 @@ def _template(model: Any) -> Any:
     return clone(model.estimator).set_params(**given)
 
 
-def _draws(model: Any, training: TrainingRows) -> tuple[Sampler, list[Draw]]:
-    """Weights of 1 mean the same as none, but draw other rows. The fit may have had either."""
-    sampler, draws = draws_of(model, training)
-    weights = training.weights
-    if (weights is None or (weights == 1).all()) and not is_as_recorded(model, draws):
-        other = np.ones(len(training.X)) if weights is None else None
-        if is_as_recorded(model, (second := draws_of(model, replace(training, weights=other)))[1]):
-            return second
-    return sampler, draws
-
-
-def _unknown_release() -> str | None:
-    from sklearn import __version__ as version
-
-    return version if release(version)[:2] > release(NEWEST) else None
-
-
 def _members(model: Any, draws: list[Draw]) -> Iterator[Member]:
     for k, (tree, draw) in enumerate(zip(model.estimators_, draws, strict=True)):
         columns = model.estimators_features_[k] if is_bagging(model) else draw.columns
         yield Member(f"estimators_[{k}]", tree, columns, draw)
 
 
-def _after_warm_start(audited: Sequence[Audited]) -> Report | None:
-    """Nothing is judged if only some trees are of this fit [ensemble.warm-start]."""
+def _after_warm_start(audited: Sequence[MemberAudit]) -> Report | None:
+    """An `unchecked` report, if only some trees seem to be of this fit [ensemble.warm-start]."""
     foreign = [k for k, each in enumerate(audited) if each.differences or _has_other_sums(each)]
     others = (each for k, each in enumerate(audited) if k not in foreign)
     if not 0 < len(foreign) < len(audited) or any(e.report.verdict == "wrong" for e in others):
@@ -260,12 +248,13 @@ def _after_warm_start(audited: Sequence[Audited]) -> Report | None:
     return unchecked_report(why, "ensemble.warm-start")
 
 
-def _has_other_sums(audited: Audited) -> bool:
+def _has_other_sums(audited: MemberAudit) -> bool:
     checks = +audited.report.checks
     return any(rule.startswith("node.") and verdict == "wrong" for rule, verdict in checks)
 
 
-def _merged(audited: Sequence[Audited]) -> Report:
+def _merged(audited: Sequence[MemberAudit]) -> Report:
+    """One report for all the trees."""
     report = Report()
     for each in audited:
         report.add(each.report)
@@ -281,8 +270,8 @@ def _merged(audited: Sequence[Audited]) -> Report:
     return report
 
 
-def _grouped_differences(audited: Sequence[Audited]) -> Iterator[Finding]:
-    """A difference stands once, however many trees have it."""
+def _grouped_differences(audited: Sequence[MemberAudit]) -> Iterator[Finding]:
+    """Each difference once, with the names of the trees that have it."""
     having = defaultdict(list)
     for k, each in enumerate(audited):
         for finding in each.differences:

@@ -9,7 +9,7 @@ import numpy as np
 from refcart.errors import InputError
 
 
-class Inner(NamedTuple):
+class InnerModel(NamedTuple):
     name: str
     model: Any
     template: Any
@@ -20,7 +20,7 @@ class Inner(NamedTuple):
 
 
 class LostRowsError(Exception):
-    """Says why the rows of the inner models cannot be found again."""
+    """The rows of the inner models cannot be recovered. The message says why."""
 
 
 class CountError(Exception):
@@ -32,14 +32,14 @@ def is_wrapper(model: Any) -> bool:
 
 
 def _kind(model: Any) -> str | None:
-    """The name of the fitted wrapper that it is, or is derived from."""
+    """The name of the wrapper class that the fitted model is, or derives from."""
     kinds = (kind.__name__ for kind in type(model).__mro__ if kind.__module__.startswith("sklearn"))
-    return next((k for k in kinds if k in _KINDS and hasattr(model, _KINDS[k][0])), None)
+    return next((k for k in kinds if k in _WRAPPERS and hasattr(model, _WRAPPERS[k][0])), None)
 
 
-def inner_models(model: Any, X: Any, y: Any) -> list[Inner]:
+def inner_models(model: Any, X: Any, y: Any) -> list[InnerModel]:
     try:
-        return list(_KINDS[_kind(model) or ""][1](model, X, y))
+        return list(_WRAPPERS[_kind(model) or ""][1](model, X, y))
     except (ValueError, TypeError) as error:
         raise InputError(
             f"This {type(model).__name__} cannot have been fitted on these data: {error}"
@@ -47,6 +47,7 @@ def inner_models(model: Any, X: Any, y: Any) -> list[Inner]:
 
 
 def _paired(name: str, held: list[Any], due: list[Any]) -> Iterator[tuple[str, Any, Any]]:
+    """Each model that the wrapper holds, with its name and its entry in `due`."""
     if len(held) != len(due):
         raise CountError(f"{name} holds {len(held)} models, and should hold {len(due)}.")
     return zip((f"{name}[{k}]" for k in range(len(held))), held, due, strict=True)
@@ -56,7 +57,7 @@ def _indices(y: Any) -> Any:
     return np.unique(np.ravel(y), return_inverse=True)[1]
 
 
-def _of_calibration(model: Any, X: Any, y: Any) -> Iterator[Inner]:
+def _of_calibration(model: Any, X: Any, y: Any) -> Iterator[InnerModel]:
     from sklearn.utils import _safe_indexing
 
     pairs = model.calibrated_classifiers_
@@ -71,7 +72,7 @@ def _of_calibration(model: Any, X: Any, y: Any) -> Iterator[Inner]:
     labels = _indices(y) if is_coded else y
     for name, pair, rows in _paired("calibrated_classifiers_", pairs, folds):
         own = labels if rows is None else _safe_indexing(labels, rows)
-        yield Inner(f"{name}.estimator", pair.estimator, model.estimator, own, rows)
+        yield InnerModel(f"{name}.estimator", pair.estimator, model.estimator, own, rows)
 
 
 def _training_folds(cv: Any, X: Any, y: Any) -> list[Any]:
@@ -87,38 +88,36 @@ def _training_folds(cv: Any, X: Any, y: Any) -> list[Any]:
     return [train for train, _ in check_cv(cv, y, classifier=True).split(X, y)]
 
 
-def _of_voting(model: Any, X: Any, y: Any) -> Iterator[Inner]:
+def _of_voting(model: Any, X: Any, y: Any) -> Iterator[InnerModel]:
     kept = [template for _, template in model.estimators if template != "drop"]
     labels = _indices(y) if hasattr(model, "le_") else np.ravel(y)
     for name, inner, template in _paired("estimators_", model.estimators_, kept):
-        yield Inner(name, inner, template, labels)
+        yield InnerModel(name, inner, template, labels)
 
 
-def _of_one_vs_rest(model: Any, X: Any, y: Any) -> Iterator[Inner]:
+def _of_one_vs_rest(model: Any, X: Any, y: Any) -> Iterator[InnerModel]:
     from sklearn.preprocessing import LabelBinarizer
 
-    columns = list(LabelBinarizer().fit_transform(y).T)
-    for name, inner, labels in _paired("estimators_", model.estimators_, columns):
-        yield Inner(name, inner, model.estimator, labels)
+    return _of_outputs(model, X, LabelBinarizer().fit_transform(y))
 
 
-def _of_outputs(model: Any, X: Any, y: Any) -> Iterator[Inner]:
+def _of_outputs(model: Any, X: Any, y: Any) -> Iterator[InnerModel]:
     columns = list(np.asarray(y).reshape(len(y), -1).T)
     for name, inner, own in _paired("estimators_", model.estimators_, columns):
-        yield Inner(name, inner, model.estimator, own)
+        yield InnerModel(name, inner, model.estimator, own)
 
 
-def _of_transformed_target(model: Any, X: Any, y: Any) -> Iterator[Inner]:
+def _of_transformed_target(model: Any, X: Any, y: Any) -> Iterator[InnerModel]:
     from sklearn.utils import check_array
 
     # The transformer works in the type that it is given, which may be float32.
     given = check_array(y, ensure_2d=False)
     targets = np.asarray(model.transformer_.transform(given.reshape(len(given), -1)))
     own = targets.ravel() if given.ndim == 1 and targets.size == len(given) else targets
-    yield Inner("regressor_", model.regressor_, model.regressor, own)
+    yield InnerModel("regressor_", model.regressor_, model.regressor, own)
 
 
-_KINDS: dict[str, tuple[str, Callable[[Any, Any, Any], Iterator[Inner]]]] = {
+_WRAPPERS: dict[str, tuple[str, Callable[[Any, Any, Any], Iterator[InnerModel]]]] = {
     "CalibratedClassifierCV": ("calibrated_classifiers_", _of_calibration),
     "VotingClassifier": ("estimators_", _of_voting),
     "VotingRegressor": ("estimators_", _of_voting),
@@ -127,4 +126,4 @@ _KINDS: dict[str, tuple[str, Callable[[Any, Any, Any], Iterator[Inner]]]] = {
     "MultiOutputRegressor": ("estimators_", _of_outputs),
     "TransformedTargetRegressor": ("regressor_", _of_transformed_target),
 }
-"""The attribute that a fit leaves, and what lists the models."""
+"""For each class, an attribute that only a fit sets, and a function that lists its models."""

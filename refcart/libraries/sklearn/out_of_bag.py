@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from refcart.auditing.results.findings import RANKED, Finding, passed
+from refcart.auditing.results.findings import Finding, passed, worst_finding
 from refcart.libraries.reports import mismatch, unchecked_finding
 from refcart.libraries.sklearn.averages import DOUBLE, judge_near, reported_numbers
-from refcart.libraries.sklearn.ensemble_trees import Member, Shared
+from refcart.libraries.sklearn.ensemble_trees import EnsembleContext, Member
 from refcart.libraries.sklearn.sampling import is_bagging
 
 _RULE = "ensemble.out-of-bag"
@@ -23,9 +23,9 @@ _exactly = np.frompyfunc(Fraction, 1, 1)
 class _Sums:
     """For each row, the sums of the numbers of the trees that did not draw it."""
 
-    def __init__(self, shared: Shared, members: Sequence[Member]) -> None:
-        whole = shared.training
-        shape = len(whole.y), sum(shared.classes) or whole.y.shape[1]
+    def __init__(self, context: EnsembleContext, members: Sequence[Member]) -> None:
+        whole = context.training
+        shape = len(whole.y), sum(context.classes) or whole.y.shape[1]
         self.trees = np.zeros(len(whole.y), dtype=int)
         self.floats = np.zeros(shape)
         self.exact, self.absolute = (np.zeros(shape, dtype=object) for _ in range(2))
@@ -33,7 +33,7 @@ class _Sums:
             rows = np.setdiff1d(np.arange(len(whole.y)), member.draw.rows)
             if len(rows):
                 own = replace(whole, X=whole.X[:, member.columns])
-                self._add(rows, reported_numbers(member.tree, own, own.X[rows], shared.classes))
+                self._add(rows, reported_numbers(member.tree, own, own.X[rows], context.classes))
 
     def _add(self, rows: NDArray[np.intp], numbers: NDArray[np.float64]) -> None:
         exact = _exactly(np.nan_to_num(numbers))
@@ -43,32 +43,36 @@ class _Sums:
         self.absolute[rows] += abs(exact)
 
 
-def judge_out_of_bag(model: Any, shared: Shared, members: Sequence[Member]) -> Iterator[Finding]:
+def judge_out_of_bag(
+    model: Any, context: EnsembleContext, members: Sequence[Member]
+) -> Iterator[Finding]:
+    """Judge the predictions, which count as one check, and then the score."""
     if not model.oob_score:
         return
-    name = "oob_decision_function_" if shared.classes else "oob_prediction_"
-    count, outputs = shared.training.y.shape
-    shape = (count, *shared.classes[:1], *[outputs] * (outputs > 1))
+    name = "oob_decision_function_" if context.classes else "oob_prediction_"
+    count, outputs = context.training.y.shape
+    shape = (count, *context.classes[:1], *[outputs] * (outputs > 1))
     if not hasattr(model, "oob_score_") or np.shape(getattr(model, name, ())) != shape:
         message = f"With oob_score, there must be oob_score_, and {name} of the shape {shape}."
         yield mismatch(_RULE, message)
         return
-    reported, sums = np.asarray(getattr(model, name)), _Sums(shared, members)
+    reported, sums = np.asarray(getattr(model, name)), _Sums(context, members)
     # The classes of one output lie side by side in the sums.
     numbers = reported.reshape(count, -1, outputs).swapaxes(1, 2).reshape(count, -1)
-    renormalised = is_bagging(model) and bool(shared.classes)
-    findings = _judge_rows(name, numbers, sums, renormalised)
-    yield max(findings, key=lambda finding: RANKED.index(finding.verdict))
-    y, score = shared.training.y, float(model.oob_score_)
+    renormalised = is_bagging(model) and bool(context.classes)
+    yield worst_finding(_judge_rows(name, numbers, sums, renormalised))
+    y, score = context.training.y, float(model.oob_score_)
     # Bagging takes the vote before it divides, which can turn two close sums into a tie.
     predicted = (
-        (sums.floats if renormalised else reported).argmax(1) if shared.classes else reported
+        (sums.floats if renormalised else reported).argmax(1) if context.classes else reported
     )
     if callable(model.oob_score):
         yield _judge_own_score(score, model.oob_score(y, predicted))
-    elif shared.classes:
+    elif context.classes:
         right = (predicted.reshape(y.shape) == y).all(axis=1)
-        yield judge_near(_RULE, "oob_score_", score, Fraction(int(right.sum()), count), Fraction(0))
+        yield judge_near(
+            _RULE, "oob_score_ is", score, Fraction(int(right.sum()), count), Fraction(0)
+        )
     else:
         yield _judge_r_squared(score, y, np.nan_to_num(numbers))
 
@@ -77,7 +81,7 @@ def _judge_rows(name: str, numbers: Any, sums: _Sums, renormalised: bool) -> Ite
     for row, (observed, trees) in enumerate(
         zip(numbers.tolist(), sums.trees.tolist(), strict=True)
     ):
-        what = f"{name} of row {row + 1}"
+        what = f"{name} of row {row + 1} is"
         divisor = Fraction((sum(sums.exact[row]) if renormalised else trees) or 1)
         steps = 2 * trees + len(observed) if renormalised else trees
         for number, total, size in zip(observed, sums.exact[row], sums.absolute[row], strict=True):
@@ -110,4 +114,4 @@ def _judge_r_squared(observed: float, y: Any, predicted: Any) -> Finding:
             )
         score += (1 - residual / spread) / outputs
         error += (growth + (2 * growth + shift / spread) * residual / spread) / outputs
-    return judge_near(_RULE, "oob_score_", observed, score, error)
+    return judge_near(_RULE, "oob_score_ is", observed, score, error)

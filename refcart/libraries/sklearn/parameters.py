@@ -44,7 +44,7 @@ _WORDS = {
     "class_weight": ("balanced", "balanced_subsample"),
     "categorical_features": ("from_dtype",),
 }
-"""The values that are text."""
+"""The words that refcart knows as values of each parameter."""
 
 
 def is_same(one: Any, other: Any) -> bool:
@@ -55,7 +55,7 @@ def is_same(one: Any, other: Any) -> bool:
 
 
 def unknown_parameters(model: Any, known: tuple[str, ...], any_words: bool = False) -> str | None:
-    """Names each that refcart does not understand, unless it has its default [model.unknown]."""
+    """A message naming each unknown parameter that is not at its default [model.unknown]."""
     declared = inspect.signature(type(model).__init__).parameters
 
     def is_understood(name: str, value: Any) -> bool:
@@ -84,7 +84,7 @@ def out_of_scope(tree: Any) -> str | None:
 
 
 def out_of_scope_on(tree: Any, training: TrainingRows) -> str | None:
-    """The reasons that depend on the data [model.scope]."""
+    """Why the tree is not judged on these data, if it is not [model.scope]."""
     uses_gain = tree.min_impurity_decrease or tree.max_leaf_nodes or training.y.shape[1] > 1
     if tree.criterion == "friedman_mse" and uses_gain:
         return "With these settings, friedman_mse is not the squared error."
@@ -127,7 +127,7 @@ def row_limit(limit: float, n_rows: int) -> int:
 def problem_of(
     tree: Any, training: TrainingRows, encoding: Encoding
 ) -> tuple[Table, dict[str, Any]]:
-    """[model.settings]"""
+    """The table and the settings of the CART problem that the tree was given [model.settings]."""
 
     settings = {
         "criterion": _CRITERIA[tree.criterion],

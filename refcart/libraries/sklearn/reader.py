@@ -29,7 +29,7 @@ _LINKS = {
 
 
 def from_model(model: Any) -> Ensemble:
-    """A tree, or an ensemble of trees."""
+    """Read a fitted tree, or an ensemble of trees."""
     from sklearn.exceptions import NotFittedError
     from sklearn.utils import get_tags
     from sklearn.utils.validation import check_is_fitted
@@ -50,6 +50,23 @@ def from_model(model: Any) -> Ensemble:
         takes_missing=get_tags(model).input_tags.allow_nan,
         names=fitted_names(model),
     )
+
+
+def predicted_numbers(model: Any, rows: Any, **keywords: Any) -> Any:
+    """A column for each output of a regressor, or for each class of each output."""
+    if not has_classes(model):
+        return model.predict(rows, **keywords).reshape(rows.shape[0], -1)
+    shares = model.predict_proba(rows, **keywords)
+    return np.hstack(shares) if isinstance(shares, list) else shares
+
+
+def for_all_classes(tree: Any, numbers: Any, classes: list[int]) -> Any:
+    """Widen a tree's shares to all the classes. One that saw only a sample may lack some."""
+    if len(classes) != 1:
+        return numbers
+    widened = np.zeros((len(numbers), classes[0]), dtype=numbers.dtype)
+    widened[:, tree.classes_.astype(int)] = numbers
+    return widened
 
 
 def fitted_names(model: Any) -> tuple[str, ...] | None:
@@ -89,13 +106,10 @@ def _forest(model: Any) -> Ensemble:
 
 
 def _bagging(model: Any) -> Ensemble:
-    trees = []
+    trees, classes = [], [model.n_classes_] if has_classes(model) else []
     for member, columns in zip(model.estimators_, model.estimators_features_, strict=True):
         tree = _tree(member, 1 / len(model.estimators_))
-        value = tree.value
-        if has_classes(model):  # A member may not have seen every class.
-            value = np.zeros((len(value), model.n_classes_))
-            value[:, member.classes_.astype(np.intp)] = tree.value
+        value = for_all_classes(member, tree.value, classes)
         trees.append(replace(tree, column=columns[np.maximum(tree.column, 0)], value=value))
     return _ensemble(model, trees)
 
@@ -143,6 +157,7 @@ def _histogram_boosting(model: Any) -> Ensemble:
 
 
 def _predictor(predictor: Any, output: int, order: Any, codes: dict[int, list[Any]]) -> FloatTree:
+    """One tree of a histogram booster. `order` maps its columns to those of the data."""
     nodes = predictor.nodes
     is_leaf, column = nodes["is_leaf"] > 0, order[nodes["feature_idx"]]
     missing_left, levels = nodes["missing_go_to_left"] > 0, {}

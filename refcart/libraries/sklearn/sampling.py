@@ -4,6 +4,7 @@ They are worked out from the parameters and the given weights, as the installed 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from math import comb, factorial
 from numbers import Integral
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from refcart.auditing.results.findings import Finding, passed
+from refcart.auditing.results.findings import Finding
 from refcart.data.table import Rows
 from refcart.errors import InputError
 from refcart.libraries.reports import mismatch, unchecked_finding
@@ -25,6 +26,8 @@ _LEAST_CHANCE = Fraction(1, 10**6)
 
 
 class Draw(NamedTuple):
+    """What one tree of an ensemble was given."""
+
     seed: int
     """The tree's `random_state`."""
     columns: NDArray[np.intp]
@@ -36,8 +39,8 @@ def is_bagging(model: Any) -> bool:
     return hasattr(model, "bootstrap_features")
 
 
-def seeds_of(model: Any) -> list[Any]:
-    """[ensemble.seeds]"""
+def _seeds(model: Any) -> list[Any]:
+    """The seed that the ensemble gives to each tree [ensemble.seeds]."""
     if isinstance(model.random_state, Integral):
         count = len(model.estimators_)
         return list(np.random.RandomState(int(model.random_state)).randint(_SEEDS, size=count))
@@ -47,7 +50,7 @@ def seeds_of(model: Any) -> list[Any]:
 
 
 def judge_repeats(model: Any) -> Iterator[Finding]:
-    """Seeds that cannot be drawn again can still be too much alike [ensemble.seeds]."""
+    """Without a `random_state`, check only that the seeds do not repeat [ensemble.seeds]."""
     count = len(model.estimators_)
     if not (repeats := count - len({tree.random_state for tree in model.estimators_})):
         return
@@ -62,7 +65,7 @@ def judge_repeats(model: Any) -> Iterator[Finding]:
 
 
 class Sampler:
-    """[ensemble.samples]"""
+    """Draws a tree's columns, rows and weights from its seed [ensemble.samples]."""
 
     def __init__(self, model: Any, training: TrainingRows) -> None:
         from sklearn import __version__ as version
@@ -70,8 +73,9 @@ class Sampler:
         self._bagging, self._bootstrap = is_bagging(model), model.bootstrap
         self._count, self._width = training.X.shape
         self._draws_by_weight = release(version) >= ((1, 8) if self._bagging else (1, 9))
-        self._rebalances = _class_weight(model) == "balanced_subsample" and model.bootstrap
-        self._weights = self._row_weights(model, training)
+        class_weight = getattr(model, "class_weight", None)
+        self._rebalances = class_weight == "balanced_subsample" and model.bootstrap
+        self._weights = self._row_weights(class_weight, training)
         self._chances = None
         if self._draws_by_weight and (self._bagging or model.bootstrap):
             self._chances, self._weights = self._weights, None
@@ -81,9 +85,9 @@ class Sampler:
             self._drawn_width = share if isinstance(share, Integral) else int(share * self._width)
             self._repeats_columns = model.bootstrap_features
 
-    def _row_weights(self, model: Any, training: TrainingRows) -> NDArray[Any] | None:
+    def _row_weights(self, kind: Any, training: TrainingRows) -> NDArray[Any] | None:
         """The given weights times the class weights."""
-        kind, weights = _class_weight(model), training.weights
+        weights = training.weights
         if kind is None or self._rebalances:
             return weights
         if isinstance(kind, str) and self._draws_by_weight:
@@ -113,7 +117,7 @@ class Sampler:
         return Draw(seed, columns, random.choice(self._count, self._size, self._bootstrap, chances))
 
     def weights(self, draw: Draw, y: NDArray[Any]) -> NDArray[Any]:
-        """What the tree was fitted with. The products round to the type of the given weights."""
+        """The weights that the tree was fitted with, rounded to the type of the given ones."""
         weights = np.ones(self._count) if self._weights is None else self._weights.copy()
         weights *= np.bincount(draw.rows, minlength=self._count)
         if self._rebalances:
@@ -121,17 +125,31 @@ class Sampler:
         return weights
 
 
-def draws_of(model: Any, training: TrainingRows) -> tuple[Sampler, list[Draw]]:
+def draws_of(model: Any, training: TrainingRows) -> tuple[Sampler, list[Draw], bool]:
+    """What each tree drew, and whether `estimators_samples_` agrees.
+
+    Weights of 1 mean the same as none, but draw other rows. The fit may have had either.
+    """
+    first, weights = _draws(model, training), training.weights
+    if first[2] or not (weights is None or (weights == 1).all()):
+        return first
+    other = np.ones(len(training.X)) if weights is None else None
+    second = _draws(model, replace(training, weights=other))
+    return second if second[2] else first
+
+
+def _draws(model: Any, training: TrainingRows) -> tuple[Sampler, list[Draw], bool]:
     try:
         sampler = Sampler(model, training)
-        return sampler, [sampler.draw(seed) for seed in seeds_of(model)]
+        draws = [sampler.draw(seed) for seed in _seeds(model)]
     except (ValueError, OverflowError) as error:
         raise InputError(
             f"No rows can be drawn with these parameters and weights: {error}"
         ) from None
+    return sampler, draws, _is_as_recorded(model, draws)
 
 
-def is_as_recorded(model: Any, draws: list[Draw]) -> bool:
+def _is_as_recorded(model: Any, draws: list[Draw]) -> bool:
     """Whether `estimators_samples_` has these rows. Bagging lists only those of its last fit."""
     try:
         recorded = model.estimators_samples_
@@ -140,20 +158,6 @@ def is_as_recorded(model: Any, draws: list[Draw]) -> bool:
     due = draws[-len(recorded) :] if is_bagging(model) and model.warm_start else draws
     pairs = zip(recorded, due, strict=False)
     return len(recorded) == len(due) and all(np.array_equal(rows, d.rows) for rows, d in pairs)
-
-
-def judge_recorded(model: Any, draws: list[Draw]) -> Finding:
-    if is_as_recorded(model, draws):
-        return passed("ensemble.samples")
-    message = (
-        "estimators_samples_ holds other rows than those that the seeds, the parameters and the "
-        "given weights draw."
-    )
-    return mismatch("ensemble.samples", message)
-
-
-def _class_weight(model: Any) -> Any:
-    return getattr(model, "class_weight", None)
 
 
 def _balanced(labels: NDArray[Any], weights: NDArray[Any] | None) -> Any:

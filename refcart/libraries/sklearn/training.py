@@ -27,7 +27,7 @@ class TrainingRows:
     """Whether the model takes a level's index in place of the level, as a forest's trees do."""
 
     def as_input(self, rows: NDArray[Any]) -> Any:
-        """Rows in the form that the model was fitted on, which decides the code that it runs."""
+        """The rows as sparse or dense as in the fit, since that decides which code runs."""
         from scipy.sparse import csr_matrix
 
         return csr_matrix(rows) if self.sparse else rows
@@ -47,6 +47,7 @@ class Encoding:
         )
 
     def numbers(self, rows: NDArray[Any]) -> NDArray[np.float64]:
+        """The rows as doubles, with each level as its index."""
         rows = rows.copy() if self.levels else rows
         for j, levels in self.levels.items():
             indices = {level: index for index, level in enumerate(levels)}
@@ -64,7 +65,7 @@ class Encoding:
 
 
 def _sorted_levels(training: TrainingRows, column: int) -> list[Any]:
-    """To scikit-learn NaN is missing, and None is the last level."""
+    """A column's levels. To scikit-learn NaN is missing, and None is the last level."""
     cells = {cell for cell in training.X[:, column].tolist() if cell == cell}
     try:
         return [*sorted(cells - {None}), *cells & {None}]
@@ -79,6 +80,7 @@ def _label(level: Any) -> Label:
 
 
 def read_training(model: Any, inputs: Inputs) -> TrainingRows:
+    """Read the user's data, and refuse any that cannot be those of the fit."""
     X, y, names = inputs.X, inputs.y, inputs.names
     if hasattr(X, "columns"):
         names = [str(name) for name in getattr(model, "feature_names_in_", X.columns)]

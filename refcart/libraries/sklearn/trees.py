@@ -32,13 +32,15 @@ _PROBED_LEVELS = 16
 
 
 class Options(NamedTuple):
+    """How each tree is audited."""
+
     path: bool
     tolerance: Fraction
     search: str
     delivered_only: bool = False
     probed_splits: int = 200
     seed_caveat: str | None = None
-    """Why a seed matters to the tree, whatever its ties."""
+    """Why another seed would give another tree, even if this one had no ties."""
 
 
 def is_tree(model: Any) -> bool:
@@ -60,6 +62,7 @@ def audit_lone_tree(tree: Any, inputs: Inputs, options: Options) -> Report:
 
 
 def audit_tree(model: Any, training: TrainingRows, options: Options) -> Report:
+    """Turn a fitted tree into an answer, and audit that under the installed release's dialect."""
     from sklearn import __version__ as version
 
     encoding = Encoding(model, training)
@@ -101,7 +104,7 @@ def audit_tree(model: Any, training: TrainingRows, options: Options) -> Report:
 
 
 def _check_row_count(model: Any, training: TrainingRows) -> None:
-    """Refuse another number of rows, unless weights of 0 are the likelier reason."""
+    """Refuse another number of rows than the fit's, unless weights of 0 may explain it."""
     tree, given = model.tree_, len(training.y)
     fitted = tree.n_node_samples[0]
     agrees_with_leaves = fitted == tree.n_node_samples[tree.children_left < 0].sum()
@@ -154,7 +157,7 @@ def _unfitted(model: Any) -> Any:
 
 
 def _unpruned(model: Any, training: TrainingRows) -> Any:
-    """A refit without pruning; None if it broke ties another way [model.unpruned]."""
+    """The tree refitted without pruning; None if it may break ties otherwise [model.unpruned]."""
     # Without a seed, ties below the pruned leaves may have gone otherwise too.
     if not isinstance(model.random_state, Integral):
         return None
@@ -172,7 +175,7 @@ def _unpruned(model: Any, training: TrainingRows) -> Any:
 
 
 def _path(grown: Any, training: TrainingRows) -> Any:
-    """The public method refits, which without a seed gives the path of some other tree."""
+    """The pruning path. The public method refits, so it is used only if there is a seed."""
     from sklearn.tree._tree import ccp_pruning_path
 
     if not isinstance(grown.random_state, Integral):

@@ -15,7 +15,7 @@ from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.reports import mismatch, report_of, unchecked_finding, unchecked_report
 from refcart.libraries.sklearn.inner_models import (
     CountError,
-    Inner,
+    InnerModel,
     LostRowsError,
     inner_models,
 )
@@ -33,6 +33,7 @@ class NoTreesError(InputError):
 
 
 def audit_wrapper(model: Any, inputs: Inputs, audit: Audit) -> Report:
+    """Audit each model inside a wrapper, on what the wrapper gave it."""
     from sklearn.utils import indexable
 
     weights = read_weights(inputs.weights, 0 if inputs.y is None else np.shape(inputs.y)[0])
@@ -69,7 +70,7 @@ def audit_wrapper(model: Any, inputs: Inputs, audit: Audit) -> Report:
 
 
 def audit_frozen(model: Any, inputs: Inputs, audit: Audit) -> Report:
-    """It was fitted earlier, as a rule on other rows than the wrapper around it."""
+    """Audit a `FrozenEstimator`, which as a rule was fitted on other rows than its wrapper."""
     why = "A frozen estimator was not fitted on these rows: audit it with its own."
     try:
         report = audit(model.estimator, inputs)
@@ -81,7 +82,7 @@ def audit_frozen(model: Any, inputs: Inputs, audit: Audit) -> Report:
     return unchecked_report(why, _RULE) if has_other_rows else report
 
 
-def _audit_inner(inner: Inner, inputs: Inputs, audit: Audit) -> Report:
+def _audit_inner(inner: InnerModel, inputs: Inputs, audit: Audit) -> Report:
     from sklearn.utils import _safe_indexing
 
     if type(inner.model).__name__ == "_ConstantPredictor":
@@ -102,13 +103,20 @@ def _audit_inner(inner: Inner, inputs: Inputs, audit: Audit) -> Report:
 
 
 def _may_lack_weights(model: Any) -> bool:
-    """They reach a pipeline only under a step's name, and under routing only on request."""
+    """Whether the wrapper's weights may not have reached the model.
+
+    A pipeline gets them only under a step's name, and with metadata routing a model gets them only
+    on request.
+    """
     takes = "sample_weight" in inspect.signature(model.fit).parameters
     return not takes or "_metadata_request" in vars(model)
 
 
-def _differences(inner: Inner) -> Iterator[Finding]:
-    """From the template. Other libraries' models rewrite their parameters as they fit."""
+def _differences(inner: InnerModel) -> Iterator[Finding]:
+    """How a model differs from its template.
+
+    Only scikit-learn's parameters are compared, since other libraries rewrite theirs as they fit.
+    """
     own, due = inner.model, inner.template
     if due is None or type(own).__name__ == "_ConstantPredictor":
         return
@@ -126,7 +134,7 @@ def _differences(inner: Inner) -> Iterator[Finding]:
 
 
 def _class_faults(model: Any, y: Any) -> Iterator[Finding]:
-    """The classes by which a wrapper names its models' answers."""
+    """Check the classes into which a wrapper translates its models' answers."""
     is_one_output = np.ndim(y) == 1 or np.shape(y)[1] == 1
     for holder in (model, getattr(model, "le_", None), getattr(model, "label_binarizer_", None)):
         classes = getattr(holder, "classes_", None)

@@ -1,6 +1,7 @@
 """Spark MLlib."""
 
 from refcart.libraries.library import Library
+from refcart.libraries.spark import adapter
 
 LIBRARIES = [
     Library(
@@ -11,12 +12,7 @@ LIBRARIES = [
             "It chooses among binned thresholds by design, and never claimed to be exact CART. "
             "It is run with a bin for each value."
         ),
-        dialect={
-            "zero_gain": "stop",
-            "threshold": "any",
-            "min_gap_ulps": 1,
-            "purity_epsilon": 2.0**-52,
-        },
+        dialect=adapter.DIALECT,
         runs_by_default=False,
     )
 ]

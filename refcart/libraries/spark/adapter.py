@@ -13,6 +13,13 @@ import sys
 from typing import Any
 
 DEEPEST = 30
+DIALECT: dict[str, Any] = {
+    "zero_gain": "stop",
+    "threshold": "any",
+    "min_gap_ulps": 1,
+    # Its RandomForest.scala makes a leaf of a child whose impurity is under Utils.EPSILON.
+    "purity_epsilon": sys.float_info.epsilon,
+}
 LOCAL = {
     "spark.master": "local[1]",
     "spark.driver.host": "127.0.0.1",
@@ -24,9 +31,7 @@ LOCAL = {
 
 
 def hello() -> dict[str, Any]:
-    dialect: dict[str, Any] = {"zero_gain": "stop", "threshold": "any", "min_gap_ulps": 1}
-    # Its RandomForest.scala makes a leaf of a child whose impurity is under Utils.EPSILON.
-    dialect["purity_epsilon"] = sys.float_info.epsilon
+    dialect = dict(DIALECT)
     if not hasattr(DecisionTreeClassifier, "pruneTree"):
         # These releases always merge sibling leaves that predict the same.
         dialect.update(always_prunes=True, prune_risk="misclassification")

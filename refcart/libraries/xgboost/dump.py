@@ -24,7 +24,7 @@ def is_dump(text: str) -> bool:
 
 
 def read_trees(text: str, names: Sequence[str]) -> list[FloatTree]:
-    """Each begins with its node 0."""
+    """Read the trees of a dump. Each starts at its node 0."""
     trees: list[list[dict[str, str]]] = []
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if not line or _HEADING.fullmatch(line):

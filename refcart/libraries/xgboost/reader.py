@@ -38,7 +38,6 @@ _LINKS = {
 
 
 _UBJSON = FileFormat(
-    "xgboost",
     "XGBoost",
     rb"\A\{[LlIUi]",
     lambda data, name: from_document(Decoder(data).value()),
@@ -129,7 +128,7 @@ def from_document(document: Mapping[str, Any]) -> Ensemble:
 
 
 def _check_bookkeeping(model: Mapping[str, Any]) -> None:
-    """What XGBoost trusts without looking. Given a file in which it is wrong, it crashes."""
+    """Check the indices that XGBoost trusts. It crashes on a file in which they are wrong."""
     if sorted(tree["id"] for tree in model["trees"]) != list(range(len(model["trees"]))):
         raise ValueError("its trees are not numbered in order")
     ends = list(model.get("iteration_indptr", (0, len(model["trees"]))))
@@ -153,7 +152,7 @@ def _check_bookkeeping(model: Mapping[str, Any]) -> None:
 
 
 def margin(start: Floats, link: str) -> tuple[Floats, float]:
-    """`base_score` is a prediction, which XGBoost turns into a score in float32."""
+    """The starting score that XGBoost makes of `base_score`, and its error in float32."""
     if link not in ("logistic", "exp"):
         return start.copy(), 0.0
     with np.errstate(all="ignore"):
@@ -172,7 +171,7 @@ def _tree(tree: Mapping[str, Any], output: int, scale: float) -> FloatTree:
         value = np.where(is_leaf, conditions, np.nan)[:, None]
     else:
         value = unscaled.reshape(-1, width).copy()
-        if "leaf_weights" in tree:  # Then a leaf's right child is its place among these.
+        if "leaf_weights" in tree:  # Then a leaf's right child is its index among these.
             value[is_leaf] = as_float32(tree["leaf_weights"]).reshape(-1, width)[right[is_leaf]]
     levels = {}
     parts = (tree.get(f"categories_{part}", ()) for part in ("nodes", "segments", "sizes"))
@@ -197,7 +196,7 @@ def _tree(tree: Mapping[str, Any], output: int, scale: float) -> FloatTree:
 
 
 def _categories(columns: Any) -> Iterator[tuple[int, list[Any]]]:
-    """XGBoost cuts levels short that are not ASCII, so such a column's are left unknown."""
+    """Each column's levels. XGBoost truncates any that are not ASCII, so those are left out."""
     for index, column in enumerate(columns):
         values = [int(each) for each in column["values"]]
         if "offsets" not in column:
@@ -208,6 +207,7 @@ def _categories(columns: Any) -> Iterator[tuple[int, list[Any]]]:
 
 
 def _flat(section: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """The settings in nested sections, as pairs of a name and a text."""
     for key, value in section.items():
         if isinstance(value, Mapping):
             yield from _flat(value)

@@ -9,7 +9,7 @@ _CONSTANTS = {b"T": True, b"F": False, b"Z": None}
 
 
 class Decoder:
-    """Raises ValueError on anything else, and on a file that is cut short."""
+    """Reads one value. Raises ValueError on other markers, and on a file that is cut short."""
 
     def __init__(self, data: bytes) -> None:
         self._data, self._at = data, 0
@@ -55,6 +55,7 @@ class Decoder:
         return self._take(self._length()).decode()
 
     def _skips(self, marker: bytes) -> bool:
+        """Whether the marker comes next. If so, move past it."""
         found = self._data.startswith(marker, self._at)
         self._at += found
         return found

@@ -8,9 +8,9 @@ from refcart.render.text import counted, safe
 
 _HEADLINES = {
     ("same", "proof"): "The same function, by proof.",
-    ("rounding", "proof"): "The same function but for rounding, by proof.",
+    ("rounding", "proof"): "The same function apart from rounding, by proof.",
     ("same", "probes"): "No probe found a difference. This is not a proof.",
-    ("rounding", "probes"): "No probe found a difference but rounding. This is not a proof.",
+    ("rounding", "probes"): "No probe found a difference apart from rounding. This is not a proof.",
 }
 _MOST_CELLS = 40
 
@@ -22,7 +22,7 @@ def comparison_lines(found: Comparison) -> Iterator[str]:
     yield from (safe(f"{name}: {side}") for name, side in zip("AB", found.sides, strict=True))
     given = "" if found.n_rows is None else f" and {counted(found.n_rows, 'given row')}"
     yield safe(f"Covered: {found.covered[0].lower()}{found.covered[1:]}")
-    yield f"Run through both: {counted(found.n_probes, 'made row')}{given}."
+    yield f"Run through both: {counted(found.n_probes, 'generated row')}{given}."
     yield from map(safe, found.notes)
     for each in [*found.differences, *filter(None, [found.rounding])]:
         yield ""
