@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from refcart.comparing.outputs import Predicted, joined, labels_of
+from refcart.comparing.outputs import SideOutput, joined, labels_of
 from refcart.comparing.running import Runner
 from refcart.formats.ensemble import UNIT_ROUNDOFF, Ensemble, Flags, Floats, as_float32
 from refcart.formats.ensemble_rows import indices_among, label_key
@@ -23,7 +23,7 @@ class Run:
     """Rows that went through both sides, and how the predictions compare on each."""
 
     rows: Floats
-    outputs: tuple[Predicted, Predicted]
+    outputs: tuple[SideOutput, SideOutput]
     refused: Flags
     """The second side raised an error on the row, and the first did not."""
     gap: Floats
@@ -75,7 +75,7 @@ class Judge:
         refused = second & ~first
         return replace(run, refused=refused, differs=run.differs & ran | refused, **flags)
 
-    def _interpret(self, outputs: Sequence[Predicted]) -> None:
+    def _interpret(self, outputs: Sequence[SideOutput]) -> None:
         """Decide whether each side gives labels, indices or numbers, and in what precision."""
         self._gives_labels = [False, False]
         known = set(map(label_key, self.classes or ()))
@@ -97,18 +97,18 @@ class Judge:
                 self._is_float32 |= _are_float32s(values)
         self._unit = UNIT_ROUNDOFF["float32" if self._is_float32 else "float64"]
 
-    def _as_meant(self, output: Predicted, k: int) -> Predicted:
+    def _as_meant(self, output: SideOutput, k: int) -> SideOutput:
         """Turn the output of side `k` into labels, if it was found to mean labels."""
         if self._gives_labels[k] and output.values is not None:
             whole = np.nan_to_num(output.values, nan=-1, posinf=-1, neginf=-1)
-            output = Predicted(None, labels_of(whole.astype(np.int64)))
+            output = SideOutput(None, labels_of(whole.astype(np.int64)))
         if self._by_index[k] and self.classes and output.labels is not None:
             named = dict(enumerate(self.classes))
             labels = [named.get(each, each) for each in output.labels.tolist()]
             output = output._replace(labels=np.array(labels, dtype=object))
         return output
 
-    def judged(self, rows: Floats, one: Predicted, other: Predicted) -> Run:
+    def judged(self, rows: Floats, one: SideOutput, other: SideOutput) -> Run:
         gap, none = np.zeros(len(rows)), np.zeros(len(rows), bool)
         by_values = relabelled = unexplained = none
         if one.values is not None and other.values is not None:
@@ -149,7 +149,7 @@ class Judge:
         terms = len(trees.predicting) + 3 if trees else _UNKNOWN_TERMS
         return 2 * terms * self._unit * np.maximum(size, _extent(trees) if trees else self._extent)
 
-    def _are_ties(self, rows: Floats, one: Predicted, other: Predicted) -> Flags:
+    def _are_ties(self, rows: Floats, one: SideOutput, other: SideOutput) -> Flags:
         """Whether rounding could decide between the two labels.
 
         An exact tie in a single tree is no excuse, since nothing is added up there.

@@ -9,7 +9,7 @@ import numpy as np
 
 from refcart.cart.fitting import Fit, fit_of
 from refcart.cart.tree import Tree
-from refcart.comparing.outputs import Predicted, labels_of
+from refcart.comparing.outputs import SideOutput, labels_of
 from refcart.comparing.side import Call, Side
 from refcart.comparing.tree_documents import of_document, of_tree
 from refcart.errors import InputError
@@ -100,10 +100,10 @@ def _of_model(model: Any, name: str) -> Side:
     def predict(X: Any) -> Any:
         if classes is None or not hasattr(model, "predict_proba"):
             return (
-                Predicted(None, labels_of(model.predict(X))) if is_classifier else model.predict(X)
+                SideOutput(None, labels_of(model.predict(X))) if is_classifier else model.predict(X)
             )
         shares, labels = np.asarray(predicted_numbers(model, X), float), model.predict(X)
-        return Predicted(shares, labels_of(labels) if np.ndim(labels) == 1 else None)
+        return SideOutput(shares, labels_of(labels) if np.ndim(labels) == 1 else None)
 
     library, names = readers.library_of(model), fitted_names(model)
     side = Side.read(name, model, has_labels=readers.has_labels(model))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from refcart.comparing.outputs import Predicted, as_predicted, joined
+from refcart.comparing.outputs import SideOutput, joined, output_of
 from refcart.comparing.side import Call, Side
 from refcart.errors import InputError, RefcartError
 from refcart.formats.ensemble import Flags, Floats
@@ -32,17 +32,17 @@ class Runner:
         first = errors[1] if columns.levels and errors[1:] else errors[0]
         raise self._failure(first) from first
 
-    def _called(self, call: Call, rows: Floats) -> Predicted:
+    def _called(self, call: Call, rows: Floats) -> SideOutput:
         # With three rows or more, a list of a session's outputs is not taken for one of rows.
         padded = rows if len(rows) > 2 else rows[[0, -1, -1]]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X (does not have valid|has) feature names")
-            return as_predicted(call(padded, self._columns), len(padded)).take(slice(len(rows)))
+            return output_of(call(padded, self._columns), len(padded)).take(slice(len(rows)))
 
     def _failure(self, error: Exception) -> RefcartError:
         return InputError(f"Cannot run {self.side.name} on these rows. {_text(error)}")
 
-    def __call__(self, rows: Floats) -> tuple[Predicted, Flags]:
+    def __call__(self, rows: Floats) -> tuple[SideOutput, Flags]:
         """The predictions, and which rows were refused for their missing values."""
         has_nan = np.asarray(np.isnan(rows).any(axis=1))
         parts, refused = [self._blank.take(slice(0))], has_nan & False

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from refcart.comparing.outputs import Predicted, as_predicted, classified
+from refcart.comparing.outputs import SideOutput, classified, output_of
 from refcart.errors import InputError
 from refcart.formats.ensemble import Ensemble, Floats, NotPlainTrees
 from refcart.formats.ensemble_rows import InputColumns, decoded, indices_among
@@ -63,13 +63,13 @@ class Side:
         return len(self.ensemble.predicting) if self.ensemble else None
 
     def run_by(self, runtime: Runtime) -> "Side":
-        def call(rows: Floats, columns: InputColumns) -> Predicted:
+        def call(rows: Floats, columns: InputColumns) -> SideOutput:
             rows = rows.copy()
             for j, levels in self.splits.categories.items() if self.splits else ():
                 rows[:, j] = decoded(rows[:, j], indices_among(columns.levels[j], levels), np.nan)
             predicted = runtime.predict(rows, columns, self.splits)
             if runtime.gives_labels:
-                return as_predicted(predicted, len(rows))
+                return output_of(predicted, len(rows))
             output = classified(np.asarray(predicted, float).reshape(len(rows), -1), self.classes)
             return output if self.has_shares else output._replace(values=None)
 

@@ -10,7 +10,7 @@ import numpy as np
 from refcart import limits
 from refcart.cart.settings import task_of
 from refcart.cart.tree import Tree
-from refcart.comparing.outputs import Predicted
+from refcart.comparing.outputs import SideOutput
 from refcart.comparing.side import Side
 from refcart.data.inputs import has_default_names
 from refcart.data.table import Column
@@ -31,8 +31,8 @@ def of_tree(tree: Tree, name: str) -> Side:
     classes = splits.classes if len(tree.targets) == 1 else None
     labels = np.array(list(tree.of_each_node("value")), dtype=object) if classes else None
 
-    def call(rows: Floats, columns: InputColumns) -> Predicted:
-        return Predicted(splits.trees[0].value, labels).take(tree.apply(columns.cells(rows)))
+    def call(rows: Floats, columns: InputColumns) -> SideOutput:
+        return SideOutput(splits.trees[0].value, labels).take(tree.apply(columns.cells(rows)))
 
     names = None if has_default_names(tree.columns) else splits.names
     return replace(
