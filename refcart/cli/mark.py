@@ -11,8 +11,8 @@ from refcart.cli.options import Json, SheetOptions, option
 from refcart.cli.output import busy, check_destinations, make_folder, print_json, print_lines, warn
 from refcart.errors import InputError
 from refcart.formats.files import write_whole
-from refcart.formats.records import ReadOptions
 from refcart.formats.spreadsheets import csv_text, workbook_bytes
+from refcart.formats.table_files import ReadOptions
 from refcart.render.exercises import marks as views
 from refcart.worked.marking.answer_sheet import MarkedClass, mark_class, read_schemes
 

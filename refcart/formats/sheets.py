@@ -2,18 +2,25 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise, zip_longest
 from pathlib import Path
 
 from refcart.errors import InputError, unknown_name
-from refcart.formats.packed import SEPARATOR, Record, columns_of, pack, unpack
-from refcart.formats.records import ReadOptions, Records, Typed, clean, read_records
-from refcart.formats.typed import TypedColumn
+from refcart.formats.records import (
+    HEAD_ROWS,
+    SEPARATOR,
+    Record,
+    Records,
+    clean,
+    columns_of,
+    pack,
+    unpack,
+)
+from refcart.formats.table_files import ReadOptions, read_records
+from refcart.formats.typed import TypedColumn, TypedFile
 
-_HEAD_ROWS = 60
-"""The number of rows in which the header is searched for."""
 _NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,/\deE]*")
 _ROW_NAMES = re.compile(r"(Unnamed: 0(\.\d+)?)?")
 """The header of a column of row names. pandas adds one each time it reads and saves a table."""
@@ -27,9 +34,9 @@ class Sheet:
     """The cells of each, packed."""
     lines: list[int]
     """The line of the file on which each row starts."""
-    delimiter: str | None
-    notes: list[str]
-    unnamed: list[int]
+    delimiter: str | None = None
+    notes: Sequence[str] = ()
+    unnamed: Collection[int] = ()
     """The columns that had no name, and were given one such as `column2`."""
     comments: Collection[int] = ()
     """The lines that were skipped as comments."""
@@ -60,8 +67,8 @@ class Sheet:
         message = f"{self.source}: {unknown_name('column', name, self.names)}"
         if self.types:
             raise InputError(message)
-        heads = (column.split(SEPARATOR, _HEAD_ROWS) for column in self.columns)
-        rows = zip(self.lines[:_HEAD_ROWS], zip(*heads, strict=True), strict=False)
+        heads = (column.split(SEPARATOR, HEAD_ROWS) for column in self.columns)
+        rows = zip(self.lines[:HEAD_ROWS], zip(*heads, strict=True), strict=False)
         if line := next((line for line, row in rows if name in row), None):
             message += f" If line {line} is the header, say --header-line {line}."
         elif self.lacks_header:
@@ -92,18 +99,18 @@ class Sheet:
         return f"{self.source}, {where}, column {self.names[column]}"
 
 
-def read_sheet(path: str | Path, form: ReadOptions, wanted: Sequence[str]) -> Sheet:
+def read_sheet(path: str | Path, options: ReadOptions, wanted: Sequence[str]) -> Sheet:
     """The table in a file. `wanted` are names that its header is expected to have."""
     names = {clean(name).casefold() for name in wanted}
-    read = read_records(path, form, names)
-    if isinstance(read, Typed):
+    read = read_records(path, options, names)
+    if isinstance(read, TypedFile):
         return _typed(*read)
     filled = [records for records in read if records.rows]
     if not filled:
         raise InputError(f"{'Standard input' if str(path) == '-' else path} is empty.")
-    if form.header_line == 0:
+    if options.header_line == 0:
         return _under_header(_with_default_header(filled[0]), 0)
-    headers = [(records, _header(records, names, form.header_line)) for records in filled]
+    headers = [(records, _header(records, names, options.header_line)) for records in filled]
     suitable = (pair for pair in headers if pair[0].rows[pair[1]].has(names))
     return _under_header(*next(suitable, headers[0]))
 
@@ -114,12 +121,12 @@ def _typed(source: str, types: list[TypedColumn]) -> Sheet:
     names = [clean(each.name) or f"column{j + 1}" for j, each in enumerate(types)]
     columns = [pack(map(clean, each.cells) if each.is_text else each.cells) for each in types]
     lines = list(range(1, len(types[0].cells) + 1))
-    return Sheet(source, names, columns, lines, None, [], [], types=types)
+    return Sheet(source, names, columns, lines, types=types)
 
 
 def _with_default_header(records: Records) -> Records:
-    names = [f"column{j + 1}" for j in range(len(records.rows[0].cells))]
-    return replace(records, rows=[Record.of(0, names), *records.rows])
+    names = [f"column{j + 1}" for j in range(records.rows[0].width)]
+    return records._replace(rows=[Record.of(0, names), *records.rows])
 
 
 def _header(records: Records, names: set[str], line: int | None) -> int:
@@ -133,7 +140,7 @@ def _header(records: Records, names: set[str], line: int | None) -> int:
         if index is None:
             raise InputError(f"{records.source} has no header on line {line}.")
         return index
-    head = records.rows[:_HEAD_ROWS]
+    head = records.rows[:HEAD_ROWS]
     widths = [sum(map(bool, row.cells)) for row in head]
     most = max(widths)
     first = next(k for k, width in enumerate(widths) if width >= min(2, most))
@@ -143,7 +150,7 @@ def _header(records: Records, names: set[str], line: int | None) -> int:
     starts = {first, wide, wide if widest == wide + 1 else widest}
     starts |= {k for k, (a, b) in enumerate(pairwise(head), 1) if b.line > a.line + 1 and k > first}
     # R's write.table of one column has a header of one cell, like a title.
-    tried = [*sorted(starts), *([0] if records.quoted else [])]
+    tried = [*sorted(starts), *([0] if records.starts_with_quote else [])]
     return next((k for k in tried if head[k].has(names)), wide)
 
 
@@ -185,7 +192,7 @@ def _has_row_names(records: Records, header: Record, rows: Sequence[Record]) -> 
     # Between commas, one more cell in every row could as well be a decimal comma.
     return (
         records.delimiter is not None
-        and (records.delimiter != "," or records.quoted)
+        and (records.delimiter != "," or records.starts_with_quote)
         and all(row.width == header.width + 1 for row in rows)
         and any(row.cells[-1] for row in rows)
     )

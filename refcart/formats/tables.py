@@ -17,9 +17,9 @@ from refcart.data.cells import Unknown
 from refcart.data.inputs import has_default_names
 from refcart.data.table import Cells, Column, Label, Table, Task, is_missing, nearest_doubles
 from refcart.errors import InputError
-from refcart.formats.packed import SEPARATOR, unpack
-from refcart.formats.records import ReadOptions, clean
+from refcart.formats.records import SEPARATOR, clean, unpack
 from refcart.formats.sheets import Sheet, read_sheet
+from refcart.formats.table_files import ReadOptions
 from refcart.formats.texts import Texts, decimal_mark, level_warnings
 
 __all__ = [

@@ -17,8 +17,7 @@ from refcart.data.decimals import Decimals
 from refcart.data.table import Cells, Column, Label
 from refcart.errors import InputError, LimitError, unknown_name
 from refcart.exact import parse_rational
-from refcart.formats.packed import SEPARATOR, pack, unpack
-from refcart.formats.records import clean
+from refcart.formats.records import SEPARATOR, clean, pack, unpack
 from refcart.formats.sheets import Sheet
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})

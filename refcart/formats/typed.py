@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from refcart import limits
 from refcart.errors import InputError, LimitError, RefcartError
 
-_ARFF = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\s", re.IGNORECASE)
+ARROW_START = re.compile(rb"PAR1[^\0]*\0|ARROW1\0|FEA1\0|\xff{4}")
+ARFF_START = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\s", re.IGNORECASE)
 _ARFF_NUMBER = re.compile(
     r"""^([ \t]*@attribute)\s+('.*?'|".*?"|\S+)\s+(?:numeric|real|integer|date)\b.*""",
     re.IGNORECASE | re.MULTILINE,
@@ -28,22 +29,18 @@ class TypedColumn(NamedTuple):
     """Whether each cell stands for the double that it rounds to [data.exact]."""
 
 
-def is_arrow(data: bytes) -> bool:
-    parquet = data.startswith(b"PAR1") and b"\0" in data
-    return parquet or data.startswith((b"ARROW1\0", b"FEA1\0", b"\xff\xff\xff\xff"))
+class TypedFile(NamedTuple):
+    source: str
+    columns: list[TypedColumn]
 
 
-def is_arff(text: str) -> bool:
-    return _ARFF.match(text) is not None
-
-
-def read_arrow(data: bytes, source: str, mark: str) -> list[TypedColumn]:
+def read_arrow(data: bytes, source: str, mark: str) -> TypedFile:
     """Numbers are written with the decimal `mark`. pandas' row names are left out."""
     kind = "Parquet" if data.startswith(b"PAR1") else "Feather"
     arrow = _library("pyarrow", "arrow", f"{source} is a {kind} file")
     try:
         table = _arrow_table(arrow.BufferReader(data), data, source)
-        return [
+        columns = [
             _arrow_column(name, column, arrow.types, mark)
             for name, column in zip(table.column_names, table.columns, strict=True)
             if not _PANDAS_INDEX.fullmatch(name)
@@ -52,6 +49,7 @@ def read_arrow(data: bytes, source: str, mark: str) -> list[TypedColumn]:
         raise
     except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{source} is not a readable {kind} file: {error}") from None
+    return TypedFile(source, columns)
 
 
 def _arrow_table(file: Any, data: bytes, source: str) -> Any:
@@ -93,24 +91,24 @@ def _arrow_column(name: str, column: Any, types: ModuleType, mark: str) -> Typed
     return TypedColumn(name, list(map(text, column.to_pylist())), is_text, order, is_binary)
 
 
-def read_arff(text: str, source: str, mark: str) -> list[TypedColumn]:
+def read_arff(text: str, source: str, mark: str) -> TypedFile:
     arff = _library("arff", "arff", f"{source} is an ARFF file")
     # The library would round numbers to doubles, and knows no dates. Have it keep both as text.
     numbers = {match[2].strip("'\"") for match in _ARFF_NUMBER.finditer(text)}
     try:
         table = arff.loads(_ARFF_NUMBER.sub(r"\1 \2 STRING", text).replace("\t", " "))
     except (arff.ArffException, ValueError, IndexError) as error:
-        raise InputError(f"{source} is not a readable ARFF file: {_told(error)}") from None
+        raise InputError(f"{source} is not a readable ARFF file: {_message_of(error)}") from None
     columns = []
     for j, (name, _) in enumerate(table["attributes"]):
         cells = ["" if row[j] is None else row[j] for row in table["data"]]
         if name in numbers and mark != ".":
             cells = [cell.replace(".", mark) for cell in cells]
         columns.append(TypedColumn(name, cells, name not in numbers))
-    return columns
+    return TypedFile(source, columns)
 
 
-def _told(error: Exception) -> str:
+def _message_of(error: Exception) -> str:
     """liac-arff formats its message with %, which fails if the file's line has one."""
     try:
         return str(error)

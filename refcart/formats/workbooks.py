@@ -9,12 +9,12 @@ from typing import Any
 
 from refcart import limits
 from refcart.errors import InputError, LimitError, unknown_name
-from refcart.formats.packed import Record
+from refcart.formats.records import Record, Records, clean
 
 
 def read_workbook(
-    data: bytes, source: str, name: str | None, mark: str, formulas_as_text: bool = False
-) -> dict[str, list[Record]]:
+    data: bytes, source: str, name: str | None, mark: str, formulas_as_text: bool
+) -> list[Records]:
     """The sheet of this name, or every visible one. Numbers are written with the decimal `mark`."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -22,10 +22,14 @@ def read_workbook(
             if name is not None and name not in values.sheetnames:
                 raise unknown_name("sheet", name, values.sheetnames)
             visible = [each.title for each in values.worksheets if each.sheet_state == "visible"]
-            return {
-                title: _rows(values[title], formulas[title], source, mark, formulas_as_text)
-                for title in (visible if name is None else [name])
-            }
+            titles = visible if name is None else [name]
+            return [
+                Records(
+                    f"{source}, sheet {title}" if len(titles) > 1 else source,
+                    _rows(values[title], formulas[title], source, mark, formulas_as_text),
+                )
+                for title in titles
+            ]
     except (InputError, MemoryError):
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise.
@@ -64,7 +68,8 @@ def _rows(
                         f"{source}: the formula in {values.title}!{cell.coordinate} has no stored "
                         "value. Open the workbook in a spreadsheet program, and save it."
                     )
-    return [Record.of(line, [_text(value, mark) for value in row]) for line, row in rows.items()]
+    records = (Record.of(line, [_text(each, mark) for each in row]) for line, row in rows.items())
+    return [record for record in records if record.is_filled]
 
 
 def _filled_rows(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
@@ -87,4 +92,4 @@ def _text(value: object, mark: str) -> str:
         return str(value).upper()
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         value = value.date()
-    return "" if value is None else str(value)
+    return "" if value is None else clean(str(value))

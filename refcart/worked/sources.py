@@ -10,8 +10,7 @@ from refcart.cart.pruning.folds import held_out_rows
 from refcart.cart.sample import Sample
 from refcart.data.table import Rows, Table, Task
 from refcart.errors import InputError
-from refcart.formats.packed import pack
-from refcart.formats.records import clean
+from refcart.formats.records import clean, pack
 from refcart.formats.sheets import Sheet
 from refcart.formats.tables import Data, Layout, ReadOptions, read_like, read_table, sheet_as_table
 from refcart.worked.claims_file import ClaimsFile, Text
@@ -90,7 +89,7 @@ def _sheet_of(columns: Mapping[str, Sequence[Text]]) -> Sheet:
         raise InputError("[data] needs a list for each column, all of one length.")
     cells = [pack(clean(str(cell)) for cell in each) for each in columns.values()]
     lines = list(range(1, lengths.pop() + 1))
-    return Sheet("[data]", list(map(clean, columns)), cells, lines, None, [], [])
+    return Sheet("[data]", list(map(clean, columns)), cells, lines)
 
 
 @contextmanager

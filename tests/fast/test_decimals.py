@@ -15,7 +15,7 @@ from refcart.cart.fitting import fit_table
 from refcart.data import decimals
 from refcart.data.decimals import Decimals
 from refcart.data.table import as_integers, doubles_in_order
-from refcart.formats import delimiters, texts
+from refcart.formats import splitting, texts
 from refcart.formats.documents import Answer
 from refcart.formats.tables import Layout, ReadOptions, read_table
 from refcart.formats.writing import EXACT_DIALECT, tree_document
@@ -146,6 +146,6 @@ def test_the_quick_ways_read_what_the_slow_ones_do(tmp_path, monkeypatch):
 
     quick = list(map(reading, range(400)))
     monkeypatch.setattr(texts.Texts, "_plain", None)
-    monkeypatch.setattr(delimiters, "_needs_no_parser", lambda text, delimiter: False)
+    monkeypatch.setattr(splitting, "_needs_no_parser", lambda text, delimiter: False)
     assert quick == list(map(reading, range(400)))
     assert sum(not isinstance(each, str) for each in quick) > 50

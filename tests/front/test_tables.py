@@ -65,6 +65,7 @@ FORMS = {
     "Excel's Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "spaces": CLEAN.replace(",", " , ").replace("\n", "\xa0\n"),
     "spaces around quotes": CLEAN.replace("red", ' "red" '),
+    "tabs after commas": CLEAN.replace(",", ",\t").replace("red", '"red"'),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
     "no last line end": CLEAN.rstrip(),
     "a delimiter after each row": CLEAN.replace("\n", ",\n"),

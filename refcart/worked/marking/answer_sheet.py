@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from refcart.errors import InputError
-from refcart.formats.packed import Record
-from refcart.formats.records import ReadOptions, Records, clean, read_records
+from refcart.formats.records import Record, Records, clean
+from refcart.formats.table_files import ReadOptions, read_records
 from refcart.worked.marking.marks import MarkedAnswer, Marks, mark_student
 from refcart.worked.marking.scheme import Scheme, SchemeQuestion
 
