@@ -147,6 +147,13 @@ def indented(encoded: bytes) -> bytes:
     return msgspec.json.format(encoded, indent=1) + b"\n"
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+
+
 def write_whole(path: str | Path, content: str | bytes) -> None:
     """Write all of `content`, or leave the file as it was."""
     data = content.encode() if isinstance(content, str) else content

@@ -28,10 +28,12 @@ _ROW_NAMES = re.compile(r"(Unnamed: 0(\.\d+)?)?")
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table whose cells are still text."""
+
     source: str
     names: list[str]
     columns: list[str]
-    """The cells of each, packed."""
+    """The cells of each column, packed into one string."""
     lines: list[int]
     """The line of the file on which each row starts."""
     delimiter: str | None = None
@@ -41,7 +43,7 @@ class Sheet:
     comments: Collection[int] = ()
     """The lines that were skipped as comments."""
     types: Sequence[TypedColumn] = ()
-    """What the file declares about each column, if it is a typed one. Its `lines` are its rows."""
+    """What a Parquet, Feather or ARFF file declares about each column."""
 
     def find(self, name: str) -> int | None:
         """The index of the column of this name. If none has it exactly, case is ignored."""
@@ -71,22 +73,23 @@ class Sheet:
         rows = zip(self.lines[:HEAD_ROWS], zip(*heads, strict=True), strict=False)
         if line := next((line for line, row in rows if name in row), None):
             message += f" If line {line} is the header, say --header-line {line}."
-        elif self.lacks_header:
+        elif self._lacks_header():
             message += " If the file has no header, say --header-line 0."
         elif len(self.names) == 1 and " " in self.names[0]:
             message += " If the file uses another delimiter, name it, as in --delimiter space."
         raise InputError(message)
 
-    @property
-    def lacks_header(self) -> bool:
+    def require_header(self) -> None:
+        if not self.types and self._lacks_header():
+            raise InputError(f"{self.source} seems to have no header: say --header-line 0.")
+
+    def _lacks_header(self) -> bool:
         """Whether most names are numbers, other than pandas' default names 0, 1, 2, ..."""
         numbers = [name for name in self.names if _NUMBER.fullmatch(name)]
-        if self.types:
-            return False
         return 2 * len(numbers) > len(self.names) and numbers != list(map(str, range(len(numbers))))
 
     def first_empty_line(self) -> int | None:
-        """The first between two rows. A line break inside a cell does not count."""
+        """The first empty line between two rows. A line break inside a cell does not count."""
         ends = [line + 1 for line in self.lines]
         for cells in (unpack(column) for column in self.columns if "\n" in column):
             ends = [end + cell.count("\n") for end, cell in zip(ends, cells, strict=True)]
@@ -188,7 +191,7 @@ def _under_header(records: Records, index: int) -> Sheet:
 
 
 def _has_row_names(records: Records, header: Record, rows: Sequence[Record]) -> bool:
-    """R's write.table gives the row names no cell in the header."""
+    """Whether the header is one cell short, as R's write.table leaves it above row names."""
     # Between commas, one more cell in every row could as well be a decimal comma.
     return (
         records.delimiter is not None

@@ -49,7 +49,7 @@ def _between(text: str, delimiter: str) -> Iterator[Record]:
         return
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
     if delimiter != "\t" and '\t"' in text:  # Before a quoted cell, csv skips spaces but no tab.
-        text = re.sub(rf'(?<={re.escape(delimiter)})\t+(?="[^"])', "", text)
+        text = re.sub(rf'(?<={re.escape(delimiter)})\t+(?="(?!"\w))', "", text)
     # The added empty line is read as an empty last row, unless a quotation mark is left open.
     lines = [*_with_doubled_quotes(text, delimiter).split("\n"), ""]
     reader = csv.reader((each + "\n" for each in lines), delimiter=delimiter, skipinitialspace=True)

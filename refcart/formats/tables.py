@@ -17,10 +17,17 @@ from refcart.data.cells import Unknown
 from refcart.data.inputs import has_default_names
 from refcart.data.table import Cells, Column, Label, Table, Task, is_missing, nearest_doubles
 from refcart.errors import InputError
-from refcart.formats.records import SEPARATOR, clean, unpack
+from refcart.formats.records import clean
 from refcart.formats.sheets import Sheet, read_sheet
 from refcart.formats.table_files import ReadOptions
-from refcart.formats.texts import Texts, decimal_mark, level_warnings
+from refcart.formats.table_warnings import (
+    fraction_warnings,
+    level_warnings,
+    row_warnings,
+    spelling_warnings,
+    thousands_warnings,
+)
+from refcart.formats.text_column import TextColumn, decimal_mark
 
 __all__ = [
     "Data",
@@ -34,7 +41,6 @@ __all__ = [
 
 _R_WEIGHTS = "(weights)"
 """What R calls the weights in a model frame."""
-_TOTAL = re.compile("(totals?|grand total|sum|summe|average|mean|平均|평균|合計|合计|합계):*")
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -63,6 +69,8 @@ class Layout:
 
 @dataclass(frozen=True)
 class Data:
+    """A table that was read from a file, with what the user should be told about it."""
+
     table: Table
     source: str
     folds: list[Label | None] | None = None
@@ -75,27 +83,27 @@ class Data:
 
 
 def read_table(
-    path: str | Path, layout: Layout, task: Task | None = None, form: ReadOptions | None = None
+    path: str | Path, layout: Layout, task: Task | None = None, options: ReadOptions | None = None
 ) -> Data:
-    """With no `task`, a numeric target means regression."""
-    form = form or ReadOptions()
+    """Read a file as a table. With no `task`, a numeric target means regression."""
+    options = options or ReadOptions()
     targets = layout.targets or [target.name for target in layout.known_targets or ()]
     if not targets:
         raise InputError("Name the column to predict, with --target COL.")
     return sheet_as_table(
-        read_sheet(path, form, targets), replace(layout, targets=targets), task, form
+        read_sheet(path, options, targets), replace(layout, targets=targets), task, options
     )
 
 
-def sheet_as_table(sheet: Sheet, layout: Layout, task: Task | None, form: ReadOptions) -> Data:
-    reader = _TableReader(sheet, layout, form)
+def sheet_as_table(sheet: Sheet, layout: Layout, task: Task | None, options: ReadOptions) -> Data:
+    reader = _TableReader(sheet, layout, options)
     table = reader.table(task)
-    dropped = len(reader.sheet.lines) - table.n_rows
-    return Data(table, reader.sheet.source, reader.folds(), reader.warnings, reader.notes, dropped)
+    dropped = len(sheet.lines) - table.n_rows
+    return Data(table, sheet.source, reader.folds(), reader.warnings, reader.notes, dropped)
 
 
 def read_like(
-    path: str | Path, table: Table, layout: Layout, form: ReadOptions | None = None
+    path: str | Path, table: Table, layout: Layout, options: ReadOptions | None = None
 ) -> Data:
     """A table of other rows, such as a validation set, with the columns and classes of `table`."""
     known = Layout(
@@ -106,14 +114,14 @@ def read_like(
         known_targets=table.targets,
         unknown_is_missing=True,
     )
-    return read_table(path, known, table.task, form)
+    return read_table(path, known, table.task, options)
 
 
 def read_new_rows(
     path: str | Path,
     columns: Sequence[Column],
     targets: Sequence[Column],
-    form: ReadOptions,
+    options: ReadOptions,
     needed: Collection[int] = (),
 ) -> tuple[list[Cells], list[str]]:
     """The cells of a tree's columns, and any warnings.
@@ -122,7 +130,7 @@ def read_new_rows(
     """
     if not needed or has_default_names(columns):
         needed = range(len(columns))
-    sheet = read_sheet(path, form, [columns[j].name for j in needed])
+    sheet = read_sheet(path, options, [columns[j].name for j in needed])
     read = [j for j, each in enumerate(columns) if j in needed or sheet.find(each.name) is not None]
     layout = Layout(
         targets=(),
@@ -130,7 +138,7 @@ def read_new_rows(
         known_columns=[columns[j] for j in read],
         unknown_is_missing=True,
     )
-    reader = _TableReader(sheet, layout, form)
+    reader = _TableReader(sheet, layout, options)
     if empty := sheet.first_empty_line():
         reader.warnings.append(f"Line {empty} is empty. It gets no prediction.")
     found = {j: cells for j, (_, cells) in zip(read, reader.features(), strict=True)}
@@ -139,28 +147,32 @@ def read_new_rows(
 
 
 def read_features(
-    path: str | Path, layout: Layout, form: ReadOptions, wanted: Sequence[str] = ()
+    path: str | Path, layout: Layout, options: ReadOptions, wanted: Sequence[str] = ()
 ) -> tuple[list[tuple[Column, Cells]], list[str]]:
-    """Columns with no target, and any warnings. If the file has all of `wanted`, only those."""
-    sheet = read_sheet(path, form, [*wanted, *layout.drop])
+    """The columns of a file that has no target, and any warnings.
+
+    If the file has all the names in `wanted`, only those columns are read.
+    """
+    sheet = read_sheet(path, options, [*wanted, *layout.drop])
     if wanted and layout.columns is None and all(sheet.find(name) is not None for name in wanted):
         layout = replace(layout, columns=wanted)
-    elif sheet.lacks_header:
-        raise InputError(f"{sheet.source} seems to have no header: say --header-line 0.")
-    reader = _TableReader(sheet, layout, form)
+    else:
+        sheet.require_header()
+    reader = _TableReader(sheet, layout, options)
     return reader.features(), reader.warnings
 
 
 class _TableReader:
-    def __init__(self, sheet: Sheet, layout: Layout, form: ReadOptions) -> None:
-        self.sheet, self._layout, self._form = sheet, layout, form
+    """Gives each column of a sheet its role and its kind, and collects notes and warnings."""
+
+    def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions) -> None:
+        self.sheet, self._layout, self._options = sheet, layout, options
         self.notes = list(sheet.notes)
         self.warnings: list[str] = []
         if not sheet.types:
-            self._warn_about_last_row()
-            self._warn_about_hashes()
-        elif form.missing is None:
-            self._form = replace(form, missing=())  # The file has its own mark for missing.
+            self.warnings += row_warnings(sheet)
+        elif options.missing is None:
+            self._options = replace(options, missing=())  # The file has its own mark for missing.
         self._targets = [sheet.index_of(name) for name in layout.targets]
         self._weights = sheet.index_of(layout.weights) if layout.weights else sheet.find(_R_WEIGHTS)
         self._folds = None if layout.folds is None else sheet.index_of(layout.folds)
@@ -192,6 +204,7 @@ class _TableReader:
         return [None if k != k else column.levels[int(k)] for k in texts.indices(column, "missing")]
 
     def _listed(self, entries: Iterable[str]) -> list[int]:
+        """The indices of these columns. An entry is a name, or several with commas."""
         sheet = self.sheet
         lists = (
             [entry] if sheet.find(entry) is not None else entry.split(",") for entry in entries
@@ -220,12 +233,11 @@ class _TableReader:
         return indices
 
     def _known_indices(self, known: Sequence[Column], free: list[int]) -> list[int]:
-        """Matched by name; or by position, if they have default names or the user lists columns."""
+        """Where a tree's columns are: by name, or by position if they are unnamed or listed."""
         by_name = all(self.sheet.find(column.name) is not None for column in known)
         if self._layout.columns is None and (by_name or not has_default_names(known)):
             return [self.sheet.index_of(column.name) for column in known]
-        if self.sheet.lacks_header:
-            raise InputError(f"{self.sheet.source} seems to have no header: say --header-line 0.")
+        self.sheet.require_header()
         if len(free) != len(known):
             names = ", ".join(self.sheet.names[j] for j in free)
             raise InputError(
@@ -255,9 +267,9 @@ class _TableReader:
                 raise InputError(f"The column {sheet.names[index]} is given two kinds.")
         return known | {j: replace(column, name=sheet.names[j]) for j, column in stated}
 
-    def _texts_in(self, rows: Sequence[int]) -> dict[int, Texts]:
+    def _texts_in(self, rows: Sequence[int]) -> dict[int, TextColumn]:
         return {
-            j: Texts(self.sheet, j, rows, self._form.missing, self._declared.get(j))
+            j: TextColumn(self.sheet, j, rows, self._options.missing, self._declared.get(j))
             for j in (*self._targets, self._weights, self._folds, *self._features)
             if j is not None
         }
@@ -266,10 +278,7 @@ class _TableReader:
         """A row without a target is an error, or is dropped on request [data.missing-target]."""
         lacking = np.zeros(len(self.sheet.lines), dtype=bool)
         for texts in (self._texts[j] for j in self._targets):
-            if numeric:
-                lacking |= texts.missing_numbers()
-            else:
-                lacking |= is_missing(texts.indices(_with_levels(texts), "class"))
+            lacking |= texts.missing_rows(numeric)
             if lacking.any() and not self._layout.drop_missing_target:
                 problem = "the target is missing. Fill it in, or use --drop-missing-target."
                 raise InputError(texts.distinct.about(lacking, problem))
@@ -282,11 +291,12 @@ class _TableReader:
     def _read(self, index: int, numeric: bool, unknown: Unknown) -> tuple[Column, Cells]:
         if numeric:
             return self._numbers(index)
-        column = _with_levels(texts := self._texts[index])
+        texts = self._texts[index]
+        column = texts.with_levels()
         if column != texts.declared:
             self.warnings += level_warnings(column, len(self.sheet.lines))
         cells = texts.indices(column, unknown)
-        self.warnings += texts.respellings(column)
+        self.warnings += spelling_warnings(texts, column)
         if (unseen := is_missing(cells) & ~texts.distinct.per_row(texts.is_missing_label)).any():
             text = texts.distinct.values[texts.distinct.inverse[unseen.argmax()]]
             problem = f"{text!r} was not in the tree's data, so it counts as missing."
@@ -295,12 +305,14 @@ class _TableReader:
 
     def _numbers(self, index: int) -> tuple[Column, Cells]:
         texts = self._texts[index]
-        mark = self._form.decimal or decimal_mark(texts, self._marks, self.sheet.delimiter)
+        mark = self._options.decimal or decimal_mark(texts, self._marks, self.sheet.delimiter)
         if mark == "," and (note := "The decimal mark is a comma.") not in self.notes:
             self.notes.append(note)
         advice = " Correct it, or name it with --na if it means missing."
         if not texts.declared:
-            self._warn_about_numbers(texts)
+            self.warnings += fraction_warnings(texts)
+            if self.sheet.delimiter and not (self._options.decimal or self._marks):
+                self.warnings += thousands_warnings(texts, self.sheet.delimiter)
             if index != self._weights:
                 advice += f" If the column holds levels, say --as-categorical {texts.name}."
         cells = texts.numbers(mark, advice)
@@ -324,36 +336,6 @@ class _TableReader:
             raise InputError(self._texts[self._weights].distinct.about(bad, problem))
         return cells
 
-    def _warn_about_numbers(self, texts: Texts) -> None:
-        if text := texts.odd_fraction():
-            self.warnings.append(
-                f"{texts.name} was read as fractions, such as {text!r}. If it holds dates or "
-                f"pairs, say --as-categorical {texts.name}."
-            )
-        undecided = not (self._form.decimal or self._marks)
-        if undecided and (text := texts.point_for_thousands(self.sheet.delimiter)):
-            self.warnings.append(
-                f"In {texts.name}, {text!r} was read as a decimal. If the point marks thousands, "
-                "say --decimal ,"
-            )
-
-    def _warn_about_hashes(self) -> None:
-        firsts = unpack(self.sheet.columns[0])
-        marked = [row for row, cell in enumerate(firsts) if cell[:1] == "#" and cell != "#N/A"]
-        if 0 < 2 * len(marked) < len(firsts):
-            self.warnings.append(
-                f"Line {self.sheet.lines[marked[0]]} starts with # like a comment, but has the "
-                "cells of a row, and was read as data."
-            )
-
-    def _warn_about_last_row(self) -> None:
-        sheet, line = self.sheet, self.sheet.lines[-1]
-        totals = filter(None, map(_closing_total, sheet.columns))
-        if total := next(totals, None):
-            self.warnings.append(f"Line {line} says {total!r}, and was read as data.")
-        elif sheet.first_empty_line() == line - 1 and len(sheet.lines) > 3:
-            self.warnings.append(f"Line {line} stands apart from the rest, but was read as data.")
-
 
 def _declared_in(sheet: Sheet) -> dict[int, Column]:
     """A typed file's text holds levels, even where it looks like numbers."""
@@ -364,18 +346,6 @@ def _declared_in(sheet: Sheet) -> dict[int, Column]:
         for j, (name, own) in enumerate(zip(sheet.names, sheet.types, strict=False))
         if own.is_text
     }
-
-
-def _with_levels(texts: Texts) -> Column:
-    """The column with the levels that were declared, or else with its own."""
-    column = texts.declared or Column(texts.name, "categorical")
-    return column if column.levels else replace(column, levels=texts.levels())
-
-
-def _closing_total(column: str) -> str | None:
-    """A packed column's last cell, if it is a word such as `Total` that no other cell is."""
-    last = column[column.rfind(SEPARATOR) + 1 :]
-    return last if _TOTAL.fullmatch(last.casefold()) and unpack(column).count(last) == 1 else None
 
 
 def _order(name: str, levels: Sequence[str]) -> tuple[Label, ...]:

@@ -15,7 +15,7 @@ from refcart.cart.fitting import fit_table
 from refcart.data import decimals
 from refcart.data.decimals import Decimals
 from refcart.data.table import as_integers, doubles_in_order
-from refcart.formats import splitting, texts
+from refcart.formats import splitting, text_column
 from refcart.formats.documents import Answer
 from refcart.formats.tables import Layout, ReadOptions, read_table
 from refcart.formats.writing import EXACT_DIALECT, tree_document
@@ -46,7 +46,7 @@ TESTS = [operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operat
 def read(tmp_path, columns, form=None, delimiter=";"):
     lines = [columns, *zip(*columns.values(), strict=True)]
     (path := tmp_path / "t.csv").write_text("".join(delimiter.join(row) + "\n" for row in lines))
-    return read_table(path, Layout(targets=["y"]), form=form or ReadOptions(delimiter=delimiter))
+    return read_table(path, Layout(targets=["y"]), options=form or ReadOptions(delimiter=delimiter))
 
 
 def column(name, count=120):
@@ -145,7 +145,7 @@ def test_the_quick_ways_read_what_the_slow_ones_do(tmp_path, monkeypatch):
         return data.table.columns, cells, data.warnings, data.notes
 
     quick = list(map(reading, range(400)))
-    monkeypatch.setattr(texts.Texts, "_plain", None)
+    monkeypatch.setattr(text_column.TextColumn, "_plain", None)
     monkeypatch.setattr(splitting, "_needs_no_parser", lambda text, delimiter: False)
     assert quick == list(map(reading, range(400)))
     assert sum(not isinstance(each, str) for each in quick) > 50

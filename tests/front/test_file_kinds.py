@@ -140,6 +140,12 @@ def test_money_is_refused_by_cause(read, amount):
         read(f"x;y\n{amount};1\n{amount};2\n")
 
 
+@pytest.mark.parametrize("declared", [[], ["x"]])
+def test_a_code_that_looks_like_a_huge_number_is_a_level(read, declared):
+    data = read("x,y\nab12cd34,1\n12e45678,0\nffab9012,1\n", categorical=declared)
+    assert data.table.columns[0].levels == ("12e45678", "ab12cd34", "ffab9012")
+
+
 def test_codes_are_classes_too(read):
     data = read("x,y\n1,250.1\n2,250.10\n", "classification")
     assert contents(data)[Column("y", "categorical", ("250.1", "250.10"))] == [0, 1]

@@ -70,6 +70,7 @@ FORMS = {
     "no last line end": CLEAN.rstrip(),
     "a delimiter after each row": CLEAN.replace("\n", ",\n"),
     "title": "Survey\n" + CLEAN,
+    "title with a comma, over bars": "Survey, 2024\n\n" + EUROPEAN.replace(";", " | "),
     "title with a comma": "Survey, spring 2024\n\n" + EUROPEAN,
     "title as Excel pads it": "Survey;;\n;;\n" + EUROPEAN,
     "export details": "Exported,today\nBy,me\n" + CLEAN,

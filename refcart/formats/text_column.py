@@ -1,9 +1,8 @@
 """One column of text as exact cells: numbers with either decimal mark, or levels."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -14,19 +13,19 @@ from numpy.typing import NDArray
 
 from refcart.data.cells import Distinct, Unknown, as_cells
 from refcart.data.decimals import Decimals
-from refcart.data.table import Cells, Column, Label
+from refcart.data.table import Cells, Column, Label, is_missing
 from refcart.errors import InputError, LimitError, unknown_name
 from refcart.exact import parse_rational
 from refcart.formats.records import SEPARATOR, clean, pack, unpack
 from refcart.formats.sheets import Sheet
 
-MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
-MISSING_NUMBER = frozenset(
-    {*map(str.lower, MISSING), "none", "nil", "n.a.", "missing", ".", "-", "--", "–", "—"}
+_MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+_MISSING_NUMBER = frozenset(
+    {*map(str.lower, _MISSING), "none", "nil", "n.a.", "missing", ".", "-", "--", "–", "—"}
 )
 """Missing in a numeric column, in upper or lower case. Elsewhere `none` or `-` may be a level."""
 
-_HALF_WIDTH = str.maketrans("０１２３４５６７８９．－＋／−", "0123456789.-+/-")
+HALF_WIDTH = str.maketrans("０１２３４５６７８９．－＋／−", "0123456789.-+/-")
 _BOOLEANS = {"true": Fraction(1), "false": Fraction(0)}
 _CELL = re.compile(f"[^{SEPARATOR}]+")
 _AS_ZEROS = str.maketrans("123456789", "0" * 9)
@@ -36,17 +35,12 @@ _WITH_THOUSANDS = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{other} '’\xa0\u202f]\d{{3}})+(\{mark}\d*)?", re.ASCII)
     for mark, other in (".,", ",.")
 }
-_FRACTION = re.compile(r"([0-9]{1,9})/([0-9]{1,9})")
-_NUMERAL = re.compile(r"-?[0-9]+([.,][0-9]+)?")
-_ZERO_PADDED = re.compile(r"0\d")
-_YEAR_AND_MONTH = re.compile(r"(1[0-2]|0?[1-9])/(19|20)\d\d|(19|20)\d\d/(1[0-2]|0?[1-9])")
-_CODES = (
+ZERO_PADDED = re.compile(r"0\d")
+_CURRENCY_CODES = (
     "AED|ARS|AUD|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KES|KRW|MXN|"
     "MYR|NGN|NOK|NZD|PKR|PLN|RMB|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|USD|VND|ZAR"
 )
-_CURRENCY = (
-    rf"[A-Z]{{0,3}}[$£¥]|[¢\u20a0-\u20c0฿＄￥￦円元원]|{_CODES}|(?:S?Fr|kr|Rs|Rp|zł|Kč|руб)\.?"
-)
+_CURRENCY = rf"[A-Z]{{0,3}}[$£¥]|[¢\u20a0-\u20c0฿＄￥￦円元원]|{_CURRENCY_CODES}|(?:S?Fr|kr|Rs|Rp|zł|Kč|руб)\.?"
 # Such as $5, 5% or (5). It makes its column numeric, and is then refused: its value is a guess.
 _DECORATED = re.compile(
     rf"[-+−( ]*(?:{_CURRENCY})?[-+−( \xa0]*\d[\d.,'’ \xa0\u202f]*[)–-]*"
@@ -57,7 +51,7 @@ _DECORATED = re.compile(
 def number_in(text: str, mark: str) -> Fraction | None:
     """The value of `text` with this decimal mark, or None if it is not a number."""
     if not text.isascii():
-        text = text.translate(_HALF_WIDTH)
+        text = text.translate(HALF_WIDTH)
     if _WITH_THOUSANDS[mark].fullmatch(text):
         text = re.sub(rf"[^-\d{mark}]", "", text)
     elif mark == "," and "." in text:
@@ -70,7 +64,7 @@ def number_in(text: str, mark: str) -> Fraction | None:
         return None
 
 
-class _Plain(NamedTuple):
+class _PlainDecimals(NamedTuple):
     """How a column is written whose cells are all plain decimals or missing."""
 
     mark: str
@@ -82,7 +76,7 @@ class _Plain(NamedTuple):
     missing: set[str]
 
 
-class Texts:
+class TextColumn:
     """One column of a sheet, in these `rows`. `declared` is what the user or a tree says it is."""
 
     def __init__(
@@ -97,6 +91,7 @@ class Texts:
         self._packed = sheet.columns[index]
         if len(rows) < len(sheet.lines):
             self._packed = pack(map(unpack(self._packed).__getitem__, rows))
+        self._past_limit: dict[str, LimitError] = {}
         self._where = lambda row: sheet.cell(rows[row], index)
 
     @cached_property
@@ -104,24 +99,27 @@ class Texts:
         return Distinct.of(unpack(self._packed), self._where)
 
     @cached_property
-    def _plain(self) -> _Plain | None:
-        """Found from the cells' shapes, which are few however many the cells are."""
+    def _plain(self) -> _PlainDecimals | None:
+        """None unless all are plain decimals. It looks at shapes such as `0.00`, which are few."""
         shapes = set(unpack(self._packed.translate(_AS_ZEROS)))
         matches = {shape: _PLAIN_SHAPE.fullmatch(shape) for shape in shapes}
         numbers = [match for match in matches.values() if match]
         others = {shape for shape, match in matches.items() if not match}
         marks = "".join({match[1] for match in numbers})
-        words = any("0" in shape or not self.is_missing_number(shape) for shape in others)
+        words = any("0" in shape or not self._is_missing_number(shape) for shape in others)
         if words or not numbers or len(marks) > 1:
             return None
         digits = max(match[0].count("0") for match in numbers)
-        return _Plain(marks, digits, max(len(match[2]) for match in numbers), others)
+        return _PlainDecimals(marks, digits, max(len(match[2]) for match in numbers), others)
 
     @cached_property
-    def _examples(self) -> dict[str, Fraction | None]:
-        """As much of `_with_point` as shows how the numbers are written."""
+    def examples(self) -> dict[str, Fraction | None]:
+        """Enough of `with_point` to show how the numbers are written.
+
+        Of plain decimals, that is the first with a mark, and the first whose mark is not in doubt.
+        """
         if not (plain := self._plain):
-            return self._with_point
+            return self.with_point
         if not plain.mark:
             return {}
         texts = (cell[0] for cell in _CELL.finditer(self._packed))
@@ -140,11 +138,11 @@ class Texts:
             return True
         texts, counts = self.distinct.values, np.bincount(self.distinct.inverse).tolist()
         numbers = words = 0
-        for (text, number), count in zip(self._with_point.items(), counts, strict=True):
+        for (text, number), count in zip(self.with_point.items(), counts, strict=True):
             numeric = number is not None or _DECORATED.fullmatch(text)
-            if numeric or self._number(text, ",") is not None:
+            if numeric or self._number(text, ",") is not None or text in self._past_limit:
                 numbers += count
-            elif not self.is_missing_number(text):
+            elif not self._is_missing_number(text):
                 words += count
         return numbers >= words if numbers else all(map(self.is_missing_label, texts))
 
@@ -152,7 +150,7 @@ class Texts:
     def marks(self) -> dict[str, str]:
         """For each decimal mark, the first text that is a number only with that mark, if any."""
         found: dict[str, str] = {}
-        for text, number in self._examples.items():
+        for text, number in self.examples.items():
             mark = "," if number is None else "."
             if mark in found or not ("." in text or "," in text):
                 continue
@@ -162,40 +160,32 @@ class Texts:
 
     def number_with(self, character: str) -> str | None:
         """The text of the first number that has this character."""
-        pairs = self._examples.items()
+        pairs = self.examples.items()
         return next((text for text, n in pairs if character in text and n is not None), None)
 
-    def point_for_thousands(self, delimiter: str | None) -> str | None:
-        """A number such as `1.200`, if its point may mark thousands. No number shows the mark."""
-        text = self.number_with(".") if delimiter else None
-        if text is None or delimiter != ",":
-            return text
-        # Between commas the point is nearly always decimal, but not in 900 beside 1.200.
-        texts = self.distinct.values
-        padded = (each for each in texts if "." in each and each.endswith("0"))
-        return next(padded, None) if any(map(str.isdecimal, texts)) else None
-
     def numbers(self, mark: str, advice: str) -> Cells:
-        """With this decimal mark. `advice` ends the error about a text that is not a number."""
-        # -999 is -999.0 too, which is how pandas writes it.
+        """The cells under this decimal mark. `advice` ends the error about a non-number."""
+        # `--na -999` also means -999.0, which is how pandas writes it.
         stated = {number_in(text, mark) for text in self._missing or ()}
         if (decimals := self._decimals(mark, stated)) is not None:
             return decimals.doubles if decimals.are_doubles() else cast(Cells, decimals)
-        texts, numbers = self.distinct.values, self._with_point
-        if all(text.lower() in _BOOLEANS or self.is_missing_number(text) for text in texts):
+        texts, numbers = self.distinct.values, self.with_point
+        if all(text.lower() in _BOOLEANS or self._is_missing_number(text) for text in texts):
             numbers = {text: _BOOLEANS.get(text.lower()) for text in texts}
         elif mark == ",":
             numbers = {text: self._number(text, mark) for text in texts}
         for text, number in numbers.items():
-            if number is None and not self.is_missing_number(text):
-                raise InputError(self.about(text, _no_number(text) + advice))
+            if number is None and not self._is_missing_number(text):
+                if text in self._past_limit:
+                    raise LimitError(self.about(text, self._past_limit[text]))
+                raise InputError(self.about(text, _why_no_number(text) + advice))
         if self._missing:
             numbers = {text: None if n in stated else n for text, n in numbers.items()}
             numbers |= {text: None for text in self._missing if text in numbers}
         return as_cells(list(numbers.values()))[self.distinct.inverse]
 
     def _decimals(self, mark: str, missing: Iterable[Fraction | None]) -> Decimals | None:
-        """A plain column with no Fraction made, if doubles can hold it."""
+        """The quick way to read plain decimals, which makes no Fraction. None if it cannot."""
         if not (plain := self._plain) or plain.mark not in ("", mark):
             return None
         texts = unpack(self._packed)
@@ -208,56 +198,36 @@ class Texts:
                 decimals.doubles[decimals == number] = np.nan
         return decimals
 
-    def missing_numbers(self) -> NDArray[np.bool_] | bool:
-        """The rows whose text means that a number is missing; False if there is surely none."""
+    def missing_rows(self, numeric: bool) -> NDArray[np.bool_] | bool:
+        """Which rows of a target are missing; False if it is plain that none is."""
+        if not numeric:
+            return is_missing(self.indices(self.with_levels(), "class"))
         if self._plain and not (self._plain.missing or self._missing):
             return False
-        return self.distinct.per_row(self.is_missing_number)
+        return self.distinct.per_row(self._is_missing_number)
 
-    def odd_fraction(self) -> str | None:
-        """A fraction that may be a pair, as it is not in lowest terms; or else a month."""
-        for text, number in self._examples.items():
-            if "/" in text and number is not None and (parts := _FRACTION.fullmatch(text)):
-                top, bottom = parts.groups()
-                reduced = int(bottom) == number.denominator and not _ZERO_PADDED.match(top)
-                if len(bottom) > 1 and not reduced:
-                    return text
-        return next((t for t in self._examples if "/" in t and _YEAR_AND_MONTH.fullmatch(t)), None)
+    def with_levels(self) -> Column:
+        """The column with the levels that were declared, or else with its own."""
+        column = self.declared or Column(self.name, "categorical")
+        return column if column.levels else replace(column, levels=self.levels())
 
     def levels(self) -> tuple[Label, ...]:
-        """Sorted by value if all are numbers, and otherwise as text [data.columns]."""
-        values = {t: n for t, n in self._with_point.items() if not self.is_missing_label(t)}
-        if None in values.values() or any(_ZERO_PADDED.match(t) or "," in t for t in values):
+        """The distinct labels: by value if all are numbers, and otherwise as text [data.columns]."""
+        values = {t: n for t, n in self.with_point.items() if not self.is_missing_label(t)}
+        if None in values.values() or any(ZERO_PADDED.match(t) or "," in t for t in values):
             return tuple(sorted(values))
         # A code is its text: 250.1 and 250.10 are two levels. Only the width of digits is ignored.
-        spellings = {text.translate(_HALF_WIDTH): text for text in reversed(values)}.values()
+        spellings = {text.translate(HALF_WIDTH): text for text in reversed(values)}.values()
         pairs = sorted((n, text) for text in spellings if (n := values[text]) is not None)
         whole = {int(n) for n, _ in pairs if n.denominator == 1 and abs(n) < 2**63}
         return tuple(sorted(whole) if len(whole) == len(pairs) else (text for _, text in pairs))
-
-    def respellings(self, column: Column) -> list[str]:
-        """A warning if a text was taken for a level that is written in another way."""
-        cleaned = Counter(clean(str(level)) for level in column.levels)
-        if twice := next((t for t, n in cleaned.items() if n > 1 and t in self._with_point), None):
-            problem = "stands for several of the tree's levels, which a file cannot tell apart."
-            return [self.about(twice, f"{twice!r} {problem} It was taken for the first.")]
-        spelt = {text.translate(_HALF_WIDTH) for text in cleaned}
-        for text in self.distinct.values:
-            narrow = text.translate(_HALF_WIDTH)
-            if narrow not in spelt and (index := column.index_of(narrow)) is not None:
-                level = column.levels[index]
-                # pandas writes whole numbers as 1.0 in a column that has a missing value.
-                is_code = isinstance(level, str) and self._with_point[text] is not None
-                if is_code or str(level) in self._with_point:
-                    return [self.about(text, f"{text!r} was taken for the level {str(level)!r}.")]
-        return []
 
     def indices(self, column: Column, unknown: Unknown) -> Cells:
         """Each row's index in the levels."""
         by_text = {clean(str(level)): k for k, level in reversed(list(enumerate(column.levels)))}
 
         def index(text: str) -> int | None:
-            found = by_text.get(text, column.index_of(text.translate(_HALF_WIDTH)))
+            found = by_text.get(text, column.index_of(text.translate(HALF_WIDTH)))
             if found is None and unknown != "missing" and not self.is_missing_label(text):
                 raise unknown_name(unknown, text, column.levels)
             return found
@@ -269,24 +239,26 @@ class Texts:
         return self.distinct.about(self.distinct.per_row(text.__eq__), problem)
 
     @cached_property
-    def _with_point(self) -> dict[str, Fraction | None]:
+    def with_point(self) -> dict[str, Fraction | None]:
+        """The value of each distinct text under a decimal point, or None if it is no number."""
         return {text: self._number(text, ".") for text in self.distinct.values}
 
     def _number(self, text: str, mark: str) -> Fraction | None:
         try:
             return number_in(text, mark)
         except LimitError as error:
-            raise LimitError(self.about(text, error)) from None
+            self._past_limit[text] = error  # Among levels, 12e45678 is only a code.
+            return None
 
     def is_missing_label(self, text: str) -> bool:
-        return not text or text in (MISSING if self._missing is None else self._missing)
+        return not text or text in (_MISSING if self._missing is None else self._missing)
 
-    def is_missing_number(self, text: str) -> bool:
-        usual = self._missing is None and text.lower() in MISSING_NUMBER
+    def _is_missing_number(self, text: str) -> bool:
+        usual = self._missing is None and text.lower() in _MISSING_NUMBER
         return usual or self.is_missing_label(text)
 
 
-def _no_number(text: str) -> str:
+def _why_no_number(text: str) -> str:
     if "inf" in text.lower() and _DECORATED.fullmatch(text):
         return f"{text!r} is not a finite number."
     if _DECORATED.fullmatch(text) and re.search(rf"{_CURRENCY}|[%％(]", text):
@@ -294,7 +266,7 @@ def _no_number(text: str) -> str:
     return f"{text[:40]!r} is not a number."
 
 
-def decimal_mark(column: Texts, in_file: set[str], delimiter: str | None) -> str:
+def decimal_mark(column: TextColumn, in_file: set[str], delimiter: str | None) -> str:
     """The mark that a column's own numbers show, or else the one that the rest of the file does."""
     if len(column.marks) == 2:
         first, second = column.marks.values()
@@ -313,36 +285,3 @@ def decimal_mark(column: Texts, in_file: set[str], delimiter: str | None) -> str
     text = comma or point or ""
     problem = f"{text!r} could hold a decimal mark or thousands. Say --decimal . or --decimal ,"
     raise InputError(column.about(text, problem))
-
-
-def level_warnings(column: Column, n_rows: int) -> list[str]:
-    """Warnings that a column's levels may not be what the user meant."""
-    texts = [level for level in column.levels if isinstance(level, str)]
-    alike: dict[str | Fraction, list[str]] = {}
-    for text in texts:
-        folded = unicodedata.normalize("NFKC", text).casefold()
-        visible = "".join(c for c in folded if unicodedata.category(c)[0] not in "CZ")
-        number = number_in(text, ".") if len(text) < 30 and _NUMERAL.fullmatch(text) else None
-        alike.setdefault(visible.rstrip(".。") if number is None else number, []).append(text)
-    found = [
-        f"{column.name} has the levels {' and '.join(map(repr, group))}, which differ only in "
-        "case or spelling. They were read as different levels."
-        for group in alike.values()
-        if len(group) > 1
-    ][:5]
-    shapes = {re.sub(r"\d+([.,]\d+)?", "0", text) for text in texts}
-    amounts = all(re.fullmatch(r"\D{1,4} \d+[.,]\d\d", text) for text in texts)
-    if len(texts) > 4 and len(shapes) == 1 and (amounts or shapes.pop().startswith("0")):
-        found.append(
-            f"{column.name} was read as levels without an order, though {texts[0]!r} looks like "
-            "a quantity or a date."
-        )
-    elif 1 < sum(_NUMERAL.fullmatch(text) is not None for text in texts) < len(texts):
-        word = next(text for text in texts if not _NUMERAL.fullmatch(text))
-        found.append(
-            f"{column.name} has numbers, which were read as levels because most of its values are "
-            f"words such as {word!r}. If those mean missing, name them with --na."
-        )
-    elif len(column.levels) == n_rows > 8:
-        found.append(f"{column.name} has another level in every row. Is it a name or an ID?")
-    return found
