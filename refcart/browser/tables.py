@@ -41,7 +41,7 @@ class TableInput(PageRequest, frozen=True, kw_only=True):
 
     @property
     def file_name(self) -> str:
-        """What messages call it."""
+        """The table's name in messages and commands."""
         if self.file is None:
             return "table.txt"
         return self.file.name if _PLAIN_NAME.fullmatch(self.file.name) else "table"
@@ -56,7 +56,7 @@ class Call(NamedTuple):
 
 def columns(given: TableInput) -> dict[str, Any]:
     """The names to choose a target from."""
-    with saved(given):
+    with _saved(given):
         sheet, _ = _sheet(given)
     size = f"{counted(len(sheet.lines), 'row')} and {counted(len(sheet.names), 'column')}"
     return {"names": sheet.names, "size": size}
@@ -65,7 +65,7 @@ def columns(given: TableInput) -> dict[str, Any]:
 @contextmanager
 def command_on(given: TableInput, fields: Mapping[str, str]) -> Iterator[Call]:
     """In the block, the table is a file of the current folder. `fields` are further options."""
-    with saved(given):
+    with _saved(given):
         own = {"target": given.target, "drop": given.drop, "delimiter": _sheet(given)[1]}
         words = arguments({**own, **fields}, given.options)
         try:
@@ -76,7 +76,8 @@ def command_on(given: TableInput, fields: Mapping[str, str]) -> Iterator[Call]:
 
 
 @contextmanager
-def saved(given: TableInput) -> Iterator[None]:
+def _saved(given: TableInput) -> Iterator[None]:
+    """Run the block in a temporary folder that holds the table as a file."""
     if not given.has_table:
         raise FieldError("Paste some cells, or open a file.", "table")
     content = given.file.content if given.file else given.table.encode(errors="replace")
@@ -116,7 +117,7 @@ def _sheet(given: TableInput) -> tuple[Sheet, str]:
 
 
 def _read(given: TableInput, form: ReadOptions) -> Sheet:
-    """refcart finds a header by the target's name, and here the target may be still to choose."""
+    """Read the table. A header is found by the target's name, so guess one until it is chosen."""
     name, target = given.file_name, given.target
     with suppress(InputError):
         if target and target in (sheet := read_sheet(name, form, [target])).names:

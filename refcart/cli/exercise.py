@@ -11,9 +11,9 @@ import typer
 from refcart import limits
 from refcart.cli.groups import OptionGroup
 from refcart.cli.options import TableOptions, option
-from refcart.cli.output import make_folder, print_lines, progress_bar, warn
+from refcart.cli.output import print_lines, progress_bar, warn
 from refcart.errors import InputError, LimitError, one_of
-from refcart.formats.files import write_whole
+from refcart.formats.files import make_folder, write_whole
 from refcart.formats.spreadsheets import csv_text, workbook_bytes
 from refcart.render.document.handout import FORMATS
 from refcart.render.exercises import Exercise

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from refcart.cli.options import Json, SheetOptions, option
-from refcart.cli.output import busy, check_destinations, make_folder, print_json, print_lines, warn
+from refcart.cli.output import busy, check_destinations, print_json, print_lines, warn
 from refcart.errors import InputError
-from refcart.formats.files import write_whole
+from refcart.formats.files import make_folder, write_whole
 from refcart.formats.spreadsheets import csv_text, workbook_bytes
 from refcart.formats.table_files import ReadOptions
 from refcart.render.exercises import marks as views

@@ -93,13 +93,6 @@ def _is_same_file(output: Path, other: Path) -> bool:
     return os.path.realpath(output) == os.path.realpath(other)
 
 
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make {folder}: {error.strerror}.") from None
-
-
 def warn(*messages: str) -> None:
     for message in messages:
         tell(f"Warning: {safe(message)}")

@@ -15,7 +15,7 @@ from refcart.errors import InputError
 from refcart.exact import exact_text, nearest_double
 from refcart.formats.files import FORMAT, to_json, write_whole
 from refcart.formats.saved import load_with_reading
-from refcart.formats.spreadsheets import csv_text, inert
+from refcart.formats.spreadsheets import csv_text, escape_formula
 from refcart.formats.tables import read_new_rows
 from refcart.formats.writing import written
 from refcart.render.text import safe
@@ -69,13 +69,13 @@ def _csv(tree: Tree, leaves: Sequence[int], shares: bool) -> str:
     fields = {leaf: _fields(tree, tree.nodes[leaf], shares) for leaf in set(leaves)}
     names = [name for name, _ in fields[leaves[0]]]
     labels = (level for target in tree.targets for level in target.levels)
-    if formula := next((text for text in (*names, *labels) if inert(text) != text), None):
+    if formula := next((text for text in (*names, *labels) if escape_formula(text) != text), None):
         warn(
             f"A spreadsheet would run {formula!r} as a formula, so the CSV has an apostrophe "
             "before such text. --json has it unchanged."
         )
     rows = ([*(value for _, value in fields[leaf]), leaf] for leaf in leaves)
-    return csv_text([[*map(inert, names), "leaf"], *rows], is_data=True)
+    return csv_text([[*map(escape_formula, names), "leaf"], *rows], is_data=True)
 
 
 def _fields(tree: Tree, leaf: Node, shares: bool) -> list[tuple[str, object]]:
@@ -83,7 +83,9 @@ def _fields(tree: Tree, leaf: Node, shares: bool) -> list[tuple[str, object]]:
     fields: list[tuple[str, object]] = []
     for k, target in enumerate(tree.targets):
         value = leaf.value if single else leaf.value[k]
-        fields += [(target.name, inert(value))] if target.levels else _both(target.name, value)
+        fields += (
+            [(target.name, escape_formula(value))] if target.levels else _both(target.name, value)
+        )
         if shares:
             for level, share in zip(
                 target.levels, leaf.shares if single else leaf.shares[k], strict=True

@@ -1,4 +1,4 @@
-"""Standard streams and signals: no output is lost in silence, no worker left alive."""
+"""Standard streams and signals, set up so that a failed write is reported and workers stop."""
 
 import io
 import os
@@ -25,7 +25,7 @@ class _Output(io.FileIO):
 
 
 def prepare() -> None:
-    """Only for a process that is refcart's own."""
+    """Set up the streams and the signals. Call it only where refcart owns the process."""
     if sys.stderr is None:
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     output = sys.__stdout__
@@ -45,7 +45,7 @@ def _buffered(descriptor: int, encoding: str, by_line: bool) -> TextIO:
 
 
 def _end(number: int, _frame: object) -> None:
-    """Unwind, which stops workers and adapters, and removes half-written files."""
+    """Exit by an exception, which stops workers and adapters and removes half-written files."""
     raise SystemExit(128 + number)
 
 

@@ -27,10 +27,10 @@ _WHOLE_DOUBLES = 2**53
 """Every integer below this is a double."""
 _PLAIN = {int, float, bool, type(None), np.float64, np.float32, np.int64, np.int32, np.bool_}
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
-_NO_NUMBER = ("", "nan")
+_MISSING_TEXTS = ("", "nan")
 
 
-class _NoValueError(InputError, TypeError):
+class _NestedValueError(InputError, TypeError):
     """A cell holds a list or a dict, for which scikit-learn's callers expect a TypeError."""
 
 
@@ -102,23 +102,23 @@ class Values:
 
     def absent(self) -> NDArray[np.bool_]:
         doubles = self._doubles
-        return self._distinct.per_row(_is_absent) if doubles is None else np.isnan(doubles)
+        return self._distinct.per_row(is_absent) if doubles is None else np.isnan(doubles)
 
     def are_booleans(self) -> bool:
         """Whether the values are all True or False."""
         values = self._series.values
         if values.dtype != object:
             return values.dtype.kind == "b"
-        return all(isinstance(value, bool | np.bool_) or _is_absent(value) for value in values)
+        return all(isinstance(value, bool | np.bool_) or is_absent(value) for value in values)
 
     def are_numbers(self) -> bool:
         """Whether these are numbers, not levels. A minority of words among numbers is an error."""
         if self._doubles is not None:
             return True
-        roles = self._distinct.per_row(_role, str)
-        words, numeric = (np.count_nonzero(roles == role) for role in ("word", "number"))
+        kinds = self._distinct.per_row(_classify, str)
+        words, numeric = (np.count_nonzero(kinds == kind) for kind in ("word", "number"))
         if 0 < words <= numeric:
-            row = (roles == "word").argmax()
+            row = (kinds == "word").argmax()
             raise InputError(
                 f"{self._series.cell(row)} is {as_label(self._series.values[row])!r:.60}, among "
                 "numbers. Correct it, use None if it is missing, or declare the column with "
@@ -154,7 +154,7 @@ class Values:
             return Distinct.of(values.tolist(), where)
         except TypeError:
             row = next(k for k, value in enumerate(values) if not _is_hashable(value))
-            raise _NoValueError(
+            raise _NestedValueError(
                 f"{where(row)} is {values[row]!r:.60}. "
                 "Each value of the argument must be a string or a number."
             ) from None
@@ -169,7 +169,7 @@ def as_cells(numbers: Sequence[Fraction | None]) -> Cells:
 
 def as_label(value: Any) -> Label | None:
     """Text and numbers as they are, and anything else, such as a date or an interval, as text."""
-    if _is_absent(value):
+    if is_absent(value):
         return None
     if isinstance(value, np.generic) and not isinstance(value, _TIMES):
         value = value.item()
@@ -184,7 +184,7 @@ def as_label(value: Any) -> Label | None:
 
 
 def _number(value: Any) -> Fraction | None:
-    if _is_absent(value) or (isinstance(value, str) and value.strip().lower() in _NO_NUMBER):
+    if is_absent(value) or (isinstance(value, str) and value.strip().lower() in _MISSING_TEXTS):
         return None
     if isinstance(value, _TIMES):
         raise InputError(
@@ -193,8 +193,8 @@ def _number(value: Any) -> Fraction | None:
     return to_rational(as_label(value) if isinstance(value, np.bool_ | bytes) else value)
 
 
-def _role(value: Any) -> Literal["missing", "number", "word"]:
-    if isinstance(value, (*_TIMES, numbers.Number)) and not _is_absent(value):
+def _classify(value: Any) -> Literal["missing", "number", "word"]:
+    if isinstance(value, (*_TIMES, numbers.Number)) and not is_absent(value):
         return "number"
     try:
         return "missing" if _number(value) is None else "number"
@@ -204,7 +204,7 @@ def _role(value: Any) -> Literal["missing", "number", "word"]:
         return "word"
 
 
-def _is_absent(value: Any) -> bool:
+def is_absent(value: Any) -> bool:
     """None, NaN, NaT or pandas' NA. That one is found by its type, since `NA != NA` is NA."""
     if isinstance(value, float | np.generic | Decimal | datetime.datetime):
         return bool(value != value)

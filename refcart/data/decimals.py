@@ -25,7 +25,7 @@ _COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, 
 
 
 class Decimals(NDArrayOperatorsMixin):
-    """It acts as a read-only array of Fractions, but makes only those that are asked for.
+    """A read-only array of Fractions, which makes only those that are asked for.
 
     Each cell is the decimal that its double prints as in the format `style`. NaN is missing.
     """
@@ -40,10 +40,10 @@ class Decimals(NDArrayOperatorsMixin):
 
     @classmethod
     def of(cls, texts: Sequence[str], longest: int, places: int) -> "Decimals | None":
-        """None if the doubles cannot give the texts' values back.
+        """The texts' values, or None if they cannot be recovered from their doubles.
 
         Each text is `nan`, or a decimal of at most `longest` digits in the range of normal doubles.
-        None has more than `places` digits after its point.
+        No text has more than `places` digits after its point.
         """
         doubles = np.fromiter(map(float, texts), np.float64, len(texts)) + 0.0
         if longest <= SAFE_DIGITS:

@@ -46,7 +46,7 @@ class InputFrame(NamedTuple):
 
 
 def frame_of(data: Any, what: str) -> InputFrame:
-    """At least one column, all of one length. `what` is the argument's name, such as `X`."""
+    """The columns of `data`, which must be of one length. `what` names it in messages."""
     frame = _columns_of(data, what)
     if not frame.series:
         raise InputError(f"{what} has no columns.")
@@ -80,7 +80,7 @@ def _columns_of(data: Any, what: str) -> InputFrame:
     if hasattr(data, "to_pydict"):
         data = data.to_pydict()
     if _library(data) == "scipy":
-        data = _dense(data, what)
+        data = dense(data, what)
     if isinstance(data, Mapping):
         return _named(data.items(), what)
     if hasattr(data, "__array__"):
@@ -90,7 +90,8 @@ def _columns_of(data: Any, what: str) -> InputFrame:
     return _of_rows(list(data), what)
 
 
-def _dense(matrix: Any, what: str) -> Any:
+def dense(matrix: Any, what: str) -> Any:
+    """A SciPy sparse matrix as an array, unless that would be too large."""
     if (cells := math.prod(matrix.shape)) > limits.SPARSE_CELLS:
         raise LimitError(
             f"{what} is sparse, and made dense it has {cells:,} cells; "

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, cast, get_args
 
 import numpy as np
 
-from refcart.data.cells import Values, as_label
+from refcart.data.cells import Unknown, Values, as_label
 from refcart.data.frames import InputFrame, Series, default_names, frame_of
 from refcart.data.table import Cells, Column, Kind, Label, Table, Task, is_missing
 from refcart.errors import InputError, unknown_name
@@ -30,7 +30,7 @@ def build_table(
     features, outputs = frame_of(X, "X").series, frame_of(y, "y").series
     if len(outputs) == 1 and outputs[0].name == "y0":
         outputs = [replace(outputs[0], name="y")]
-    weighting = _weighting(weights)
+    weighting = _weight_series(weights)
     _check_lengths(features, outputs, weighting)
     features, outputs = _declared(features, outputs, columns or {})
     kept = ~np.any([Values(series).absent() for series in outputs], axis=0)
@@ -41,9 +41,9 @@ def build_table(
         features, outputs, weighting = (
             [series.take(rows) for series in part] for part in (features, outputs, weighting)
         )
-    task = task or _task_of(outputs)
-    read, cells = zip(*map(_feature, features), strict=True)
-    targets, answers = zip(*(_target(series, task) for series in outputs), strict=True)
+    kind: Kind = "numeric" if (task or _task_of(outputs)) == "regression" else "categorical"
+    read, cells = zip(*(_read(series, series.kind, "level") for series in features), strict=True)
+    targets, answers = zip(*(_read(series, kind, "class") for series in outputs), strict=True)
     _check_targets(outputs, answers, " Fill it in, or pass drop_missing_target=True.")
     table = Table(read, list(cells), targets, list(answers), _weight_cells(weighting))
     return table, None if kept.all() else kept.tolist()
@@ -57,14 +57,11 @@ def table_like(table: Table, X: Any, y: Any, weights: Any = None) -> Table:
     outputs = _matched(
         table.targets, InputFrame(given.series, given.named and len(table.y) > 1), "y"
     )
-    weighting = _weighting(weights)
+    weighting = _weight_series(weights)
     _check_lengths(features, outputs, weighting)
-    answers = [
-        Values(series).indices(target, "class") if target.levels else Values(series).numbers()
-        for target, series in zip(table.targets, outputs, strict=True)
-    ]
+    answers = _cells_like(table.targets, outputs, "class")
     _check_targets(outputs, answers)
-    cells = list(map(_new_cells, table.columns, features))
+    cells = _cells_like(table.columns, features, "missing")
     return Table(table.columns, cells, table.targets, answers, _weight_cells(weighting))
 
 
@@ -73,7 +70,7 @@ def cells_for(columns: Sequence[Column], X: Any) -> tuple[list[Cells], int]:
     frame = frame_of(X, "X")
     if not frame.n_rows:
         return [np.empty(0) for _ in columns], 0
-    return list(map(_new_cells, columns, _matched(columns, frame, "X"))), frame.n_rows
+    return _cells_like(columns, _matched(columns, frame, "X"), "missing"), frame.n_rows
 
 
 def number_cells(values: Any) -> Cells:
@@ -88,7 +85,7 @@ def has_default_names(columns: Sequence[Column]) -> bool:
     return any(names in ([what], default_names(what, len(names))) for what in "xy")
 
 
-def _weighting(weights: Any) -> list[Series]:
+def _weight_series(weights: Any) -> list[Series]:
     """The column of weights, if there is one."""
     series = [] if weights is None else frame_of(weights, "weights").series
     if len(series) > 1:
@@ -152,22 +149,14 @@ def _task_of(outputs: Sequence[Series]) -> Task:
     return "regression"
 
 
-def _feature(series: Series) -> tuple[Column, Cells]:
+def _read(series: Series, kind: Kind | None, unknown: Unknown) -> tuple[Column, Cells]:
+    """Numbers, or levels or classes in their declared or sorted order [data.classes]."""
     values = Values(series)
-    kind = series.kind or ("numeric" if values.are_numbers() else "categorical")
+    kind = kind or ("numeric" if values.are_numbers() else "categorical")
     if kind == "numeric":
         return Column(series.name), values.numbers()
     column = Column(series.name, kind, _order(series) or values.levels())
-    return column, values.indices(column, "level")
-
-
-def _target(series: Series, task: Task) -> tuple[Column, Cells]:
-    """Numbers, or classes in their declared or sorted order [data.classes]."""
-    values = Values(series)
-    if task == "regression":
-        return Column(series.name), values.numbers()
-    target = Column(series.name, "categorical", _order(series) or values.levels())
-    return target, values.indices(target, "class")
+    return column, values.indices(column, unknown)
 
 
 def _order(series: Series) -> tuple[Label, ...]:
@@ -194,6 +183,10 @@ def _matched(columns: Sequence[Column], frame: InputFrame, what: str) -> list[Se
     return frame.series
 
 
-def _new_cells(column: Column, series: Series) -> Cells:
-    values = Values(series)
-    return values.numbers() if column.kind == "numeric" else values.indices(column, "missing")
+def _cells_like(
+    columns: Sequence[Column], given: Sequence[Series], unknown: Unknown
+) -> list[Cells]:
+    return [
+        values.numbers() if column.kind == "numeric" else values.indices(column, unknown)
+        for column, values in zip(columns, map(Values, given), strict=True)
+    ]

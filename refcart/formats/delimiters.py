@@ -26,17 +26,17 @@ def detect_delimiter(text: str, decimal: str | None, names: set[str]) -> str:
     unpadded = re.sub(r"(?<=[,;|])\t+", "", uncommented)  # Such a tab only aligns the cells.
     present = [delimiter for delimiter in _DELIMITERS if delimiter in unpadded] or [","]
     readings = {delimiter: _rows(sample, delimiter, names) for delimiter in present}
-    lengths = {delimiter: _table_length(rows) for delimiter, rows in readings.items()}
+    lengths = {delimiter: _longest_table(rows) for delimiter, rows in readings.items()}
     named = [delimiter for delimiter in present if _from_header(readings[delimiter], names)]
-    best = max(named or present, key=lengths.__getitem__)
-    rows = readings[best]
-    if _is_spaced(sample, rows, names):
+    rivals = named or (["\t"] if "\t" in present else present)
+    if _is_spaced(sample, readings[max(rivals, key=lengths.__getitem__)], names):
         return SPACE
-    if present == [decimal] and rows and (_from_header(rows, names) or rows)[0].width == 1:
-        return ";"  # The lines `1,75` and `2,5` are one column, since the header has one cell.
-    if all(lengths[other] < lengths[best] for other in present if other != best):
-        return best
-    return _ask_clevercsv(uncommented, named or present)
+    if present == [decimal]:
+        # The lines `1,75` and `2,5` could be one column or two. Only the header can tell.
+        rows = _from_header(readings[","], names) or _rows(uncommented, ",", names)
+        return "," if rows and rows[0].width > 1 else ";"
+    best = [each for each in named or present if lengths[each] == max(lengths.values())]
+    return best[0] if len(best) == 1 else _ask_clevercsv(uncommented, best or present)
 
 
 def _ask_clevercsv(sample: str, delimiters: list[str]) -> str:
@@ -82,10 +82,14 @@ def _from_header(rows: list[Record], names: set[str]) -> list[Record]:
     return next((rows[k:] for k, row in enumerate(rows) if names and row.has(names)), [])
 
 
-def _table_length(rows: list[Record]) -> int:
-    """The lines spanned by rows of several cells, each as wide as the last or with a row name."""
-    pairs = ((a, b) for a, b in pairwise(rows) if a.width > 1 and b.width - a.width in (0, 1))
-    return sum(b.line - a.line for a, b in pairs)
+def _longest_table(rows: list[Record]) -> int:
+    """The most lines in a run of rows, each as wide as the one above or with a row name as well."""
+    longest = lines = 0
+    for above, row in pairwise(rows):
+        continues = above.width > 1 and row.width - above.width in (0, 1)
+        lines = lines + 1 + row.packed.count("\n") if continues else 0
+        longest = max(longest, lines)
+    return longest
 
 
 def _is_table(rows: list[Record]) -> bool:

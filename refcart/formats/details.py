@@ -1,20 +1,14 @@
 """The optional parts of the output of `refcart fit`: ties, link strengths and importances."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from itertools import islice
-from math import lcm, log2
 from typing import Literal
 
 import msgspec
 
 from refcart.cart.fitting import Fit, deferred_importances
 from refcart.cart.importance import as_shares
-from refcart.cart.pruning.selection import Selection
 from refcart.cart.ties.summary import TieSummary
-from refcart.exact import Exact, Number, decimal_text, exact_text
-from refcart.exact.sums import total
+from refcart.exact import Number, decimal_text, exact_text
 from refcart.formats.documents import (
     Dialect,
     Document,
@@ -29,12 +23,11 @@ from refcart.formats.writing import fit_document, split_document, trees_document
 DIGITS = 17
 """The significant digits of a rounded number, which are enough to tell any two doubles apart."""
 
-_SAMPLED_LEAVES = 300
-_BYTES_PER_LINK = 70
-
 
 @dataclass(frozen=True)
 class Details:
+    """Which optional parts were asked for."""
+
     ties: bool = False
     links: bool = False
     importances: bool = False
@@ -71,7 +64,9 @@ def importances(fit: Fit) -> dict[str, list[Number]]:
 
 def detailed_document(fit: Fit, details: Details) -> DetailedFit:
     text = _rounded if details.decimals else exact_text
-    document = _in_decimals(fit) if details.decimals else _detailed(fit_document(fit))
+    plain = _in_decimals(fit) if details.decimals else fit_document(fit)
+    document = DetailedFit(**msgspec.structs.asdict(plain))
+    document.digits = DIGITS if details.decimals else None
     if details.ties:
         document.tie_summary = fit.ties
         document.ties = [
@@ -92,57 +87,22 @@ def detailed_document(fit: Fit, details: Details) -> DetailedFit:
     return document
 
 
-def _detailed(document: FitDocument) -> DetailedFit:
-    return DetailedFit(**msgspec.structs.asdict(document))
-
-
 def _rounded(number: Number) -> str:
     return decimal_text(number, DIGITS)
 
 
-def _in_decimals(fit: Fit) -> DetailedFit:
-    """The trees stay exact. The dialect lets an audit allow for the rounding of the rest."""
-    document, risks = _detailed(trees_document(fit)), fit.path.step_risks
-    document.digits, document.dialect = DIGITS, Dialect(input="exact", target="exact")
+def _in_decimals(fit: Fit) -> FitDocument:
+    """The fit with its path and selection rounded. Its dialect lets an audit allow for that."""
+    document, risks = trees_document(fit), fit.path.step_risks
+    document.dialect = Dialect(input="exact", target="exact")
     document.path = [
         StepDocument(alpha=_rounded(s.alpha), leaves=s.leaves, risk=_rounded(risks.deferred(k)))
         for k, s in enumerate(fit.path)
     ]
-    document.selection = _rounded_selection(fit.selection) if fit.selection else None
+    if selection := fit.selection:
+        pairs = map(selection.risk_and_square, range(len(selection.rows)))
+        rows = [EstimateDocument(risk=_rounded(a), se_squared=_rounded(b)) for a, b in pairs]
+        document.selection = SelectionDocument(
+            rows=rows, best=selection.best, chosen=selection.chosen
+        )
     return document
-
-
-def _rounded_selection(selection: Selection) -> SelectionDocument:
-    pairs = map(selection.risk_and_square, range(len(selection.rows)))
-    rows = [EstimateDocument(risk=_rounded(a), se_squared=_rounded(b)) for a, b in pairs]
-    return SelectionDocument(rows=rows, best=selection.best, chosen=selection.chosen)
-
-
-def exact_size(fit: Fit) -> int:
-    """Roughly the characters in the exact risks of the whole path, and of its selection.
-
-    Each is a sum over a tree's leaves, whose denominators multiply unless they share factors.
-    """
-    path = fit.path
-    middle = path[len(path) // 2]
-    inner = (pair for node, pair in enumerate(path.shape) if pair and middle.keeps_split(node))
-    leaves = [c for pair in inner for c in pair if not (path.shape[c] and middle.keeps_split(c))]
-    spread = islice(leaves, 0, None, len(leaves) // _SAMPLED_LEAVES + 1)
-    sample = [path.risks[leaf] for leaf in spread]
-    half, whole = _length_of_sum(sample[::2]), _length_of_sum(sample)
-    length = whole * (len(leaves) / max(len(sample), 1)) ** log2(max(whole / half, 1))
-    # A held-out risk sums squares over every fold, and its SE² their squares.
-    folds = (fit.selection.folds or 1) if fit.selection else 0
-    return int(len(path) * length * (1 + 3 * min(folds, 10)))
-
-
-def _length_of_sum(terms: Sequence[Exact]) -> int:
-    fractions = [term for term in terms if isinstance(term, Fraction)]
-    if len(fractions) < len(terms):
-        return len(exact_text(total(terms)))
-    return 1 + lcm(*(term.denominator for term in fractions)).bit_length() * 6 // 10
-
-
-def links_size(fit: Fit) -> int:
-    """Roughly the characters in the link strengths of every step."""
-    return _BYTES_PER_LINK * sum(step.leaves - 1 for step in fit.path)

@@ -127,7 +127,7 @@ def convert(data: Any, kind: type[_Document], source: str) -> _Document:
 
 
 def _without_numpy(data: Any) -> Any:
-    """A document that was built in Python may hold NumPy's numbers and arrays."""
+    """The same data with plain numbers and lists: one built in Python may hold NumPy's."""
     if hasattr(data, "tolist"):
         data = data.tolist()
     if isinstance(data, Mapping):

@@ -55,7 +55,7 @@ def load_fit_document(path: str | Path) -> FitDocument:
 
 def parse_fit_document(data: bytes, source: str) -> FitDocument:
     try:
-        # Typed nodes would drop the key by which a multiway tree is told.
+        # Decoding into NodeDocuments would drop `children`, which shows a multiway tree.
         parsed = parse_json(data, source) if b'"children"' in data else _with_typed_nodes(data)
     except (msgspec.MsgspecError, ValueError, RecursionError):
         parsed = parse_json(data, source)  # It takes NaN too, and says what else is wrong.
@@ -63,7 +63,7 @@ def parse_fit_document(data: bytes, source: str) -> FitDocument:
 
 
 def _with_typed_nodes(data: bytes | msgspec.Raw) -> dict[str, Any]:
-    """Parsed JSON with no dict made for a node, which would triple the time and the memory."""
+    """Parsed JSON whose nodes are NodeDocuments: dicts take three times the time and memory."""
 
     def parsed(key: str, raw: msgspec.Raw) -> Any:
         if key == "nodes":
@@ -75,7 +75,7 @@ def _with_typed_nodes(data: bytes | msgspec.Raw) -> dict[str, Any]:
 
 
 def read_fit_document(data: Any, source: str) -> FitDocument:
-    """Parsed JSON that has the tree under the key `tree`, or the tree's keys at its top level."""
+    """Check parsed JSON, which has a tree under the key `tree` or is itself a tree."""
     refuse_multiway(data)
     if isinstance(data, dict) and "tree" not in data:
         data = {**data, "tree": convert(data, TreeDocument, source)}
@@ -85,7 +85,7 @@ def read_fit_document(data: Any, source: str) -> FitDocument:
 
 
 def refuse_multiway(answer: Any) -> None:
-    """[document.multiway] It looks at parsed JSON, as such a split has no form of ours."""
+    """Raise if a node in parsed JSON has more than two children [document.multiway]."""
     tree = answer.get("tree", answer) if isinstance(answer, dict) else None
     nodes = tree.get("nodes", [tree]) if isinstance(tree, dict) else None
     for index, node in enumerate(nodes if isinstance(nodes, list) else ()):
@@ -198,7 +198,7 @@ def read_problem(problem: Problem) -> Table:
         listed = [problem.settings.get(name) for name in ("priors", "loss", "class_weight")]
         least = max((len(each) for each in listed if isinstance(each, list)), default=0)
         outputs = tuple(
-            Column(name, "categorical", tuple(range(max(least, _count(name, cells)))))
+            Column(name, "categorical", tuple(range(max(least, _level_count(name, cells)))))
             for name, cells in zip(names, y, strict=True)
         )
     weights = None if problem.weights is None else number_cells(problem.weights)
@@ -215,11 +215,11 @@ def read_rows(rows: Sequence[Sequence[Any]], width: int) -> list[Cells]:
 def _with_levels(document: ColumnDocument, cells: Cells) -> Column:
     if document.kind == "numeric":
         return Column(document.name)
-    count = max(len(document.levels or ()), _count(document.name, cells))
+    count = max(len(document.levels or ()), _level_count(document.name, cells))
     return Column(document.name, document.kind, tuple(range(count)))
 
 
-def _count(name: str, indices: Cells) -> int:
+def _level_count(name: str, indices: Cells) -> int:
     present = indices[indices == indices]
     if np.any(present < 0) or np.any(present % 1) or np.any(present > 10**6):
         raise InputError(f"The entries of {name} must be indices: 0, 1, 2, ...")

@@ -45,7 +45,7 @@ def save(tree: Tree | Fit, path: str | Path) -> None:
 
 
 def write_tree(tree: Tree | Fit, path: str | Path, reading: Reading) -> None:
-    """With a fit's settings, for `audit`, and with how its data file was read, for `predict`."""
+    """Save a tree, with a fit's settings for `audit` and the `reading` options for `predict`."""
     document: dict[str, Any] = {"format": FORMAT}
     if reading != Reading():
         document["reading"] = reading
@@ -54,7 +54,7 @@ def write_tree(tree: Tree | Fit, path: str | Path, reading: Reading) -> None:
         if fit.selection:
             settings = replace(settings, ccp_alpha=fit.path[fit.selection.chosen].alpha, cp=None)
         document |= {"dialect": EXACT_DIALECT, "settings": settings_document(settings)}
-    # In two steps, so that the nodes' documents are freed before the longer text is made.
+    # Encode first and indent later, so that the nodes' documents are freed in between.
     encoded = msgspec.json.encode(document | msgspec.structs.asdict(tree_document(tree)))
     write_whole(path, indented(encoded))
 

@@ -33,10 +33,11 @@ def split(
     if delimiter == SPACE:
         rows, hashed, comments = _between_spaces(text)
         header_line = header_line or _header_in_comment(rows, comments, names)
+        comments -= {header_line}
+        rows = [row for row in rows if row.is_filled and row.line not in comments]
     else:
-        rows, hashed, comments = list(_between(text, delimiter)), _hashed_lines(text), set()
-    comments -= {header_line}
-    rows = [row for row in rows if row.is_filled and row.line not in comments]
+        rows = [row for row in _between(text, delimiter) if row.is_filled]
+        hashed, comments = _hashed_lines(text), set()
     if hashed := hashed - {header_line}:
         comments |= _comments_among(hashed, rows, names)
         rows = [row for row in rows if row.line not in comments]

@@ -1,4 +1,4 @@
-"""Rows as a CSV file or a workbook, in which text stays text [mark.text]."""
+"""Writing rows as a CSV file or a workbook, in which no text runs as a formula [mark.text]."""
 
 import csv
 import io
@@ -14,13 +14,13 @@ _WIDEST_COLUMN = 60
 def csv_text(rows: Iterable[Sequence[object]], is_data: bool = False) -> str:
     """Text that looks like a formula gets an apostrophe, unless it `is_data` to be read again."""
     text = io.StringIO()
-    cells = rows if is_data else ([inert(cell) for cell in row] for row in rows)
+    cells = rows if is_data else ([escape_formula(cell) for cell in row] for row in rows)
     csv.writer(text, lineterminator="\n").writerows(cells)
     return text.getvalue()
 
 
-def inert(cell: object) -> object:
-    """Text that a spreadsheet would run, with an apostrophe before it."""
+def escape_formula(cell: object) -> object:
+    """The cell, with an apostrophe before it if a spreadsheet would run it."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 

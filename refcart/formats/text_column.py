@@ -36,11 +36,11 @@ _WITH_THOUSANDS = {
     for mark, other in (".,", ",.")
 }
 ZERO_PADDED = re.compile(r"0\d")
-_CURRENCY_CODES = (
+_CURRENCY = (
+    r"[A-Z]{0,3}[$£¥]|[¢\u20a0-\u20c0฿＄￥￦円元원]|(?:S?Fr|kr|Rs|Rp|zł|Kč|руб)\.?|"
     "AED|ARS|AUD|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KES|KRW|MXN|"
     "MYR|NGN|NOK|NZD|PKR|PLN|RMB|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|USD|VND|ZAR"
 )
-_CURRENCY = rf"[A-Z]{{0,3}}[$£¥]|[¢\u20a0-\u20c0฿＄￥￦円元원]|{_CURRENCY_CODES}|(?:S?Fr|kr|Rs|Rp|zł|Kč|руб)\.?"
 # Such as $5, 5% or (5). It makes its column numeric, and is then refused: its value is a guess.
 _DECORATED = re.compile(
     rf"[-+−( ]*(?:{_CURRENCY})?[-+−( \xa0]*\d[\d.,'’ \xa0\u202f]*[)–-]*"
@@ -212,7 +212,7 @@ class TextColumn:
         return column if column.levels else replace(column, levels=self.levels())
 
     def levels(self) -> tuple[Label, ...]:
-        """The distinct labels: by value if all are numbers, and otherwise as text [data.columns]."""
+        """The labels, sorted by value if all are numbers, and else as text [data.columns]."""
         values = {t: n for t, n in self.with_point.items() if not self.is_missing_label(t)}
         if None in values.values() or any(ZERO_PADDED.match(t) or "," in t for t in values):
             return tuple(sorted(values))

@@ -53,6 +53,7 @@ def _opened(data: bytes, source: str) -> list[Any]:
 def _rows(
     values: Any, formulas: Any, source: str, mark: str, formulas_as_text: bool
 ) -> list[Record]:
+    """The rows of one sheet. Its stored `values` are read only if it has a formula."""
     # Some programs store too small a size for the sheet, and openpyxl would stop there.
     values.reset_dimensions()
     formulas.reset_dimensions()

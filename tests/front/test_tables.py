@@ -142,6 +142,12 @@ def test_a_line_break_in_a_cell_is_not_an_empty_line(file):
     assert warning.startswith("Line 6 is empty")
 
 
+@pytest.mark.parametrize("text", ["1,5;2,5\n3,5;4,5\n", "1,5\t2,5\n3,5\t4,5\n"])
+def test_two_delimiters_that_make_equally_long_tables(read, text):
+    data = read(text, form=ReadOptions(header_line=0), targets=["column2"])
+    assert contents(data) == {Column("column1"): [1.5, 3.5], Column("column2"): [2.5, 4.5]}
+
+
 def test_a_file_without_a_header(read):
     data = read("1,2\n3,4\n", form=ReadOptions(header_line=0), targets=["column2"])
     assert contents(data) == {Column("column1"): [1, 3], Column("column2"): [2, 4]}

@@ -178,6 +178,8 @@ def test_past_the_limits_it_points_to_the_command_line():
         "Marks\t2024\t\t\n\nx\tw\tv\ty\n1\tp, q\t1\ta\n2\tr\t1\tb\n",
         '"x","y"\n"1",1.5,"a; b"\n"2",2.5,"b"\n',
         "x|y\n1,5|a\n2,5|b\n",
+        "Exported,today\nBy,me\nx;w;y\n1,5;2;a\n2,5;3;b\n",
+        'x;w;y\n1,5;"p\nq";a\n2,5;"r\ns";b\n',
     ],
 )
 def test_the_delimiter_is_found_without_clevercsv(text, command_line, request):
