@@ -11,7 +11,7 @@ from refcart.cart.growing.search import best_splits
 from refcart.cart.growing.surrogates import with_surrogates
 from refcart.cart.importance import as_shares, decrease_terms, surrogate_terms
 from refcart.cart.pruning.folds import Folds, held_out_rows
-from refcart.cart.pruning.path import Path
+from refcart.cart.pruning.path import Path, Step
 from refcart.cart.pruning.selection import Selection, cross_validate, path_of, validate
 from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings
@@ -59,8 +59,8 @@ class Fit(Displayed):
     @cached_property
     def tree(self) -> Tree:
         """T_max, or T(α) if `ccp_alpha` or `cp` is set."""
-        alpha = pruning_alpha(self.sample)
-        return self.unpruned if alpha is None else self.prune(alpha)
+        step = pruning_step(self)
+        return self.unpruned if step is None else self.subtree(step.index)
 
     @cached_property
     def path(self) -> Path:
@@ -115,8 +115,7 @@ class Fit(Displayed):
     @cached_property
     def _tie_effects(self) -> TieEffects:
         alpha = pruning_alpha(self.sample)
-        step = None if alpha is None else self.path.at(alpha)
-        return TieEffects(self.unpruned, self._engine, step, alpha)
+        return TieEffects(self.unpruned, self._engine, pruning_step(self), alpha)
 
     def importances(
         self, kind: Literal["share", "decrease", "surrogate"] = "share"
@@ -163,6 +162,12 @@ def pruning_alpha(sample: Sample) -> Exact | None:
     """The α that the settings prune at, if any [prune.cp]."""
     cp = sample.settings.cp
     return sample.settings.ccp_alpha if cp is None else sample.pruning.risk(sample.rows) * cp
+
+
+def pruning_step(fit: Fit) -> Step | None:
+    """The step of the path that the settings prune to, if they prune."""
+    alpha = pruning_alpha(fit.sample)
+    return None if alpha is None else fit.path.at(alpha)
 
 
 def fit_table(

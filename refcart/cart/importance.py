@@ -39,7 +39,7 @@ def surrogate_terms(sample: Sample, X: Sequence[Cells], splits: Splits) -> list[
         if sample.settings.missing == "best_side":
             sides = replace(split, surrogates=()).sides(X, rows)
         decrease = sample.decrease(*(sample.tally(rows[sides == side]) for side in (LEFT, RIGHT)))
-        decrease *= sample.total_weight * sample.weight_unit
+        decrease *= sample.root_weight
         terms[split.column].append(decrease)
         for surrogate in split.surrogates:
             terms[surrogate.split.column].append(decrease * surrogate.adjusted)

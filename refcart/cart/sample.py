@@ -113,6 +113,11 @@ class Sample:
         name = self.settings.pruning_criterion
         return self if name == self.settings.criterion else self.under(name)
 
+    @property
+    def root_weight(self) -> Fraction:
+        """W(root)"""
+        return self.total_weight * self.weight_unit
+
     @cached_property
     def scale(self) -> Fraction:
         """The factor that turns a criterion's score into a risk."""
@@ -139,6 +144,10 @@ class Sample:
         return Tally(
             len(weights), sum(weights), self.criterion.sums(self.y[rows].tolist(), weights)
         )
+
+    def class_weights(self, tally: Tally) -> list[Fraction]:
+        """c_k(t) for each class k [data.weights]"""
+        return [weight * self.weight_unit for weight in tally.sums]
 
     def outputs(self, tally: Tally) -> list[tuple[Any, Tally]]:
         """Each output's own criterion, with its share of `tally`."""

@@ -115,14 +115,19 @@ class Settings:
         "How a categorical column is split: subset or one_vs_rest.",
     )
     missing: Literal["best_side", "surrogate"] = _setting(
-        "best_side", _one_of(["best_side", "surrogate"]), "Missing values: best_side or surrogate."
+        "best_side",
+        _one_of(["best_side", "surrogate"]),
+        "How rows with a missing value are sent down the tree: best_side or surrogate.",
     )
     max_surrogates: int | None = _setting(None, whole_number, "The most surrogates kept at a node.")
     min_samples_surrogate: int = _setting(
         1, _at_least_one, "The fewest rows that a surrogate sends each way."
     )
     class_weight: PerClass | Literal["balanced"] | None = _setting(
-        None, _class_weight, "A factor on the weights of each class, or balanced.", "classification"
+        None,
+        _class_weight,
+        "A factor for each class's row weights; balanced makes the classes weigh the same.",
+        "classification",
     )
     priors: PerClass | None = _setting(
         None, _priors, "The prior of each class; they sum to 1.", "classification"
@@ -160,7 +165,9 @@ class Settings:
         "What a node does when its best ΔR is 0: split or stop.",
     )
     prune_risk: str | None = _setting(
-        None, _prune_risk, "The criterion that measures risk in pruning, if it differs."
+        None,
+        _prune_risk,
+        "The criterion that measures risk in pruning. By default, the one that grew the tree.",
     )
     ccp_alpha: Exact | None = _setting(None, risk_limit, "Prune at this α, the cost of one leaf.")
     cp: Fraction | None = _setting(
@@ -169,7 +176,7 @@ class Settings:
     cv_loss: str | None = _setting(
         None,
         _one_of(_LOSSES),
-        "The held-out loss: squared, absolute, zero_one or class_probability.",
+        "The loss that scores held-out rows: squared, absolute, zero_one or class_probability.",
     )
     se_rule: Fraction = _setting(
         Fraction(1),
@@ -177,16 +184,18 @@ class Settings:
         "Choose the smallest tree within this many standard errors of the best.",
     )
     reg_lambda: Fraction = _setting(
-        Fraction(0), number_from_zero, "Under second_order, the L2 penalty λ."
+        Fraction(0), number_from_zero, "For the criterion second_order: the L2 penalty λ."
     )
     reg_alpha: Fraction = _setting(
-        Fraction(0), number_from_zero, "Under second_order, the L1 penalty α."
+        Fraction(0), number_from_zero, "For the criterion second_order: the L1 penalty α."
     )
     learning_rate: Fraction = _setting(
-        Fraction(1), positive_number, "Under second_order, the factor η on each value."
+        Fraction(1), positive_number, "For the criterion second_order: the factor η on each value."
     )
     base_score: Fraction = _setting(
-        Fraction(0), any_number, "Under second_order, the prediction b that the tree adds to."
+        Fraction(0),
+        any_number,
+        "For the criterion second_order: the prediction b that the tree adds to.",
     )
 
     def __post_init__(self) -> None:

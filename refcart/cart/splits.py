@@ -108,15 +108,7 @@ class Split:
 
     def condition(self, columns: Sequence[Column], side: Side = "left") -> str:
         """What holds on one side, in words: `age <= 61/2`, `colour in {red, blue} or missing`."""
-        column, yes = columns[self.column], side == "left"
-        if self.asks_if_present:
-            return f"{column.name} is {'present' if yes else 'missing'}"
-        if column.kind == "numeric":
-            text = f"{self.sign(side)} {brief_text(self.threshold or 0)}"
-        else:
-            levels = [str(level) for level in self.level_sides(column)[0 if yes else 1]]
-            text = f"= {levels[0]}" if len(levels) == 1 else f"in {{{', '.join(levels)}}}"
-        return f"{column.name} {text}{' or missing' if self.takes_missing(side) else ''}"
+        return condition_text(self, columns, side)
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,3 +124,22 @@ def midpoint(lower: Fraction | float, upper: Fraction | float) -> Fraction:
     """[split.threshold]"""
     (a, b), (c, d) = lower.as_integer_ratio(), upper.as_integer_ratio()
     return Fraction(a * d + c * b, 2 * b * d)
+
+
+def condition_text(
+    split: Split,
+    columns: Sequence[Column],
+    side: Side = "left",
+    number: Callable[[Any], str] = brief_text,
+    level: Callable[[Label], str] = str,
+) -> str:
+    """`Split.condition`, with `number` to write a threshold and `level` each member of a set."""
+    column, yes = columns[split.column], side == "left"
+    if split.asks_if_present:
+        return f"{column.name} is {'present' if yes else 'missing'}"
+    if column.kind == "numeric":
+        text = f"{split.sign(side)} {number(split.threshold or 0)}"
+    else:
+        levels = split.level_sides(column)[0 if yes else 1]
+        text = f"= {levels[0]}" if len(levels) == 1 else f"in {{{', '.join(map(level, levels))}}}"
+    return f"{column.name} {text}{' or missing' if split.takes_missing(side) else ''}"

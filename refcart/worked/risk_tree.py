@@ -51,7 +51,7 @@ class RiskTree:
     ) -> "RiskTree":
         """The tree whose nodes have these rows of `sample`."""
         risks = [sample.pruning.risk(each) if len(each) else Fraction(0) for each in rows]
-        weight = sample.total_weight * sample.weight_unit
+        weight = sample.root_weight
         return cls(names, shape, risks, weight, sample, rows, splits=splits)
 
     @classmethod

@@ -34,7 +34,7 @@ class Arithmetic:
         self.sums = FORMATS[dialect.sums or dialect.arithmetic]
         self.range = coarsest(dialect.arithmetic, dialect.sums, dialect.target_precision)
         self.has_costs = sample.settings.priors is not None or sample.settings.loss is not None
-        self.root_weight = sample.total_weight * sample.weight_unit
+        self.root_weight = sample.root_weight
 
     @cached_property
     def root(self) -> "Frame":

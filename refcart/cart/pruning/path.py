@@ -180,3 +180,11 @@ def top_down(shape: Shape, top: int = 0) -> list[int]:
     for node in order:
         order += shape[node] or ()
     return order
+
+
+def depths(shape: Shape) -> dict[int, int]:
+    """The depth of each node, in the order of `top_down`."""
+    found = {0: 0}
+    for node in top_down(shape):
+        found |= dict.fromkeys(shape[node] or (), found[node] + 1)
+    return found

@@ -172,8 +172,7 @@ def validate(sample: Sample, tree: Tree, path: Path, held: Sample) -> Selection:
 
 
 def _selection(changes: _Changes, held: Sample, se_rule: Fraction, folds: int | None) -> Selection:
-    weight = held.total_weight * held.weight_unit
-    return Selection(Estimates(changes, weight), se_rule, folds)
+    return Selection(Estimates(changes, held.root_weight), se_rule, folds)
 
 
 def _fold_changes(

@@ -20,7 +20,6 @@ FOR_NUMBERS = ("squared_error", "absolute_error", "poisson", "second_order")
 PER_CLASS = ("class_weight", "priors", "loss")
 _RISKS = ("min_risk", "min_impurity_decrease", "ccp_alpha")
 _READERS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(PER_CLASS, lambda name, value: value),  # These wait for the list of classes.
     **dict.fromkeys(_RISKS, risk_limit),
     **dict.fromkeys(["max_surrogates", "max_depth"], whole_number),
     **dict.fromkeys(["min_samples_surrogate", "max_leaf_nodes"], partial(whole_number, least=1)),
@@ -62,6 +61,9 @@ def _read(name: str, given: Mapping[str, Any]) -> Any:
         "prune_risk": tuple(c for c in FOR_CLASSES if c != "twoing") if classifies else FOR_NUMBERS,
         "cv_loss": ("zero_one", "class_probability") if classifies else ("squared", "absolute"),
     }.get(name)
+    if name in PER_CLASS:  # These are checked later, when the classes are known.
+        return given[name]
     if choices:
         return one_of(name, given[name], choices)
-    return _READERS.get(name, number_from_zero)(name, given[name])
+    read: Callable[[str, Any], Any] = _READERS.get(name, number_from_zero)
+    return read(name, given[name])

@@ -71,7 +71,7 @@ class Formulas:
 
     @property
     def total_weight(self) -> Fraction:
-        return self.sample.total_weight * self.sample.weight_unit
+        return self.sample.root_weight
 
     @property
     def has_costs(self) -> bool:

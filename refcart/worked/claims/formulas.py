@@ -102,7 +102,7 @@ def deviance(sample: Sample, rows: Rows) -> FormulaStep:
 def improve(sample: Sample, rows: Rows, children: Sequence[Rows]) -> FormulaStep:
     """rpart's number: ΔR · W(root); for regression, a share of the node's own sum of squares."""
     if sample.table.task == "classification":
-        weight = sample.total_weight * sample.weight_unit
+        weight = sample.root_weight
         decrease = Division(sample, children).risk_decrease()
         return FormulaStep.of("improve", lambda gain: gain * weight, decrease)
     sample = sample.under("squared_error")

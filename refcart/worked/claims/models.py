@@ -91,7 +91,7 @@ def importance(context: ClaimContext) -> FormulaStep:
     sample, model, shape = context.sample, context.tree.model, _shape(context)
     inner = (model.nodes[node] for node in top_down(shape) if shape[node])
     splits = [(node.measured.rows, node.split) for node in inner if node.split]
-    weight = sample.total_weight * sample.weight_unit
+    weight = sample.root_weight
     if by == "decrease":
         totals = decrease_importance(sample, sample.table.X, splits)
     else:

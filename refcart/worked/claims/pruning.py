@@ -147,7 +147,7 @@ def _on_scale_of(context: ClaimContext, sample: Sample, step: FormulaStep) -> Fo
     return scaled(
         step,
         context.claim.scale,
-        sample.total_weight * sample.weight_unit,
+        sample.root_weight,
         sample.risk(sample.rows),
     )
 

@@ -66,7 +66,7 @@ class Choice:
 
 def choice_of(fit: Fit, selection: Selection, scope: Scope, engine: Engine) -> Choice:
     held = fit.held_out if isinstance(fit.held_out, Sample) else fit.sample
-    weight = held.total_weight * held.weight_unit
+    weight = held.root_weight
     best, chosen = selection.best, selection.chosen
     least, square = _estimate(selection, best, held)
     allowance = selection.se_rule**2 * square
