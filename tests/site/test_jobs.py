@@ -188,13 +188,18 @@ def test_the_delimiter_is_found_without_clevercsv(text, command_line, request):
     form = {"file": opened("t.csv", text.encode())}
     assert ask("columns", **form)["names"][-1] == "y"
     reply = ask("tree", input=form | {"target": "y"})
-    assert ("--delimiter tab" in reply["command"]) == text.startswith("height")
+    assert "--delimiter" not in reply["command"]
     assert told.startswith(reply["reading"] + "\nCriterion")
 
 
 def test_a_short_line_is_named_without_clevercsv(as_in_a_browser):
     error = ask("columns", table="x;w;y\n1,5;2;a\n2;b\n3;1;b\n")["error"]
     assert "line 3: the header has 3 cells, and this line has 2" in error
+
+
+def test_a_tab_is_taken_in_doubt_and_the_command_names_it(as_in_a_browser):
+    form = {"table": "1,5\t2\n3,5\t4\n", "options": "--header-line 0", "target": "column2"}
+    assert "--delimiter tab" in ask("tree", input=form)["command"]
 
 
 def test_a_doubtful_delimiter_is_asked_for(as_in_a_browser):
