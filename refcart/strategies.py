@@ -4,7 +4,7 @@ A table is drawn as a list of rows, so Hypothesis shrinks it by deleting rows an
 cells plain. Limits are drawn afterwards, and are aimed at whatever table is left.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -26,7 +26,6 @@ from refcart.conformance.generators.settings import (
 )
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.conformance.protocol.messages import PROTOCOL, fit_request, read_handshake
-from refcart.data.table import Kind
 from refcart.errors import InputError, unknown_name
 
 __all__ = ["PROPERTIES", "problems"]
@@ -139,7 +138,7 @@ def _uses(draw: st.DrawFn, shape: _Shape, word: str) -> bool:
 
 
 def _integers(count: int, most: int) -> st.SearchStrategy[tuple[int, ...]]:
-    """So many from 0 to `most`, in a single draw."""
+    """A tuple of `count` integers from 0 to `most`, made with a single draw."""
     if count == 1:
         return st.tuples(st.integers(0, most))
     drawn = st.binary(min_size=count, max_size=count)
@@ -170,10 +169,9 @@ def _table(draw: st.DrawFn, source: RandomSource, shape: _Shape) -> CaseData:
     }
     columns = [[row.cells[j] for row in rows] for j in range(width)]
     features = [_feature(draw, source, shape, cells, uses["missing"]) for cells in columns]
-    as_target: Callable[[int], Any] = int if source.classes else float
-    targets = [[as_target(row.targets[k]) for row in rows] for k in range(1 + uses["outputs"])]
+    targets = [[row.targets[k] for row in rows] for k in range(1 + uses["outputs"])]
     weights = [row.weight for row in rows] if uses["weights"] else None
-    data = fittable(CaseData(features, targets, {"criterion": source.criterion}, weights))
+    data = fittable(source.table(features, *targets, weights=weights))
     folded = replace(data, folds=[row.fold for row in rows])
     return folded if uses["selection"] and folded.can_be_fitted else data
 
@@ -182,7 +180,7 @@ def _feature(
     draw: st.DrawFn, source: RandomSource, shape: _Shape, cells: list[Any], missing: bool
 ) -> Feature:
     cells = [None if missing and cell > 0.8 * shape.values else cell for cell in cells]
-    kinds: list[Kind] = [k for k in ("categorical", "ordered") if source.capabilities.has(k)]
+    kinds: list[Any] = source.offered("categorical", "ordered")
     if kinds and _uses(draw, shape, "levels"):
         levels = [None if cell is None else cell % _LEVELS for cell in cells]
         return Feature(levels, draw(st.sampled_from(kinds)), _LEVELS)
@@ -198,7 +196,7 @@ def _with_settings(
         assume(data.can_be_fitted)
     data = with_costs(source, data, 65 if "costs" in shape.always else 10)
     data = with_choices(source, data)
-    offered = [name for name in shape.limits if source.capabilities.has(name)]
+    offered = source.offered(*shape.limits)
     fewest, most = (min(count, len(offered)) for count in shape.limit_counts)
     if not most:
         return data
@@ -207,7 +205,7 @@ def _with_settings(
 
 
 def _thinned(draw: st.DrawFn, data: CaseData) -> CaseData:
-    """A constructed table. It keeps nearly all its rows, and shrinks by losing them."""
+    """The table with a few rows left out, so that Hypothesis can shrink it by leaving out more."""
     kept = draw(st.tuples(*[st.integers(0, 100)] * data.n_rows))
     thinner = data.take([row for row, stays in enumerate(kept) if stays] or [0])
     # Priors and losses are given for the very classes that have weight.

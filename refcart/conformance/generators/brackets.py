@@ -1,9 +1,10 @@
-"""Limits just beside the exact tree's numbers, which predictions show in no other way."""
+"""Cases with a limit just above or below one of the exact tree's risks, decreases or alphas.
+
+An implementation that only predicts reports none of those numbers. These limits expose them.
+"""
 
 from itertools import pairwise
 
-from refcart.cart.engines import PLAIN
-from refcart.cart.fitting import Fit
 from refcart.conformance.generators import shapes, tables
 from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.extras import fittable, with_extras
@@ -15,8 +16,7 @@ REAL_LIMITS = ("min_risk", "min_impurity_decrease", *PRUNING_LIMITS)
 
 
 def bracketed(source: RandomSource) -> CaseData:
-    offered = [name for name in REAL_LIMITS if source.capabilities.has(name)]
-    pruning = [name for name in offered if name in PRUNING_LIMITS]
+    pruning = source.offered(*PRUNING_LIMITS)
     if pruning and source.number % 4 == 0:
         return _under_a_large_branch(source, source.pick(pruning))
     if pruning and source.number % 4 == 1:
@@ -26,30 +26,29 @@ def bracketed(source: RandomSource) -> CaseData:
     data = with_extras(source, data, missing=0, levels=0, costs=40)
     if source.criterion_class.uses_log_base and source.may("log_base", 80):
         data = data.with_settings(log_base=source.pick(("e", 10)))
-    return with_limits(source, data, [source.pick(offered)], on_point=0)
+    return with_limits(source, data, [source.pick(source.offered(*REAL_LIMITS))], on_point=0)
 
 
 def _steps(source: RandomSource, data: CaseData, name: str) -> list[tuple[float, int]]:
-    """Each breakpoint of the exact path, with the leaves that it leaves."""
-    path = Fit(source.capabilities.sample(data.problem()), PLAIN).path
+    """Each breakpoint of the exact pruning path, with the number of leaves that remain."""
+    path = data.exact_fit(source.capabilities).path
     return [(nearest_double(s.cp if name == "cp" else s.alpha), s.leaves) for s in path]
 
 
 def _under_a_large_branch(source: RandomSource, name: str) -> CaseData:
-    """Beside the step that removes the most leaves at once. Alternating targets go in one."""
+    """Pruning just beside the step that removes the most leaves at once."""
     n = source.between(10, 20)
     data = fittable(shapes.one_column(source, n))
     if source.chance(50):
-        data = data.with_cells(0, [float(x) for x in range(n)])
-        y = [k % 2 if source.classes else k % 2 + 1.0 for k in range(n)]
-        data = CaseData(data.features, [y], data.settings)
+        # The whole tree of alternating targets is pruned in one step.
+        data = source.table([range(n)], [k % 2 + (not source.classes) for k in range(n)])
     steps = pairwise(_steps(source, data, name))
     _, point = max(((more - fewer, at) for (_, more), (at, fewer) in steps), default=(0, 0.0))
     return data.with_settings(**{name: point * (1 + source.tiny_change())})
 
 
 def _between_near_links(source: RandomSource, name: str) -> CaseData:
-    """Or just past links that tie, which must all go at once."""
+    """Pruning between two links that nearly tie, or just past tied ones, which must all go."""
     if source.chance(40):
         data = fittable(shapes.twins(source))
         point = source.pick(_steps(source, data, name))[0]

@@ -1,11 +1,16 @@
-"""A problem laid out by columns, which is how the generators and the shrinker work on it."""
+"""A case's table and settings, stored by column so that they are easy to build and to edit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from refcart.cart.criteria import CRITERIA
 from refcart.cart.criteria.base import Criterion
+from refcart.cart.engines import PLAIN
+from refcart.cart.fitting import Fit
+from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.data.table import Kind
 from refcart.formats.documents import ColumnDocument, Problem
 
@@ -15,7 +20,7 @@ RISK_LIMITS = ("min_risk", "min_impurity_decrease", "ccp_alpha")
 
 @dataclass(frozen=True)
 class Feature:
-    """A column: floats, or the indices of its levels. None is missing."""
+    """One column of X. Its cells are floats, or the indices of its levels; None is missing."""
 
     cells: list[Any]
     kind: Kind = "numeric"
@@ -24,6 +29,8 @@ class Feature:
 
 @dataclass(frozen=True)
 class CaseData:
+    """What a `Problem` holds, by column instead of by row."""
+
     features: list[Feature]
     targets: list[list[Any]]
     """One list for each output: floats, or classes in any numbering."""
@@ -49,6 +56,10 @@ class CaseData:
         return len(self.targets[0])
 
     @property
+    def row_weights(self) -> list[float]:
+        return self.weights or [1.0] * self.n_rows
+
+    @property
     def criterion(self) -> str:
         return str(self.settings["criterion"])
 
@@ -62,7 +73,7 @@ class CaseData:
 
     @property
     def can_be_fitted(self) -> bool:
-        """Whether each table to be fitted has weight, and a positive target if it needs one."""
+        """Whether the table and each fold's training rows have weight, and any target they need."""
         rows = [row for row in range(self.n_rows) if not self.weights or self.weights[row]]
         folds = self.folds or []
         parts = [rows, *([row for row in rows if folds[row] != fold] for fold in set(folds))]
@@ -88,13 +99,16 @@ class CaseData:
     def with_feature(self, column: int, feature: Feature) -> "CaseData":
         return replace(self, features=swapped(self.features, column, feature))
 
+    def with_target(self, output: int, cells: list[Any]) -> "CaseData":
+        return replace(self, targets=swapped(self.targets, output, cells))
+
     def with_settings(self, **settings: Any) -> "CaseData":
-        """None removes a setting."""
+        """A copy with these settings added. A value of None removes that setting."""
         merged = {**self.settings, **settings}
         return replace(self, settings={k: v for k, v in merged.items() if v is not None})
 
     def problem(self) -> Problem:
-        """With the classes and the folds numbered from 0, and none of them empty."""
+        """The same by rows, with classes and folds renumbered from 0 so that none is empty."""
         targets, settings = self.targets, self.settings
         if self.has_classes:
             settings = _for_classes(settings, sorted(set(targets[0])))
@@ -112,8 +126,24 @@ class CaseData:
             queries=self.queries,
         )
 
+    def exact_fit(self, capabilities: Capabilities) -> Fit:
+        """refcart's own fit, under the defaults of the implementation's dialect."""
+        return Fit(capabilities.sample(self.problem()), PLAIN)
+
+
+def features_of(columns: Iterable[Any]) -> list[Feature]:
+    """Each column that is not yet a Feature becomes a numeric one."""
+    return [each if isinstance(each, Feature) else Feature(float_cells(each)) for each in columns]
+
+
+def float_cells(values: Any) -> list[Any]:
+    """A sequence of numbers as a list of floats, with None where a value is None or NaN."""
+    missing = np.isnan(floats := np.asarray(values, dtype=float))
+    return list((np.where(missing, np.array(None), floats) if missing.any() else floats).tolist())
+
 
 def swapped(items: Sequence[Any], index: int, item: Any) -> list[Any]:
+    """A copy of `items` with the one at `index` replaced."""
     return [*items[:index], item, *items[index + 1 :]]
 
 

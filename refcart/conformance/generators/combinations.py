@@ -1,4 +1,7 @@
-"""Every three of the offered features and limits in one case, each of them changing the tree."""
+"""The `triples` property: each three offered features and limits occur together in some case.
+
+A feature or limit *binds* if the exact tree would differ without it, and is *idle* otherwise.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,10 +9,15 @@ from functools import cache
 from itertools import combinations
 from typing import Any
 
-from refcart.cart.engines import PLAIN
 from refcart.cart.fitting import Fit
 from refcart.conformance.generators import tables
-from refcart.conformance.generators.case_data import PER_CLASS, CaseData, Feature, ranks
+from refcart.conformance.generators.case_data import (
+    PER_CLASS,
+    CaseData,
+    Feature,
+    features_of,
+    ranks,
+)
 from refcart.conformance.generators.extras import fittable
 from refcart.conformance.generators.joint_limits import joint_limits
 from refcart.conformance.generators.random_source import RandomSource
@@ -45,7 +53,7 @@ def triples(words: Words) -> list[Words]:
 
 
 def _covered_by(words: Words) -> Iterator[Words]:
-    """Beside its rival a word may be idle, so that counts only for triples that have both."""
+    """The triples that a case with these words tests. One of two rivals alone may be idle."""
     pairs = [pair for pair in RIVALS if pair <= set(words)]
     return (t for t in combinations(words, 3) if all(len(p & set(t)) != 1 for p in pairs))
 
@@ -78,7 +86,7 @@ def covering(words: Words) -> list[Words]:
 
 
 def combined(source: RandomSource) -> CaseData:
-    """The case for one set of words. If no attempt has them all binding, the one with the most."""
+    """A case for the next set of words: of several attempts, the one in which most bind."""
     sets = covering(offered_words(source.capabilities))
     words = sets[source.number % len(sets)]
     if not source.classes and set(words) & set(PER_CLASS):
@@ -88,7 +96,7 @@ def combined(source: RandomSource) -> CaseData:
     attempts = []
     for _ in range(_ATTEMPTS):
         data = _attempt(source, words)
-        fit = Fit(source.capabilities.sample(data.problem()), PLAIN)
+        fit = data.exact_fit(source.capabilities)
         limits, idle = joint_limits(source, fit, stops)
         data, missed = data.with_settings(**limits), len(words)
         if len(idle) <= among_limits:
@@ -105,7 +113,7 @@ def _attempt(source: RandomSource, words: Words) -> CaseData:
     kinds: list[Any] = [kind for kind in ("categorical", "ordered") if kind in words]
     features = [Feature(ranks(source.integers(n, 0, 3)), kind, 4) for kind in kinds]
     if len(kinds) < 2:
-        features.append(Feature([float(x) for x in source.shuffled(range(n))]))
+        features += features_of([source.shuffled(range(n))])
     if "missing" in words:
         gone = source.shuffled(range(n))[:3]
         cells = [None if row in gone else x for row, x in enumerate(features[-1].cells)]
@@ -117,10 +125,10 @@ def _attempt(source: RandomSource, words: Words) -> CaseData:
     weighted = "weights" in words or source.may("weights", 100 * (_LEAF_LIMITS.keys() <= {*words}))
     weights = [source.pick((0.25, 0.5, 1.0, 4.0)) for _ in range(n)] if weighted else None
     folds = [row % 3 for row in range(n)] if "selection" in words else None
-    data = fittable(CaseData(features, targets, {"criterion": source.criterion}, weights, folds))
+    data = fittable(replace(source.table(features, *targets, weights=weights), folds=folds))
     if not data.can_be_fitted:
         return _attempt(source, words)
-    data = with_costs(source, data, 100, [name for name in ("priors", "loss") if name in words])
+    data = with_costs(source, data, 100, {"priors", "loss"}.intersection(words))
     if "class_weight" in words:
         # Far from 1, so that a total that leaves them out is far off too.
         factors = source.shuffled(source.pick(((2.0, 3.0, 7.0), (0.125, 0.25, 0.5))))
@@ -130,7 +138,7 @@ def _attempt(source: RandomSource, words: Words) -> CaseData:
 
 def idle_words(data: CaseData, words: Sequence[str], capabilities: Capabilities) -> list[str]:
     """Those of `words` without which the exact tree would be the same."""
-    fit = Fit(capabilities.sample(data.problem()), PLAIN)
+    fit = data.exact_fit(capabilities)
     used = [data.features[node.split.column] for node in fit.tree.nodes if node.split]
     shown = {feature.kind for feature in used} | {"missing" for f in used if None in f.cells}
     shown |= {"selection"} if used else set()
@@ -138,7 +146,7 @@ def idle_words(data: CaseData, words: Sequence[str], capabilities: Capabilities)
     def is_idle(word: str) -> bool:
         if word in ("categorical", "ordered", "missing", "selection"):
             return word not in shown
-        other = Fit(capabilities.sample(_without(data, word).problem()), PLAIN)
+        other = _without(data, word).exact_fit(capabilities)
         return list(_splits(other)) == list(_splits(fit))
 
     return list(filter(is_idle, words))

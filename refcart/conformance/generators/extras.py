@@ -16,7 +16,7 @@ from refcart.conformance.generators.settings import (
 
 
 def with_extras(source: RandomSource, data: CaseData, **percent: int) -> CaseData:
-    """The table with some of whatever else is offered. `percent` changes the chance of each."""
+    """Add some of the other things that are offered. `percent` changes the chance of each."""
     if data.weights is None and source.may("weights", percent.get("weights", 35)):
         data = tables.with_weights(source, data)
     if levels := percent.get("levels", 50 * source.chance(15)):
@@ -25,16 +25,17 @@ def with_extras(source: RandomSource, data: CaseData, **percent: int) -> CaseDat
         data = tables.with_missing(source, data)
     data = fittable(data)
     if source.may("selection", percent.get("folds", 0)):
-        data = _with_usable_folds(source, data)
+        folded = tables.with_folds(source, data)
+        data = folded if folded.can_be_fitted else data
     return with_choices(source, with_costs(source, data, percent.get("costs", 10)))
 
 
 def fittable(data: CaseData) -> CaseData:
-    """Targets that the criterion allows, some weight, and a positive target if it needs one."""
+    """The case, changed as little as needed for its targets and weights to be valid."""
     if domain := data.criterion_class.domain:
         allowed = [[next(filter(domain.holds, (v, -v, 1.0))) for v in y] for y in data.targets]
         data = replace(data, targets=allowed)
-    weights = data.weights or [1.0] * data.n_rows
+    weights = data.row_weights
     if not any(weights):
         weights = swapped(weights, 0, 1.0)
         data = replace(data, weights=weights)
@@ -45,11 +46,6 @@ def fittable(data: CaseData) -> CaseData:
     return replace(data, targets=targets)
 
 
-def _with_usable_folds(source: RandomSource, data: CaseData) -> CaseData:
-    folded = tables.with_folds(source, data)
-    return folded if folded.can_be_fitted else data
-
-
 def maybe_limited(
     source: RandomSource,
     data: CaseData,
@@ -58,7 +54,7 @@ def maybe_limited(
     on_point: int = 20,
 ) -> CaseData:
     """In `percent` of the cases, the table with one or two limits from `among`."""
-    offered = [name for name in among if source.capabilities.has(name)]
+    offered = source.offered(*among)
     if not offered or not source.chance(percent):
         return data
     count = 1 if on_point > 50 else source.weighted({1: 7, 2: 3})

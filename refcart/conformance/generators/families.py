@@ -1,10 +1,10 @@
-"""The properties: families of problems, each aimed at some rules of the spec."""
+"""The properties whose cases are small: families of tables, each aimed at some rules."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from refcart.conformance.generators import brackets, combinations, numbers, shapes, tables
-from refcart.conformance.generators.case_data import PER_CLASS, CaseData, ranks
+from refcart.conformance.generators.case_data import PER_CLASS, CaseData, float_cells, ranks
 from refcart.conformance.generators.extras import fittable, maybe_limited, with_extras
 from refcart.conformance.generators.random_source import RandomIntegers, RandomSource
 from refcart.conformance.generators.relations import RELATIONS
@@ -31,7 +31,7 @@ _RATIONAL = {"gini": 8, "misclassification": 3, "squared_error": 8, "absolute_er
 class Family:
     name: str
     share: int
-    """Its cases among each hundred or so small ones."""
+    """How many of every hundred or so small cases are its own."""
     draw: Callable[[RandomSource], CaseData]
     needs: Sequence[str] = ()
     """It needs one of these to be offered, if there are any."""
@@ -41,7 +41,7 @@ class Family:
     """The percentage of its cases that are asked again, with queries."""
     odds: Mapping[str, int] = field(default_factory=_MOST_USED.copy)
     series: Callable[[Capabilities], int] = lambda capabilities: 0
-    """In place of a share: its cases in each round, which come one after another."""
+    """For a family whose share is 0: how many cases it has in each round, all in a row."""
 
     def criteria(self, capabilities: Capabilities) -> list[str]:
         """The offered criteria that it can use; none if it does not apply."""
@@ -52,15 +52,11 @@ class Family:
     def problem(
         self, random: RandomIntegers, capabilities: Capabilities, number: int = 0
     ) -> Problem:
-        criteria = [
-            name for name in self.criteria(capabilities) for _ in range(self.odds.get(name, 1))
-        ]
-        chosen = criteria[random.randint(0, len(criteria) - 1)]
-        source = RandomSource(random, capabilities, chosen, number)
+        odds = {name: self.odds.get(name, 1) for name in self.criteria(capabilities)}
+        source = RandomSource(random, capabilities, next(iter(odds)), number)
+        data = self.draw(source.under(source.weighted(odds)))
         # Queries take a second fit, so most cases go without.
-        return replace(
-            self.draw(source), queries=None if source.chance(self.queried) else []
-        ).problem()
+        return replace(data, queries=None if source.chance(self.queried) else []).problem()
 
 
 def _rows(source: RandomSource) -> int:
@@ -103,19 +99,13 @@ def _ties(source: RandomSource) -> CaseData:
 
 def _near_ties(source: RandomSource) -> CaseData:
     shape = source.weighted({shapes.symmetric: 6, shapes.twins: 3, shapes.crossed: 1})
-    data = with_extras(
-        source,
-        shapes.nudged(source, shape(source)),
-        weights=0,
-        missing=0,
-        costs=0,
-    )
+    data = with_extras(source, shapes.nudged(source, shape(source)), weights=0, missing=0, costs=0)
     percent = 70 if shape is shapes.twins else 0
     return maybe_limited(source, data, percent, ("max_leaf_nodes", *PRUNING_LIMITS))
 
 
 def _tight_ties(source: RandomSource) -> CaseData:
-    """Near ties on both sides of the rounding bound, which is least on the smallest tables."""
+    """Near ties just inside and just outside the rounding bound, on the smallest tables."""
     change = source.pick((1, -1)) * 2.0 ** -(38 + source.number % 10)
     return fittable(shapes.nudged(source, shapes.symmetric(source, 1), change))
 
@@ -134,12 +124,10 @@ def _limits(source: RandomSource) -> CaseData:
 
 
 def _combined(source: RandomSource) -> CaseData:
-    data = with_extras(
-        source,
-        tables.plain_table(source, source.between(8, 16), source.between(2, 3)),
-    )
-    offered = [name for name in LIMITS if source.capabilities.has(name)]
-    return with_limits(source, data, source.shuffled(offered)[: source.between(2, 4)])
+    data = tables.plain_table(source, source.between(8, 16), source.between(2, 3))
+    data = with_extras(source, data)
+    limits = source.shuffled(source.offered(*LIMITS))
+    return with_limits(source, data, limits[: source.between(2, 4)])
 
 
 def _best_first(source: RandomSource) -> CaseData:
@@ -159,12 +147,8 @@ def _pruning(source: RandomSource) -> CaseData:
 
 
 def _noise(source: RandomSource) -> CaseData:
-    return with_extras(
-        source,
-        shapes.one_column(source, source.between(12, 28)),
-        weights=10,
-        levels=0,
-    )
+    data = shapes.one_column(source, source.between(12, 28))
+    return with_extras(source, data, weights=10, levels=0)
 
 
 def _hard_numbers(source: RandomSource) -> CaseData:
@@ -176,11 +160,8 @@ def _hard_numbers(source: RandomSource) -> CaseData:
 def _levels(source: RandomSource) -> CaseData:
     if source.capabilities.has("categorical") and source.may("min_samples_leaf", 20):
         return with_extras(source, shapes.flanked(source), levels=0, weights=15, missing=0)
-    data = (
-        shapes.grouped(source)
-        if source.chance(60)
-        else tables.plain_table(source, _rows(source), 2)
-    )
+    is_grouped = source.chance(60)
+    data = shapes.grouped(source) if is_grouped else tables.plain_table(source, _rows(source), 2)
     return _with_leaf_limit(source, with_extras(source, data, levels=90))
 
 
@@ -189,26 +170,20 @@ def _subsets(source: RandomSource) -> CaseData:
 
 
 def _with_leaf_limit(source: RandomSource, data: CaseData) -> CaseData:
-    """Of all limits, those on a child's size have most to do with how candidates are listed."""
-    sizes = ("min_samples_leaf", "min_weight_fraction_leaf")
-    return (
-        maybe_limited(source, data, 100, sizes)
-        if source.chance(40)
-        else maybe_limited(source, data, 25)
-    )
+    """Mostly a limit on a leaf's size, since that changes which splits are candidates."""
+    if source.chance(40):
+        return maybe_limited(source, data, 100, ("min_samples_leaf", "min_weight_fraction_leaf"))
+    return maybe_limited(source, data, 25)
 
 
 def _missing(source: RandomSource) -> CaseData:
     if source.chance(6):
         data = fittable(shapes.copies(source))
-        is_setting = "missing" in source.capabilities.settings
-        return data.with_settings(missing="surrogate") if is_setting else data
+        return data.with_settings(**source.capabilities.surrogate_setting)
     n = _rows(source)
     data = shapes.correlated(source, n) if source.chance(50) else tables.plain_table(source, n)
-    return _with_leaf_limit(
-        source,
-        with_extras(source, data, missing=100, levels=55 * source.chance(50)),
-    )
+    data = with_extras(source, data, missing=100, levels=55 * source.chance(50))
+    return _with_leaf_limit(source, data)
 
 
 def _costs(source: RandomSource) -> CaseData:
@@ -231,16 +206,14 @@ def _selection(source: RandomSource) -> CaseData:
 
 
 def _fold_trees(source: RandomSource) -> CaseData:
-    """What a fold tree must take over from the whole one, and what it must not."""
+    """Cross-validation with settings that each fold's tree must inherit, or must not."""
     n = source.between(6, 12)
     if source.may("missing", 35):
         data = shapes.correlated(source, n)
         data = replace(data, features=data.features[:2])
         return with_extras(source, data, weights=0, folds=100, costs=0, missing=100, levels=0)
-    outputs = 2 if source.may("outputs", 25) else 1
-    data = (
-        tables.plain_table(source, n, 1, outputs) if outputs > 1 else shapes.noisy_steps(source, n)
-    )
+    two_outputs = source.may("outputs", 25)
+    data = tables.plain_table(source, n, 1, 2) if two_outputs else shapes.noisy_steps(source, n)
     data = with_extras(source, data, weights=20, folds=100, costs=0, missing=0, levels=0)
     return maybe_limited(source, data, 85, ("max_leaf_nodes", *PRUNING_LIMITS))
 
@@ -248,9 +221,9 @@ def _fold_trees(source: RandomSource) -> CaseData:
 def _relations(source: RandomSource) -> CaseData:
     data = tables.plain_table(source, source.between(4, 10))
     if not data.has_classes:
-        data = replace(data, targets=[[float(y) for y in ranks(data.targets[0])]])
+        data = data.with_target(0, float_cells(ranks(data.targets[0])))
     if source.may("weights", 50):
-        data = replace(data, weights=[float(w) for w in source.integers(data.n_rows, 1, 3)])
+        data = replace(data, weights=tables.whole_weights(source, data.n_rows))
     names = [name for name in ("max_depth", "min_samples_leaf") if source.may(name, 15)]
     return with_limits(source, fittable(data), names)
 

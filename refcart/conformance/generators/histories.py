@@ -1,17 +1,17 @@
-"""Requests of one shape, back to back, for state that leaks from one fit to the next."""
+"""Similar requests in a row, to expose state that leaks from one fit to the next."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from refcart.conformance.generators.case_data import CaseData, Feature
+from refcart.conformance.generators.case_data import CaseData, features_of
 
 HISTORY = "protocol.history"
 
 
 def successors(data: CaseData) -> Iterator[tuple[str, CaseData]]:
-    """Each differs from the one before in one part, which is named [protocol.history].
+    """Cases that each differ from the one before in one named part [protocol.history].
 
-    Only rows near the middle change, and sums stay, since a cache may go by the ends or by those.
+    Only rows near the middle change, and sums stay the same, since a cache key may use either.
     """
     n, y = data.n_rows, data.targets[0]
     if data.weights:
@@ -38,6 +38,6 @@ def successors(data: CaseData) -> Iterator[tuple[str, CaseData]]:
 
 
 def unrelated(data: CaseData) -> CaseData:
-    """A table of another shape, which takes the place of whatever was kept of the last one."""
+    """A table of another shape, to displace whatever the library cached from the last one."""
     y = [0, 1, 1] if data.has_classes else [1.0, 2.0, 2.0]
-    return CaseData([Feature([0.0, 1.0, 2.0])], [y], {"criterion": data.criterion}, queries=[])
+    return CaseData(features_of([range(3)]), [y], {"criterion": data.criterion}, queries=[])

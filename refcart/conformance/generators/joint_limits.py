@@ -1,7 +1,7 @@
-"""Values for several limits that only cut a tree short, such that each cuts what the others leave.
+"""Values for several stopping limits at once, such that each one changes the tree.
 
 Growing a tree for each guess would be slow, so guesses are tried on one grown tree, in floats.
-Nothing is judged by these numbers.
+No verdict depends on these numbers.
 """
 
 from collections.abc import Sequence
@@ -70,7 +70,7 @@ class _Grown:
 def joint_limits(
     source: RandomSource, fit: Fit, names: Sequence[str]
 ) -> tuple[dict[str, float], list[str]]:
-    """The best guess, and those of its limits that change nothing."""
+    """The best values that were found for `names`, and those of them that still change nothing."""
     grown = _Grown(fit)
     if not grown.children or not grown.prune_risks[0]:
         return {}, list(names)
@@ -78,9 +78,7 @@ def joint_limits(
     for _ in range(_GUESSES if names else 1):
         limits = {name: grown.guess(source, name) for name in names}
         left = grown.splits_left(limits)
-        without = ({k: v for k, v in limits.items() if k != name} for name in names)
-        idle = [
-            n for n, rest in zip(names, without, strict=True) if grown.splits_left(rest) == left
-        ]
+        without = {name: {k: v for k, v in limits.items() if k != name} for name in names}
+        idle = [name for name, rest in without.items() if grown.splits_left(rest) == left]
         guesses.append((len(idle), -len(left), limits, idle))
     return min(guesses, key=lambda guess: guess[:2])[2:]

@@ -1,4 +1,4 @@
-"""Hard numbers. They stay inside the declared range, so that no formula need overflow."""
+"""Numbers that are hard for floats, but within the declared range, so nothing must overflow."""
 
 import math
 from dataclasses import replace
@@ -8,6 +8,7 @@ import numpy as np
 
 from refcart.conformance.generators.case_data import CaseData, ranks, swapped
 from refcart.conformance.generators.random_source import RandomSource
+from refcart.conformance.generators.tables import whole_weights
 
 
 def with_hard_numbers(source: RandomSource, data: CaseData) -> CaseData:
@@ -18,7 +19,7 @@ def with_hard_numbers(source: RandomSource, data: CaseData) -> CaseData:
 
 
 def _with_hard_columns(source: RandomSource, data: CaseData) -> CaseData:
-    """Numeric columns without gaps keep their order, but are hard to tell apart or to hold."""
+    """Numeric columns with no missing cells get hard values in the same order."""
     style = source.weighted({_tiny_gaps: 4, _offset: 3, _neighbours: 3, _far_scale: 1, _zeros: 1})
     for j, feature in enumerate(data.features):
         if feature.kind == "numeric" and None not in feature.cells:
@@ -76,12 +77,12 @@ def _with_hard_targets(source: RandomSource, data: CaseData) -> CaseData:
         y = [1 + abs(value) * gap for value in y]
     else:
         y = swapped(y, source.between(0, len(y) - 1), 10.0 ** source.between(3, 9))
-    return replace(data, targets=[y, *data.targets[1:]])
+    return data.with_target(0, y)
 
 
 def _with_hard_weights(source: RandomSource, data: CaseData) -> CaseData:
     """All tiny, all huge, or a few that are tiny beside the rest."""
-    weights = [float(each) for each in source.integers(data.n_rows, 1, 3)]
+    weights = whole_weights(source, data.n_rows)
     if source.chance(50):
         unit = 10.0 ** source.pick((-15, -12, -9, -6, -3, 6, 9))
         return replace(data, weights=[weight * unit for weight in weights])

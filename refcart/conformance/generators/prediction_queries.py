@@ -1,7 +1,7 @@
-"""Queries for a tree that will not be seen [protocol.predictions].
+"""Rows to predict, for an implementation that does not show its tree [protocol.predictions].
 
-The rows alone say little: every full tree predicts its own rows. What tells trees apart lies
-between the rows, so most queries are aimed at the cuts that lawful trees make.
+The training rows alone say little, since every full tree predicts them. Trees differ between
+those rows, so most queries lie near the cuts that lawful trees make.
 """
 
 import math
@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import chain, islice
 from random import Random
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +17,8 @@ from refcart.auditing.bounds.precision import as_cast, rounded
 from refcart.auditing.node.thresholds import allowed_thresholds
 from refcart.auditing.ties.lawful import LawfulTrees, Move
 from refcart.conformance.generators.case_data import swapped
-from refcart.conformance.generators.queries import outside
+from refcart.conformance.generators.queries import Query, evenly_spaced, outside
 from refcart.formats.documents import Dialect, Problem
-
-Query: TypeAlias = list[Any]
-_Item = TypeVar("_Item")
 
 _MOST_ROWS = 320
 _MOST_CUTS = 16
@@ -31,14 +28,14 @@ _MOST_CELLS = 100_000
 
 
 def prediction_queries(trees: LawfulTrees, problem: Problem, with_missing: bool) -> list[Query]:
-    """The plainest come first, so that a failure is shown on those if it can be."""
+    """All the queries for a case. The simplest come first, so that a failure is shown on those."""
     most, X = trees.root.settings.max_leaf_nodes, problem.X
     moves = list(trees.reference_moves(most))
-    aimed = _spread(moves, _MOST_CUTS)
+    aimed = evenly_spaced(moves, _MOST_CUTS)
     tied = [other for move in aimed for other in trees.moves(move.at) if other not in (move, None)]
-    cuts = [_Cut(move, X) for move in (*aimed, *_spread(tied, _MOST_TIED_CUTS)) if move]
+    cuts = [_Cut(move, X) for move in (*aimed, *evenly_spaced(tied, _MOST_TIED_CUTS)) if move]
     beside = (row for move in moves for row in _rows_beside(move))
-    rows = [X[row] for row in sorted({*beside, *_spread(range(len(X)), _MOST_ROWS)})]
+    rows = [X[row] for row in sorted({*beside, *evenly_spaced(range(len(X)), _MOST_ROWS)})]
     others = chain(
         *(cut.plain() for cut in cuts),
         outside(trees.root.case.table, X[0]),
@@ -55,7 +52,7 @@ _INFINITE = (math.inf, -math.inf)
 
 
 def in_input_format(queries: list[Query], problem: Problem, dialect: Dialect) -> list[Query]:
-    """Cast beforehand, so that it makes no difference whether the implementation casts them."""
+    """The queries cast to the dialect's input precision, so that a later cast changes nothing."""
     if dialect.input != "float32" or not queries:
         return queries
     cast = as_cast(np.array(queries, dtype=float), dialect.input).tolist()
@@ -64,12 +61,6 @@ def in_input_format(queries: list[Query], problem: Problem, dialect: Dialect) ->
         [b if is_number and a is not None else a for a, b, is_number in zip(*two, numeric)]  # noqa: B905
         for two in zip(queries, cast, strict=True)
     ]
-
-
-def _spread(items: Sequence[_Item], most: int) -> list[_Item]:
-    """Up to `most` of them, the first and the last among them."""
-    indices = np.linspace(0, len(items) - 1, min(len(items), most)).round()
-    return [items[int(index)] for index in indices]
 
 
 def _rows_beside(move: Move) -> list[int]:
@@ -95,14 +86,14 @@ class _Cut:
         return (swapped(row, self._column, value) for value in values for row in self._rows)
 
     def plain(self) -> Iterator[Query]:
-        """Each level; or the middle of the gap, and its quarters."""
+        """Queries at each level; or at the middle and the quarters of the gap that is cut."""
         if len(self._gap) < 2:
-            return self._at(_spread(self._levels, 12))
+            return self._at(evenly_spaced(self._levels, 12))
         lower, upper = self._gap
         return self._at([float(lower + (upper - lower) * k / 4) for k in (2, 1, 3)])
 
     def close(self) -> Iterator[Query]:
-        """Just past what rounding can make of the threshold, on either side."""
+        """Queries on both sides of the threshold, just further off than rounding can move it."""
         if len(self._gap) < 2:
             return iter(())
         (lower, upper), values = self._gap, []

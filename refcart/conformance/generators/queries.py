@@ -4,7 +4,7 @@ import contextlib
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,20 +16,27 @@ from refcart.data.table import Table
 from refcart.errors import InputError
 from refcart.exact import nearest_double
 
-_PROBED_NODES = 5
+Query: TypeAlias = list[Any]
+_Item = TypeVar("_Item")
+
+_QUERIED_NODES = 5
 
 
-def queries_for(tree: Followed, X: list[list[Any]], with_missing: bool) -> list[list[Any]]:
+def queries_for(tree: Followed, X: list[Query], with_missing: bool) -> list[Query]:
     """Queries for a few splits, the root and the last among them. `X` has the rows as sent."""
-    reached = _reached_splits(tree)
-    spread = np.linspace(0, len(reached) - 1, min(len(reached), _PROBED_NODES)).round()
     queries = [X[0], X[-1], *outside(tree.case.table, X[0])]
-    for index in (reached[int(each)] for each in spread):
+    for index in evenly_spaced(_reached_splits(tree), _QUERIED_NODES):
         split, row = tree.split(index), X[tree.rows(index)[-1]]
         queries += (swapped(row, split.column, value) for value in _edge_values(tree, split))
         if with_missing:
             queries += _with_missing(tree, split, row)
     return [list(row) for row in dict.fromkeys(map(tuple, queries))]
+
+
+def evenly_spaced(items: Sequence[_Item], most: int) -> list[_Item]:
+    """Up to `most` of the items, including the first and the last."""
+    indices = np.linspace(0, len(items) - 1, min(len(items), most)).round()
+    return [items[int(index)] for index in indices]
 
 
 def _reached_splits(tree: Followed) -> list[int]:
@@ -42,7 +49,7 @@ def _reached_splits(tree: Followed) -> list[int]:
     return reached
 
 
-def outside(table: Table, row: list[Any]) -> Iterator[list[Any]]:
+def outside(table: Table, row: Query) -> Iterator[Query]:
     """A row below every value of each numeric column, and one above."""
     for step, extreme in ((-1.0, np.fmin), (1.0, np.fmax)):
         ends = [float(np.nan_to_num(extreme.reduce(cells))) + step for cells in table.X]
@@ -50,7 +57,7 @@ def outside(table: Table, row: list[Any]) -> Iterator[list[Any]]:
         yield [end if column.kind == "numeric" else cell for end, column, cell in cells]
 
 
-def _with_missing(tree: Followed, split: Split, row: list[Any]) -> Iterator[list[Any]]:
+def _with_missing(tree: Followed, split: Split, row: Query) -> Iterator[Query]:
     """The row without the split's column, and then without each surrogate's in turn."""
     row = swapped(row, split.column, None)
     yield row

@@ -1,9 +1,12 @@
-"""The one source of chance for a generated case."""
+"""What a generator is given: the criterion, what the adapter offers, and seeded random draws."""
 
-from collections.abc import Mapping, Sequence
-from typing import Protocol, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
 
 from refcart.cart.criteria import CRITERIA
+from refcart.conformance.generators.case_data import CaseData, features_of, float_cells
 from refcart.conformance.protocol.capabilities import Capabilities
 
 _Item = TypeVar("_Item")
@@ -15,16 +18,40 @@ class RandomIntegers(Protocol):
     def randint(self, a: int, b: int) -> int: ...
 
 
-class RandomSource:
-    def __init__(
-        self, random: RandomIntegers, capabilities: Capabilities, criterion: str, number: int = 0
-    ) -> None:
+class Source:
+    """The part that small cases and the ladders' cases have in common."""
+
+    def __init__(self, capabilities: Capabilities, criterion: str, number: int) -> None:
         self.capabilities = capabilities
         self.criterion = criterion
         self.criterion_class = CRITERIA[criterion]
         self.classes = self.criterion_class.task == "classification"
         self.number = number
-        """The number of the case, for a family that goes through a list."""
+        """The number of the case, for a generator that goes through a list."""
+
+    def offered(self, *words: str) -> list[str]:
+        """Those of these settings and features that the adapter offers."""
+        return list(filter(self.capabilities.has, words))
+
+    def table(
+        self, columns: Iterable[Any], *targets: Any, weights: Any = None, **settings: Any
+    ) -> CaseData:
+        """A case under this criterion. All numbers but classes and levels become floats."""
+        return CaseData(
+            features_of(columns),
+            [np.asarray(y, None if self.classes else float).tolist() for y in targets],
+            {"criterion": self.criterion, **settings},
+            None if weights is None else float_cells(weights),
+        )
+
+
+class RandomSource(Source):
+    """The source of a small case. Every draw goes through `between`."""
+
+    def __init__(
+        self, random: RandomIntegers, capabilities: Capabilities, criterion: str, number: int = 0
+    ) -> None:
+        super().__init__(capabilities, criterion, number)
         self.between = random.randint
         self._random = random
 
@@ -35,7 +62,7 @@ class RandomSource:
         return self.between(0, 99) >= 100 - percent
 
     def may(self, word: str, percent: int) -> bool:
-        """Whether to use something, if it is offered."""
+        """True in `percent` of the cases, if the adapter offers this setting or feature."""
         return self.capabilities.has(word) and self.chance(percent)
 
     def pick(self, items: Sequence[_Item]) -> _Item:
@@ -48,6 +75,9 @@ class RandomSource:
         left = list(items)
         return [left.pop(self.between(0, len(left) - 1)) for _ in items]
 
+    def shuffled_rows(self, data: CaseData) -> CaseData:
+        return data.take(self.shuffled(range(data.n_rows)))
+
     def integers(self, count: int, low: int, high: int) -> list[int]:
         return [self.between(low, high) for _ in range(count)]
 
@@ -56,7 +86,7 @@ class RandomSource:
         return self.between(1, 2**53 - 1) / 2**53
 
     def tiny_change(self) -> float:
-        """A relative change from 1e-3 to 1e-13: around every epsilon in use."""
-        # A finer one shows more epsilons, until it is lost in the rounding bound.
+        """A relative change of 1e-3 to 1e-13, the range of the epsilons that libraries use."""
+        # A smaller change exposes more epsilons, until the rounding bound hides it.
         bits = self.between(10, 43) if self.chance(40) else self.between(28, 39)
         return self.pick((1, -1)) * 2.0**-bits

@@ -1,4 +1,4 @@
-"""The properties, and the order of their cases. A shorter run is the start of a longer one."""
+"""The order of the generated cases. A shorter run is the start of a longer one."""
 
 from collections.abc import Iterator, Sequence
 from itertools import count, cycle, islice
@@ -16,17 +16,17 @@ Property: TypeAlias = Family | Ladder
 PROPERTIES: dict[str, Property] = {each.name: each for each in (*FAMILIES, *LADDERS)}
 
 SMALL_CASES = 1_050
-"""In each round, which also has each series and each ladder once."""
+"""The cases of a round that go by the families' shares. Series and ladders come on top."""
 _REDRAWS = 10
 _BEFORE_LADDERS = 700
 """Small cases come first: most faults show there, and are the quickest to shrink there."""
 
 
 class PlannedCase(NamedTuple):
-    """One generated case."""
+    """Names one generated case. `problem` builds it."""
 
     name: str
-    """Of its property."""
+    """The name of its property."""
     number: int
     size: int = 0
     """For a ladder's case."""
@@ -40,7 +40,7 @@ class PlannedCase(NamedTuple):
         return ladder
 
     def problem(self, capabilities: Capabilities, seed: int) -> Problem | None:
-        """None if it cannot be had within the adapter's maxima."""
+        """The case, or None if none could be drawn within the adapter's maxima."""
         own = PROPERTIES[self.name]
         if isinstance(own, Ladder):
             problems = iter([own.problem(capabilities, seed, self.number, self.size)])
@@ -51,7 +51,7 @@ class PlannedCase(NamedTuple):
 
 
 def properties_named(names: Sequence[str]) -> list[Property]:
-    """All of them, if none is named."""
+    """The properties with these names, or all of them if there are no names."""
     for name in names:
         if name not in PROPERTIES:
             raise unknown_name("property", name, PROPERTIES)
@@ -59,7 +59,7 @@ def properties_named(names: Sequence[str]) -> list[Property]:
 
 
 def rounds(capabilities: Capabilities) -> Iterator[list[PlannedCase]]:
-    """Without end. The default run is the first."""
+    """An endless sequence of rounds of cases. The default run is the first round."""
     offered = [family for family in FAMILIES if family.criteria(capabilities)]
     # Each family is spread evenly, so that a short run has a bit of each.
     spread = [(k / family.share, family) for family in offered for k in range(family.share)]
@@ -80,7 +80,7 @@ def _series(
 
 
 def _ladders(capabilities: Capabilities, round_: int) -> Iterator[PlannedCase]:
-    """Cases are numbered from the top, so that the few largest go through every style."""
+    """Each ladder's cases. They are numbered from the largest, so the largest differ in style."""
     for ladder in LADDERS:
         sizes = ladder.sizes_for(capabilities) if ladder.criteria(capabilities) else []
         for k, size in enumerate(sizes, start=1):

@@ -1,12 +1,12 @@
-"""Settings. A limit is aimed at a point where it changes the exact tree."""
+"""Adding settings to a case. Each limit is put at or near a value that changes the exact tree."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from fractions import Fraction
+from itertools import compress
 from typing import Any
 
 from refcart.cart.criteria import CRITERIA
-from refcart.cart.engines import PLAIN
 from refcart.cart.fitting import Fit
 from refcart.cart.settings import risks_for
 from refcart.cart.tree import Node
@@ -29,7 +29,7 @@ _PENALTIES = {
 
 
 def with_choices(source: RandomSource, data: CaseData) -> CaseData:
-    """Other answers to the choice points that are offered as settings."""
+    """Add random values for the offered settings that choose a variant of the algorithm."""
     has_levels = any(feature.kind == "categorical" for feature in data.features)
     has_missing = any(None in feature.cells for feature in data.features)
     offered = (CRITERIA[name] for name in source.capabilities.criteria)
@@ -66,15 +66,14 @@ def with_choices(source: RandomSource, data: CaseData) -> CaseData:
 
 
 def with_costs(
-    source: RandomSource, data: CaseData, percent: int, names: Sequence[str] = PER_CLASS
+    source: RandomSource, data: CaseData, percent: int, names: Collection[str] = PER_CLASS
 ) -> CaseData:
-    """Class weights, priors and an asymmetric loss."""
+    """Add class weights, priors and an asymmetric loss, each in `percent` of the cases."""
     if not data.has_classes or len(data.targets) > 1:
         return data
     data = CaseData.of(data.problem())
     classes = range(max(data.targets[0]) + 1)
-    weights = data.weights or [1.0] * data.n_rows
-    weighed = sorted({k for k, weight in zip(data.targets[0], weights, strict=True) if weight})
+    weighed = set(compress(data.targets[0], data.row_weights))
     if "class_weight" in names and source.may("class_weight", percent):
         factors = [source.pick((0.25, 0.3, 1.0, 1.0, 2.0, 3.0, 7.0)) for _ in classes]
         data = data.with_settings(class_weight="balanced" if source.chance(35) else factors)
@@ -94,16 +93,16 @@ def with_costs(
 def with_limits(
     source: RandomSource, data: CaseData, names: Sequence[str], on_point: int = 20
 ) -> CaseData:
-    """Each limit is aimed at the tree that the earlier ones leave, so that all of them matter.
+    """Add these limits. Each is chosen on the tree that the earlier ones leave, so all matter.
 
-    `on_point` is the percentage of the real-valued limits that lie exactly on their point.
+    `on_point` is the percentage of real-valued limits that equal the tree's own number exactly.
     """
     pruning = [name for name in names if name in PRUNING_LIMITS]
     order = [name for name in names if name not in pruning] + pruning[:1]
     for name in order:
-        fit = Fit(source.capabilities.sample(data.problem()), PLAIN)
-        aim = _Aim(source, fit, on_point, gentle=name != order[-1] and source.chance(80))
-        data = data.with_settings(**{name: getattr(aim, name)()})
+        gentle = name != order[-1] and source.chance(80)
+        chooser = _LimitChooser(source, data.exact_fit(source.capabilities), on_point, gentle)
+        data = data.with_settings(**{name: getattr(chooser, name)()})
     return data
 
 
@@ -122,8 +121,11 @@ def with_idle_limits(source: RandomSource, data: CaseData) -> CaseData:
     return data.with_settings(**(chosen | data.settings))
 
 
-class _Aim:
-    """A method for each limit. A `gentle` limit leaves most of the tree for the next to act on."""
+class _LimitChooser:
+    """Has a method for each limit, named after it, which returns a value for that limit.
+
+    A `gentle` value leaves most of the tree for the next limit to act on.
+    """
 
     def __init__(self, source: RandomSource, fit: Fit, on_point: int, gentle: bool) -> None:
         self.source = source
@@ -144,7 +146,7 @@ class _Aim:
         return nearest_double(node.risk - sum(below[1:], below[0]))
 
     def near(self, point: Number | float) -> float:
-        """At the point, very slightly to one side of it, or well to one side."""
+        """A value at the point, very slightly to one side of it, or well to one side."""
         source, at = (
             self.source,
             max(0.0, point if isinstance(point, float) else nearest_double(point)),
@@ -153,13 +155,13 @@ class _Aim:
             return at
         if not at:
             return abs(source.tiny_change()) * nearest_double(self.tree.root.risk)
-        return at * (
-            1
-            + (source.tiny_change() if source.chance(50) else source.pick((-0.3, -0.05, 0.05, 0.4)))
+        change = (
+            source.tiny_change() if source.chance(50) else source.pick((-0.3, -0.05, 0.05, 0.4))
         )
+        return at * (1 + change)
 
     def count(self, point: Fraction | int, least: int) -> int:
-        """At the point or next to it. Now and then it is 1 below what most libraries allow."""
+        """A whole number at the point or next to it; rarely, 1 less than most libraries allow."""
         if not self.gentle and self.source.chance(3):
             return least - 1
         return max(least, math.floor(point) + self.source.pick((0, 0, 1, 1, -1)))
@@ -181,7 +183,7 @@ class _Aim:
         return self.count(self.source.between(1, self.tree.n_leaves), 2)
 
     def _telling_leaf_counts(self) -> list[int]:
-        """Those at which the next node by ΔR is not the next by some other plausible measure."""
+        """The leaf counts at which another plausible order of growth would pick another node."""
         rivals: list[Callable[[Node], Any]] = [
             lambda node: self.decrease(node) / node.weight,
             lambda node: self.decrease(node) * node.weight,
@@ -189,11 +191,8 @@ class _Aim:
             lambda node: node.risk,
             lambda node: node.n,
         ]
-        rival, counts = (
-            rivals[0] if self.source.chance(35) else self.source.pick(rivals),
-            [],
-        )
-        waiting = [self.tree.root] if self.tree.root.split else []
+        rival = rivals[0] if self.source.chance(35) else self.source.pick(rivals)
+        counts, waiting = [], [self.tree.root] if self.tree.root.split else []
         for leaves in range(2, self.tree.n_leaves + 1):
             waiting.sort(key=self.decrease)
             best = waiting.pop()

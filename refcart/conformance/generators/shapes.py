@@ -1,32 +1,31 @@
 """Tables that are built to grow a particular kind of tree."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from refcart.conformance.generators.case_data import CaseData, Feature, swapped
+from refcart.conformance.generators.case_data import CaseData, Feature, float_cells, swapped
 from refcart.conformance.generators.random_source import RandomSource
 from refcart.conformance.generators.tables import (
     as_target,
     assembled,
-    column_ranks,
     plain_table,
+    random_columns,
     related_ranks,
     target,
+    whole_weights,
     with_weights,
 )
 
 
 def chain(source: RandomSource, links: int, core_rows: int) -> CaseData:
     """A small table under `links` rows that are split off one at a time, so that it lies deep."""
-    columns: list[list[int]] = []
-    for _ in range(source.between(1, 3)):
-        columns.append(column_ranks(source, core_rows, columns))
-    classes = source.classes
+    columns, classes = random_columns(source, core_rows, source.between(1, 3)), source.classes
     y = source.integers(core_rows, 0, source.pick((1, 1, 2)) if classes else source.pick((2, 5, 9)))
     weights = None
     if source.may("weights", 70 if classes else 30) and links <= 12:
-        weights = [float(each) for each in source.integers(core_rows, 1, 3)]
-    # Each link lies beyond all other rows in every column, so no column can part the links better.
+        weights = whole_weights(source, core_rows)
+    # Each link lies beyond all other rows in every column, so no column has a better cut.
     rising = [source.chance(50) for _ in columns]
     for link in range(links):
         for column, up in zip(columns, rising, strict=True):
@@ -39,8 +38,7 @@ def chain(source: RandomSource, links: int, core_rows: int) -> CaseData:
         if weights:
             weights.append(sum(weights) if classes else source.pick((1.0, 2.0)))
     indices = [[x - min(column) for x in column] for column in columns]
-    data = assembled(source, indices, [y if classes else [float(each) for each in y]])
-    return replace(data, weights=weights).take(source.shuffled(range(len(y))))
+    return source.shuffled_rows(replace(assembled(source, indices, y), weights=weights))
 
 
 def long_table(source: RandomSource, n: int) -> CaseData:
@@ -51,7 +49,7 @@ def long_table(source: RandomSource, n: int) -> CaseData:
     indices = [levels[sum(x >= cut for cut in cuts)] for x in columns[-1]]
     for row in source.integers(source.between(0, 2), 0, n - 1):
         indices[row] = source.pick(levels)
-    return assembled(source, columns, [as_target(source, indices)])
+    return assembled(source, columns, as_target(source, indices))
 
 
 def crowded(source: RandomSource) -> CaseData:
@@ -71,23 +69,19 @@ def halving(source: RandomSource) -> CaseData:
     columns = [[row >> bit & 1 for row in rows] for bit in range(bits)]
     if source.classes:
         masks = source.integers(source.between(1, 2), 1, 2**bits - 1)
-        y: list[Any] = [
-            sum((row & m).bit_count() % 2 << k for k, m in enumerate(masks)) for row in rows
-        ]
+        y = [sum((row & m).bit_count() % 2 << k for k, m in enumerate(masks)) for row in rows]
     else:
         # With these steps a running mean stays whole as well.
         step = source.pick((1, 3, 105) if bits == 1 else (3, 105) if bits == 2 else (105,))
         count = source.between(1, bits)
         effects = {source.between(1, 2**bits - 1): source.between(1, 4) for _ in range(count)}
         y = [
-            float(step * sum((row & m).bit_count() % 2 * size for m, size in effects.items()))
+            step * sum((row & m).bit_count() % 2 * size for m, size in effects.items())
             for row in rows
         ]
-    features = [Feature([float(x) for x in column]) for column in columns]
-    features = source.shuffled(features)[: source.pick((bits, bits, max(1, bits - 1)))]
+    columns = source.shuffled(columns)[: source.pick((bits, bits, max(1, bits - 1)))]
     weights = [source.pick((0.5, 1.0, 2.0))] * len(y) if source.may("weights", 15) else None
-    data = CaseData(features, [y], {"criterion": source.criterion}, weights)
-    return data.take(source.shuffled(rows))
+    return source.shuffled_rows(source.table(columns, y, weights=weights))
 
 
 def crossed(source: RandomSource) -> CaseData:
@@ -97,27 +91,24 @@ def crossed(source: RandomSource) -> CaseData:
     count, lift = max(wide, high), source.pick((0, 1, 2))
     indices = [(a + b) % high + lift * count * (a > 0) for a, b in cells]
     columns = source.shuffled([[a for a, _ in cells], [b for _, b in cells]])
-    data = assembled(source, columns, [as_target(source, indices)])
+    data = assembled(source, columns, as_target(source, indices))
     if not source.classes and source.chance(70):
-        data = replace(data, targets=[[float(index) for index in indices]])
-    return data.take(source.shuffled(range(len(cells))))
+        data = data.with_target(0, float_cells(indices))
+    return source.shuffled_rows(data)
 
 
 def symmetric(source: RandomSource, more: int = 3) -> CaseData:
     """The best cut of the root ties with its mirror image, in the same column or in another."""
-    half = [
-        *source.shuffled((0, 1)),
-        *source.integers(source.between(0, more), 0, 2),
-    ]
+    half = source.shuffled((0, 1)) + source.integers(source.between(0, more), 0, 2)
     if source.chance(50):
         return _along_one_column(source, half + half[-2::-1])
     y, first = half + half, source.shuffled(range(2 * len(half)))
     columns = [first, first[len(half) :] + first[: len(half)]]
-    return assembled(source, columns, [y if source.classes else [float(each) for each in y]])
+    return assembled(source, columns, y)
 
 
 def twins(source: RandomSource) -> CaseData:
-    """A small table and its mirror image, which the root parts: branches and links tie in pairs."""
+    """A small table beside its mirror image. The root separates them, so branches tie in pairs."""
     half = plain_table(source, source.between(2, 5), source.between(1, 2))
     if source.may("weights", 30):
         half = with_weights(source, half)
@@ -126,8 +117,7 @@ def twins(source: RandomSource) -> CaseData:
     x = half.features[0].cells
     data = data.with_cells(0, x + [2 * max(x) + 1 - each for each in x])
     lift = max(y) + 1 if half.has_classes else 2 * float(round(max(y) - min(y) + 1))
-    data = replace(data, targets=[y + [each + lift for each in y]])
-    return data.take(source.shuffled(range(2 * n)))
+    return source.shuffled_rows(data.with_target(0, y + [each + lift for each in y]))
 
 
 def nudged(source: RandomSource, data: CaseData, change: float = 0.0) -> CaseData:
@@ -135,13 +125,11 @@ def nudged(source: RandomSource, data: CaseData, change: float = 0.0) -> CaseDat
     row, y = source.between(0, data.n_rows - 1), data.targets[0]
     if not data.has_classes and not source.may("weights", 25):
         moved = y[row] + (change or source.tiny_change()) * max(1, *map(abs, y))
-        return replace(data, targets=[swapped(y, row, moved)])
+        return data.with_target(0, swapped(y, row, moved))
     if not source.capabilities.has("weights"):
         return data
-    weights = data.weights or [1.0] * data.n_rows
-    return replace(
-        data, weights=swapped(weights, row, weights[row] * (1 + (change or source.tiny_change())))
-    )
+    moved = data.row_weights[row] * (1 + (change or source.tiny_change()))
+    return replace(data, weights=swapped(data.row_weights, row, moved))
 
 
 def correlated(source: RandomSource, n: int) -> CaseData:
@@ -149,7 +137,7 @@ def correlated(source: RandomSource, n: int) -> CaseData:
     step = source.pick((1, 1, 2, 3))
     columns = [[index // step for index in source.shuffled(range(n))]]
     columns += [related_ranks(source, columns[0]) for _ in range(source.between(1, 3))]
-    return assembled(source, source.shuffled(columns), [target(source, columns)])
+    return assembled(source, source.shuffled(columns), target(source, columns))
 
 
 def copies(source: RandomSource) -> CaseData:
@@ -159,20 +147,19 @@ def copies(source: RandomSource) -> CaseData:
     columns = [
         first if source.chance(60) else [max(first) - x for x in first] for _ in range(width)
     ]
-    data = assembled(source, columns, [target(source, [first])])
+    data = assembled(source, columns, target(source, [first]))
     j = source.between(0, width - 1)
     return data.with_cells(j, swapped(data.features[j].cells, 0, None))
 
 
 def grouped(source: RandomSource) -> CaseData:
-    """A few values with unequal numbers of rows, and a target that leans on the value."""
+    """A few values with unequal numbers of rows, and a target that mostly follows the value."""
     sizes = [source.pick((1, 1, 1, 2, 2, 4)) for _ in range(source.between(3, 7))]
     column = [value for value, size in enumerate(sizes) for _ in range(size)]
     top = source.pick((1, 2, 3)) if source.classes else 9
     usual = source.integers(len(sizes), 0, top)
     indices = [source.between(0, top) if source.chance(30) else usual[value] for value in column]
-    data = assembled(source, [column], [as_target(source, indices)])
-    return data.take(source.shuffled(range(len(column))))
+    return source.shuffled_rows(assembled(source, [column], as_target(source, indices)))
 
 
 def unsortable(source: RandomSource) -> CaseData:
@@ -189,45 +176,32 @@ def unsortable(source: RandomSource) -> CaseData:
     count = source.between(9, 11) if many else source.between(3, 5)
     size = 3 if criterion.centre == "median" else 1 if many else source.between(1, 2)
     cells = [level for level in range(count) for _ in range(size)]
-    values = (0, 0, 4, 6, 10, 10)
-    outputs = (
-        2
-        if source.may("outputs", 70 if criterion.form == "squares" and not source.classes else 10)
-        else 1
-    )
-    targets: list[list[Any]] = [
-        [source.between(0, 2) if source.classes else float(source.pick(values)) for _ in cells]
-        for _ in range(outputs)
-    ]
-    data = CaseData(
-        [Feature(cells, "categorical", count)], targets, {"criterion": source.criterion}
-    )
-    return data.take(source.shuffled(range(len(cells))))
+    values = (0, 1, 2) if source.classes else (0, 0, 4, 6, 10, 10)
+    is_squared = criterion.form == "squares" and not source.classes
+    outputs = 1 + source.may("outputs", 70 if is_squared else 10)
+    targets = [[source.pick(values) for _ in cells] for _ in range(outputs)]
+    return source.shuffled_rows(source.table([Feature(cells, "categorical", count)], *targets))
 
 
-def _three_levels(source: RandomSource, sizes: tuple[int, int, int], y: list[Any]) -> CaseData:
-    """A factor whose levels, in some order, have so many of the rows of `y` each."""
-    levels = zip(source.shuffled(range(3)), sizes, strict=True)
+def _factor(source: RandomSource, sizes: Sequence[int], y: list[Any]) -> CaseData:
+    """One categorical column. Its levels, in random order, take so many rows of `y` each."""
+    levels = zip(source.shuffled(range(len(sizes))), sizes, strict=True)
     cells = [level for level, size in levels for _ in range(size)]
-    data = CaseData([Feature(cells, "categorical", 3)], [y], {"criterion": source.criterion})
-    return data.take(source.shuffled(range(len(y))))
+    return source.table([Feature(cells, "categorical", len(sizes))], y)
 
 
 def _beside_zeros(source: RandomSource) -> CaseData:
-    """A level of zeros may not stand alone, and stands out most beside the rare, highest level."""
+    """Under Poisson a level of zeros cannot be a child. It is best joined to the highest level."""
     zeros, middle = source.between(1, 2), source.integers(source.between(3, 5), 4, 5)
-    y = [float(each) for each in (*[0] * zeros, 6, *middle)]
-    return _three_levels(source, (zeros, 1, len(middle)), y)
+    y = [*[0] * zeros, 6, *middle]
+    return source.shuffled_rows(_factor(source, (zeros, 1, len(middle)), y))
 
 
 def _skewed_levels(source: RandomSource) -> CaseData:
     """Of two middling levels, the one with the lower median has a row at the very top."""
     top = source.between(10, 14)
     low, high = top // 2 - source.between(0, 1), top // 2 + 1
-    y = [0, 0, 0, low, low, top, 0, high, high, top, top, top]
-    cells = [level for level in source.shuffled(range(4)) for _ in range(3)]
-    targets: list[list[Any]] = [[float(each) for each in y]]
-    return CaseData([Feature(cells, "categorical", 4)], targets, {"criterion": source.criterion})
+    return _factor(source, (3, 3, 3, 3), [0, 0, 0, low, low, top, 0, high, high, top, top, top])
 
 
 def flanked(source: RandomSource) -> CaseData:
@@ -238,7 +212,7 @@ def flanked(source: RandomSource) -> CaseData:
     top, rare = (1 if source.classes else 8), source.pick((1, 1, 2))
     middle = [top // 2, top // 2 + 1, *source.integers(rare, top // 2, top // 2 + 1)]
     y = as_target(source, [0] * rare + [top] * rare + middle)
-    data = _three_levels(source, (rare, rare, len(middle)), y)
+    data = source.shuffled_rows(_factor(source, (rare, rare, len(middle)), y))
     return data.with_settings(min_samples_leaf=rare + 1)
 
 
@@ -249,7 +223,7 @@ def one_column(source: RandomSource, n: int) -> CaseData:
 
 
 def noisy_steps(source: RandomSource, n: int) -> CaseData:
-    """Held-out rows favour neither the root nor the whole tree."""
+    """Steps with noise, so that cross-validation chooses neither the root nor the whole tree."""
     steps = source.between(2, 4)
     if source.classes:
         y = [
@@ -270,14 +244,11 @@ def on_the_se_boundary(source: RandomSource) -> CaseData:
     rare = source.between(0, 1)
     y, folds = [rare, *[1 - rare] * 3], [0, 1, *source.shuffled((0, 1))]
     # The split mispredicts two rows, and the root three.
-    data = CaseData(
-        [Feature([0.0, 1.0, 2.0, 3.0])], [y], {"criterion": source.criterion}, folds=folds
-    )
-    return data.take(source.shuffled(range(4)))
+    return source.shuffled_rows(replace(source.table([range(4)], y), folds=folds))
 
 
 def two_branches(source: RandomSource) -> CaseData:
-    """The root parts a small branch from a large one, and both have more to gain."""
+    """The root separates a small branch from a large one, and both can be split further."""
     top = source.pick((1, 2)) if source.classes else source.pick((4, 9))
     small, large = (source.integers(source.between(*rows), 0, top) for rows in ((2, 4), (5, 9)))
     first, second = source.shuffled([small, large])
@@ -286,7 +257,4 @@ def two_branches(source: RandomSource) -> CaseData:
 
 
 def _along_one_column(source: RandomSource, y: list[int]) -> CaseData:
-    features = [Feature([float(x) for x in range(len(y))])]
-    targets: list[list[Any]] = [y if source.classes else [float(each) for each in y]]
-    data = CaseData(features, targets, {"criterion": source.criterion})
-    return data.take(source.shuffled(range(len(y))))
+    return source.shuffled_rows(source.table([range(len(y))], y))

@@ -1,13 +1,11 @@
-"""Well-scaled tables, on which the rounding bound is tiny and a fault cannot hide in it."""
+"""Ordinary random tables. Their rounding bound is tiny, so a fault cannot hide inside it."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from refcart.conformance.generators.case_data import CaseData, Feature, ranks
+from refcart.conformance.generators.case_data import CaseData, Feature, float_cells, ranks
 from refcart.conformance.generators.random_source import RandomSource
-
-_Numbering = Callable[[RandomSource, list[int]], list[float]]
 
 
 def _whole(source: RandomSource, indices: list[int]) -> list[float]:
@@ -31,8 +29,7 @@ def _full_bits(source: RandomSource, indices: list[int]) -> list[float]:
 
 def numbered(source: RandomSource, indices: list[int]) -> list[float]:
     """Numbers that rise as `indices` do."""
-    odds: dict[_Numbering, int] = {_whole: 5, _uneven: 4, _full_bits: 1}
-    return source.weighted(odds)(source, indices)
+    return source.weighted({_whole: 5, _uneven: 4, _full_bits: 1})(source, indices)
 
 
 def column_ranks(source: RandomSource, n: int, earlier: list[list[int]]) -> list[int]:
@@ -48,20 +45,12 @@ def column_ranks(source: RandomSource, n: int, earlier: list[list[int]]) -> list
 
 def related_ranks(source: RandomSource, indices: list[int]) -> list[int]:
     """A copy, perhaps reversed or coarser, with perhaps a few rows changed."""
-    top, step, changed = (
-        max(indices),
-        source.pick((1, 1, 2, 3)),
-        source.pick((0, 10, 25)),
-    )
+    top, step, changed = max(indices), source.pick((1, 1, 2, 3)), source.pick((0, 10, 25))
     if source.chance(40):
         indices = [top - index for index in indices]
     return [
         (source.between(0, top) if source.chance(changed) else index) // step for index in indices
     ]
-
-
-def class_count(source: RandomSource) -> int:
-    return source.weighted({2: 9, 3: 5, 4: 2, 5: 1, 6: 1, 7: 1, 9: 1, 12: 1, 40: 1})
 
 
 def target_ranks(source: RandomSource, columns: list[list[int]], count: int) -> list[int]:
@@ -90,24 +79,37 @@ def as_target(source: RandomSource, indices: list[int]) -> list[Any]:
 
 
 def target(source: RandomSource, columns: list[list[int]]) -> list[Any]:
-    count = class_count(source) if source.classes else source.pick((2, 3, 4, 6, 10, 10, 30, 100))
+    if source.classes:
+        count = source.weighted({2: 9, 3: 5, 4: 2, 5: 1, 6: 1, 7: 1, 9: 1, 12: 1, 40: 1})
+    else:
+        count = source.pick((2, 3, 4, 6, 10, 10, 30, 100))
     return as_target(source, target_ranks(source, columns, count))
 
 
-def assembled(source: RandomSource, columns: list[list[int]], targets: list[list[Any]]) -> CaseData:
-    features = [Feature(numbered(source, indices)) for indices in columns]
-    return CaseData(features, targets, {"criterion": source.criterion})
+def assembled(source: RandomSource, columns: list[list[int]], *targets: list[Any]) -> CaseData:
+    """A table whose columns have these ranks, as random increasing numbers."""
+    return source.table([numbered(source, indices) for indices in columns], *targets)
+
+
+def random_columns(source: RandomSource, n: int, width: int) -> list[list[int]]:
+    """The ranks of the rows in each column. A column may resemble an earlier one."""
+    columns: list[list[int]] = []
+    for _ in range(width):
+        columns.append(column_ranks(source, n, columns))
+    return columns
 
 
 def plain_table(source: RandomSource, n: int, width: int = 0, outputs: int = 1) -> CaseData:
-    columns: list[list[int]] = []
-    for _ in range(width or source.weighted({1: 7, 2: 7, 3: 4, 4: 1, 5: 1})):
-        columns.append(column_ranks(source, n, columns))
-    return assembled(source, columns, [target(source, columns) for _ in range(outputs)])
+    columns = random_columns(source, n, width or source.weighted({1: 7, 2: 7, 3: 4, 4: 1, 5: 1}))
+    return assembled(source, columns, *[target(source, columns) for _ in range(outputs)])
+
+
+def whole_weights(source: RandomSource, n: int) -> list[float]:
+    return float_cells(source.integers(n, 1, 3))
 
 
 def with_weights(source: RandomSource, data: CaseData) -> CaseData:
-    """Whole, fractional, uneven, zero; with a total below 1 or far above the number of rows."""
+    """Add weights: whole, fractional, very uneven or zero, with a tiny or a large total."""
     n = data.n_rows
     styles: list[Callable[[], float]] = [
         lambda: source.between(1, 3),
@@ -128,15 +130,12 @@ def with_weights(source: RandomSource, data: CaseData) -> CaseData:
 
 def with_levels(source: RandomSource, data: CaseData, percent: int) -> CaseData:
     """Some columns as categorical or ordered ones, now and then with a level that has no rows."""
-    kinds: list[Any] = [
-        k for k in ("categorical", "categorical", "ordered") if source.capabilities.has(k)
-    ]
+    kinds: list[Any] = source.offered("categorical", "categorical", "ordered")
     for j, feature in enumerate(data.features):
         if kinds and source.chance(percent):
             kind, indices = source.pick(kinds), ranks(feature.cells)
             count = min(max(indices) + 1, source.weighted({2: 2, 3: 3, 4: 4, 5: 4, 7: 4, 10: 1}))
-            order = list(range(count + source.chance(25)))
-            order = source.shuffled(order)[:count]
+            order = source.shuffled(range(count + source.chance(25)))[:count]
             if kind == "ordered":
                 order.sort()
             cells = [order[index * count // (max(indices) + 1)] for index in indices]

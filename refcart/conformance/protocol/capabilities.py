@@ -88,6 +88,11 @@ class Capabilities:
         settings = (_LABELS[name] for name in self.settings)
         return [*self.criteria, *settings, *(INPUTS.get(w, w) for w in self.supports)]
 
+    @property
+    def surrogate_setting(self) -> dict[str, Any]:
+        """The setting that turns surrogates on, or nothing if the adapter has no such setting."""
+        return {"missing": "surrogate"} if "missing" in self.settings else {}
+
     def used_by(self, problem: Problem) -> list[str]:
         """Its criterion, settings and kinds of input, named as in `offered`."""
         inputs = (INPUTS[word] for word in _inputs_of(problem))

@@ -1,4 +1,4 @@
-"""The ladders, and the sizes that each climbs through."""
+"""The list of ladders. A ladder is a series of cases that grow in one dimension."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ _Test = Callable[[type[Criterion]], bool]
 
 
 def _is_searched_fast(criterion: type[Criterion]) -> bool:
-    """A large table is audited only by the fast search. Its targets are 1 or more."""
+    """Whether the fast search, which large tables need, takes this criterion on targets ≥ 1."""
     allowed = not criterion.domain or criterion.domain.holds(np.array([1.0, 1e9])).all()
     return criterion.estimate_slope is not None and bool(allowed)
 
@@ -59,7 +59,7 @@ class Ladder:
             return []
         offered = (CRITERIA[name] for name in capabilities.criteria)
         suited = [each for each in offered if _is_searched_fast(each) and self.suits(each)]
-        # The first gets the largest case.
+        # The first criterion in this order gets the largest case.
         usual = sorted(
             filter(_is_usual, suited),
             key=lambda each: (each.has_logarithms, _is_for_classes(each) == self.numbers_first),
@@ -67,28 +67,26 @@ class Ladder:
         return [each.name for each in usual or suited]
 
     def sizes_for(self, capabilities: Capabilities) -> list[int]:
-        """Up to the adapter's own maximum, which is then tried too [protocol.maxima]."""
+        """Its sizes below the adapter's stated maximum, and then that maximum [protocol.maxima]."""
         most = capabilities.most(self.dimension)
         within = [size for size in self.sizes if size < most]
         return within + [most] * min(3, len(self.sizes) - len(within)) * (most >= self.least)
 
     def problem(self, capabilities: Capabilities, seed: int, number: int, size: int) -> Problem:
-        """`turn` chooses the criterion and the style."""
+        """The case of this size. `number` chooses its criterion and its style."""
         source = LadderSource(
             size, f"{seed}/{self.name}", number, capabilities, self.criteria(capabilities)
         )
         data = self.build(source)
-        if not capabilities.takes_queries(data.criterion):
-            data = replace(data, queries=[])
-        elif data.queries is None:
-            # Rows of the table itself, which spares the second fit.
+        queries = data.queries if capabilities.takes_queries(data.criterion) else []
+        if queries is None:
+            # Rows of the table itself, so that no second fit is needed.
             rows = source.likely_indices(8 if len(data.features) < 100 else 3, data.n_rows)
             queries = [[each.cells[row] for each in data.features] for row in rows]
-            data = replace(data, queries=queries)
-        return replace(data, queries=(data.queries or [])[: capabilities.most("queries")]).problem()
+        return replace(data, queries=queries[: capabilities.most("queries")]).problem()
 
 
-def _climb(around: Sequence[int], at: Sequence[int] = (), past: Sequence[int] = ()) -> list[int]:
+def _sizes(around: Sequence[int], at: Sequence[int] = (), past: Sequence[int] = ()) -> list[int]:
     """Just under, at and just over each of `around`; at and over each of `at`; and `past`."""
     under = [size - 1 for size in around]
     return sorted([*under, *around, *at, *(size + 1 for size in (*around, *at)), *past])
@@ -99,7 +97,7 @@ def _powers(low: int, high: int) -> list[int]:
 
 
 # The largest sizes come only a few times, as each costs as much as fifty small cases. A fault that
-# begins at some size shows at all that follow; the exact sizes are for faults of a remainder.
+# begins at some size shows at all larger ones. The exact sizes catch a mishandled last block.
 _VALUES = (
     *(1_099, 1_285, 1_406, 3_003, 4_444, 4_599, 5_001, 5_210, 6_007, 8_192, 8_193, 10_000),
     *(10_001, 12_347, 16_385, 20_011, 32_769, 65_535, 65_536, 65_537, 65_537, 66_003, 66_222),
@@ -115,14 +113,14 @@ LADDERS = (
     Ladder(
         "values",
         "values",
-        _climb([*_powers(5, 12), 1_000], [100, 500], _VALUES),
+        _sizes([*_powers(5, 12), 1_000], [100, 500], _VALUES),
         tall.distinct_values,
         least=4,
     ),
     Ladder(
         "depth",
         "depth",
-        _climb([32, 64], past=[16, 17, 30, 51, 101, 128, 129, 257, 513, 1_025]),
+        _sizes([32, 64], past=[16, 17, 30, 51, 101, 128, 129, 257, 513, 1_025]),
         large_trees.depth,
         _is_usual,
         exponent=3,
@@ -130,7 +128,7 @@ LADDERS = (
     Ladder(
         "rows",
         "rows",
-        _climb(_powers(7, 8), [64, 512, 1_000, 1_024], [*_ROWS, 66_001]),
+        _sizes(_powers(7, 8), [64, 512, 1_000, 1_024], [*_ROWS, 66_001]),
         tall.rows,
         least=8,
     ),
@@ -147,13 +145,13 @@ LADDERS = (
     Ladder(
         "columns",
         "columns",
-        _climb(_powers(3, 6), [128, 256], [12, 50, 75, 100, 101, 301, 513, 1_025, 1_101, 4_097]),
+        _sizes(_powers(3, 6), [128, 256], [12, 50, 75, 100, 101, 301, 513, 1_025, 1_101, 4_097]),
         wide.columns,
     ),
     Ladder(
         "waiting-leaves",
         "waiting_leaves",
-        _climb([], [8, 16, 32, 64], [31, 40, 101, 129, 150, 257, 300, 1_025]),
+        _sizes([], [8, 16, 32, 64], [31, 40, 101, 129, 150, 257, 300, 1_025]),
         large_trees.waiting_leaves,
         lambda criterion: _is_usual(criterion) and not _is_for_classes(criterion),
         ("max_leaf_nodes",),
@@ -161,7 +159,7 @@ LADDERS = (
     Ladder(
         "criteria",
         "values",
-        _climb([], [64, 128, 256, 1_024], [33, 513, 700, 1_500, 2_049, 2_500, 4_097, 5_003]),
+        _sizes([], [64, 128, 256, 1_024], [33, 513, 700, 1_500, 2_049, 2_500, 4_097, 5_003]),
         tall.distinct_values,
         lambda criterion: not _is_usual(criterion),
         least=4,
@@ -169,7 +167,7 @@ LADDERS = (
     Ladder(
         "class-counts",
         "class_count",
-        _climb([256], [128], [1_000, 1_025, 4_097, 10_001, 32_768, 65_537]),
+        _sizes([256], [128], [1_000, 1_025, 4_097, 10_001, 32_768, 65_537]),
         tall.class_counts,
         least=12,
     ),
@@ -185,7 +183,7 @@ LADDERS = (
     Ladder(
         "classes",
         "classes",
-        _climb(_powers(3, 6), [128, 256], [12, 21, 50, 101, 300, 513, 1_025]),
+        _sizes(_powers(3, 6), [128, 256], [12, 21, 50, 101, 300, 513, 1_025]),
         wide.classes,
         _is_for_classes,
         least=3,
@@ -193,7 +191,7 @@ LADDERS = (
     Ladder(
         "many-levels",
         "levels",
-        _climb([64, 256], past=_LEVELS),
+        _sizes([64, 256], past=_LEVELS),
         wide.levels,
         _is_usual,
         ("categorical", "ordered"),
@@ -201,7 +199,7 @@ LADDERS = (
     Ladder(
         "sparse-levels",
         "levels",
-        _climb([32, 64, 256], past=[17, 129, 1_025, 65_537]),
+        _sizes([32, 64, 256], past=[17, 129, 1_025, 65_537]),
         wide.sparse_levels,
         needs=("categorical",),
         exponent=1,
@@ -217,7 +215,7 @@ LADDERS = (
     Ladder(
         "many-outputs",
         "outputs",
-        _climb([4, 8, 16], [32], [11, 35, 65, 129, 257]),
+        _sizes([4, 8, 16], [32], [11, 35, 65, 129, 257]),
         wide.outputs,
         needs=("outputs",),
     ),
@@ -231,7 +229,7 @@ LADDERS = (
     Ladder(
         "queries",
         "queries",
-        _climb([64, 256], [32, 128, 1_024], [101, 513, 1_001, 2_049, 4_096, 4_097, 10_001]),
+        _sizes([64, 256], [32, 128, 1_024], [101, 513, 1_001, 2_049, 4_096, 4_097, 10_001]),
         large_trees.queries,
         needs=tuple(QUERIED),
         least=1,
@@ -246,7 +244,7 @@ LADDERS = (
     Ladder(
         "total-weight",
         "total_weight",
-        _climb([2**8, 2**16], [2**15, 2**24, 2**31, 2**32], _WEIGHTS),
+        _sizes([2**8, 2**16], [2**15, 2**24, 2**31, 2**32], _WEIGHTS),
         tall.total_weight,
         needs=("weights",),
         least=16,

@@ -1,20 +1,20 @@
-"""Tables that grow a deep or a large tree, and large requests about a small one."""
+"""Tables that grow a deep or a large tree, and small tables with many queries or folds."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from refcart.conformance.generators.case_data import CaseData
-from refcart.conformance.generators.ladders.source import LadderSource, cells
+from refcart.conformance.generators.case_data import CaseData, float_cells
+from refcart.conformance.generators.ladders.source import LadderSource
 
 
 def depth(source: LadderSource) -> CaseData:
     """Alternating targets, which are split off one at a time from one end."""
     cut = source.sometimes("max_depth")
     links = source.size + 2 * cut
-    # Two rows that cannot be parted keep the other end from tying.
+    # Two rows with the same x keep the cut at the other end from tying.
     x = np.r_[0, np.arange(links + 1)] * source.in_rotation((1, -1))
-    data = source.shuffled(source.table([x], np.arange(links + 2) % 2))
+    data = source.shuffled_rows(source.table([x], np.arange(links + 2) % 2))
     data = replace(data, queries=[[float(each)] for each in x[[0, 2, links // 2, -1]]])
     return data.with_settings(max_depth=source.size) if cut else data
 
@@ -30,7 +30,7 @@ def nodes(source: LadderSource) -> CaseData:
     else:
         # Nearly even steps give a balanced tree, with half of its nodes at one depth.
         y = np.cumsum(source.random.randint(30 if runs > 1_500 else 1, 32, runs))
-    data = source.shuffled(source.table([np.arange(len(y))], y))
+    data = source.shuffled_rows(source.table([np.arange(len(y))], y))
     data = replace(
         data, queries=[[float(rank)] for rank in [0, *source.likely_indices(12, len(y))]]
     )
@@ -45,7 +45,7 @@ def nodes(source: LadderSource) -> CaseData:
 
 
 def waiting_leaves(source: LadderSource) -> CaseData:
-    """Pairs of rows that lie far apart. All pairs wait at once, each with its own small gain."""
+    """Pairs of rows, far apart. Best-first growth queues them all, each with its own small gain."""
     count = source.size
     # The strongest pair beside the weakest makes the split that frees them the last one.
     gaps = np.array([count, 1, *(2 + source.random.permutation(count - 2))])
@@ -53,15 +53,14 @@ def waiting_leaves(source: LadderSource) -> CaseData:
     most = source.in_rotation((count + (count + 1) // 2, 2 * count - 1, count + 1))
     starts = np.arange(count) * 4 * count
     y = np.column_stack([starts, starts + gaps]).ravel()
-    x = np.column_stack([np.arange(count)] * 2).ravel() * 2 + np.tile([0, 1], count)
-    return source.shuffled(source.table([x], y, max_leaf_nodes=max(2, most)))
+    return source.shuffled_rows(source.table([np.arange(len(y))], y, max_leaf_nodes=max(2, most)))
 
 
 def queries(source: LadderSource) -> CaseData:
     """Many rows to predict. Neighbours reach different leaves, and half lie on a threshold."""
     n = 6
     y = source.labels(np.array([1, 2, 0, 2, 1, 2])) if source.classes else np.arange(1, n + 1) ** 2
-    if source.classes and source.capabilities.most("classes") < 3:
+    if source.only_two_classes:
         y = np.arange(n) % 2
     rows = np.cumsum(source.random.randint(1, n - 1, source.size)) % n
     x = rows + source.random.randint(0, 2, source.size) / 2
@@ -71,7 +70,7 @@ def queries(source: LadderSource) -> CaseData:
     # One row outweighs all the others, so the heavier side is not the one with more rows.
     heavy = source.offered("weights") and source.number % 4 < 2
     data = source.table([np.arange(n)], y, weights=1 + 9 * (np.arange(n) == 0) if heavy else None)
-    return replace(data, queries=[[each] for each in cells(x)])
+    return replace(data, queries=[[each] for each in float_cells(x)])
 
 
 def folds(source: LadderSource) -> CaseData:
@@ -79,7 +78,7 @@ def folds(source: LadderSource) -> CaseData:
     n = source.size + 4
     x = np.arange(n) % 4
     y = (x >= 2).astype(int)
-    spots = source.likely_indices(1 + (n > 20))
-    y[spots] = 1 - y[spots]
+    chosen = source.likely_indices(1 + (n > 20))
+    y[chosen] = 1 - y[chosen]
     data = source.table([x], y if source.classes else 3 * y + x)
     return replace(data, folds=[row % source.size for row in range(n)])

@@ -1,13 +1,13 @@
-"""Tables of many rows. Each is built along the ranks of a column, and then put in some order."""
+"""Tables of many rows. Each is built in the order of one column, and its rows are then moved."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from refcart.conformance.generators.case_data import CaseData, Feature
+from refcart.conformance.generators.case_data import CaseData, Feature, float_cells
 from refcart.conformance.generators.ladders import targets
-from refcart.conformance.generators.ladders.source import Array, LadderSource, cells
+from refcart.conformance.generators.ladders.source import Array, LadderSource
 from refcart.conformance.generators.ladders.targets import FEW_STEPS, Target
 
 _MOST_ROWS_WITH_FOLDS = 1_500
@@ -16,7 +16,7 @@ _PARTS = 1_200
 
 
 def rising_values(source: LadderSource, count: int) -> Array:
-    """Whole ones invite a counting sort, and negative ones break a radix sort."""
+    """Distinct values. Whole ones invite a counting sort; negative ones break a radix sort."""
     ranks, dialect = np.arange(count), source.capabilities.dialect
     style = source.pick_evenly("values", ("whole", "centred", "tenths", "uneven", "close"))
     if style == "close" and dialect.input != "float32" and not dialect.has_gap:
@@ -27,7 +27,7 @@ def rising_values(source: LadderSource, count: int) -> Array:
 
 
 def in_order(source: LadderSource, columns: list[Array], target: Target, order: Array) -> CaseData:
-    """`order` has the rank of each row. Some tables have weights, but never the largest."""
+    """The table with the row of rank `order[k]` as row k. Some cases get weights."""
     unit = (0, 0, 1, 0, 0.25)[source.number % 5] if source.offered("weights") else 0
     weights = source.random.randint(1, 4, len(order)) * unit if unit else None
     columns = [each[order] for each in columns]
@@ -39,7 +39,7 @@ def in_order(source: LadderSource, columns: list[Array], target: Target, order: 
 
 
 def _scattered(source: LadderSource, y: Array) -> Array:
-    """At random, but the ranks beside the last cuts, which fix thresholds, are in the edge rows."""
+    """A random order, with the rows beside the last cuts moved to where a fault is likely."""
     cuts = (np.flatnonzero(np.diff(y)) + 1)[::-1][:FEW_STEPS].tolist()
     deciding = dict.fromkeys(rank for cut in cuts for rank in (cut, cut - 1))
     order = source.random.permutation(len(y))
@@ -49,11 +49,9 @@ def _scattered(source: LadderSource, y: Array) -> Array:
 
 
 def distinct_values(source: LadderSource) -> CaseData:
-    styles = (targets.steps, targets.ends, targets.noise, targets.block_edges)
-    target = source.in_rotation((*styles, targets.ramp, targets.limited_ends))(source, source.size)
-    return in_order(
-        source, [rising_values(source, source.size)], target, _scattered(source, target.y)
-    )
+    n, styles = source.size, (targets.steps, targets.ends, targets.noise, targets.block_edges)
+    target = source.in_rotation((*styles, targets.ramp, targets.limited_ends))(source, n)
+    return in_order(source, [rising_values(source, n)], target, _scattered(source, target.y))
 
 
 def rows(source: LadderSource) -> CaseData:
@@ -71,7 +69,7 @@ def _with_late_exceptions(source: LadderSource) -> CaseData:
     if source.offered("missing"):
         x[-3] = np.nan
     y[-3:] = np.isnan(x[-3]), 1, 1 if source.classes else 5
-    # Two rows that cannot be parted, so that their weights decide their leaf.
+    # Two rows that no cut can separate, so that their weights decide their leaf.
     x[-5:-3], y[-4] = 9, 1
     if source.offered("weights") and source.number % 2:
         # A row of weight zero would move a threshold if it counted.
@@ -103,11 +101,11 @@ def _with_missing(source: LadderSource, data: CaseData) -> CaseData:
     """Most rows of the higher targets lack the column."""
     y, x = np.array(data.targets[0]), np.array(data.features[1].cells)
     x[y >= max(np.median(y), y.min() + 1)] = np.nan
-    return data.with_cells(1, cells(x))
+    return data.with_cells(1, float_cells(x))
 
 
 def _with_zero_weights(source: LadderSource, data: CaseData) -> CaseData:
-    return replace(data, weights=[*cells(source.random.randint(0, 4, data.n_rows - 1)), 3.0])
+    return replace(data, weights=[*float_cells(source.random.randint(0, 4, data.n_rows - 1)), 3.0])
 
 
 def _with_levels(source: LadderSource, data: CaseData) -> CaseData:
@@ -141,7 +139,7 @@ _FEATURES: dict[str, Callable[[LadderSource, CaseData], CaseData]] = {
 
 
 def missing_rows(source: LadderSource) -> CaseData:
-    """Most rows lack the column, or only the last one. The last decide which side they all take."""
+    """Most rows lack the column, or only the last one does. The last rows decide their side."""
     n = source.size
     present = (n - 1) // 2 if source.number // 2 % 2 else 2 + n // 8
     early = (n - 2 * present - 1) // 2
@@ -156,16 +154,14 @@ def class_counts(source: LadderSource) -> CaseData:
     n = source.size
     # Were the count to wrap around, the rival in that run would have the majority.
     rival, second = 1 + n // 40, max(1, n - 8 - n // 40 if n < 5_000 else n // 16)
-    x = np.repeat([2, 2, 0, 1, 1, 3, 4, 4, 5], [n, rival, 2, 3, 1, second, 2, 1, 3])
-    y = np.repeat([0, 1, 2, 1, 2, 1, 2, 1, 2], [n, rival, 2, 3, 1, second, 2, 1, 3])
+    repeats = [n, rival, 2, 3, 1, second, 2, 1, 3]
+    x = np.repeat([2, 2, 0, 1, 1, 3, 4, 4, 5], repeats)
+    y = np.repeat([0, 1, 2, 1, 2, 1, 2, 1, 2], repeats)
     if source.capabilities.most("classes") < 3:
         y = y.clip(0, 1)
     y = (y + source.pick_evenly("common", (0, 1, 2))) % (y.max() + 1)
-    order = (
-        source.random.permutation(len(x))
-        if source.in_rotation((True, False))
-        else x.argsort(kind="stable")
-    )
+    is_shuffled = source.in_rotation((True, False))
+    order = source.random.permutation(len(x)) if is_shuffled else x.argsort(kind="stable")
     return source.table([x[order] - source.pick_evenly("zero", (2, 0, 4))], y[order])
 
 
@@ -183,7 +179,7 @@ def total_weight(source: LadderSource) -> CaseData:
         rows = np.arange(parts := min(_PARTS, source.size // 2))
         weights = np.diff([k * source.size // parts for k in range(parts + 1)])
         x, y = np.where(rows % 5, rows % 6, 4 + rows % 2 * 2), (rows % 5 == 0).astype(int)
-    return source.shuffled(source.table([x], y, weights=weights))
+    return source.shuffled_rows(source.table([x], y, weights=weights))
 
 
 def with_everything(source: LadderSource) -> CaseData:
@@ -194,12 +190,7 @@ def with_everything(source: LadderSource) -> CaseData:
     weights = source.random.randint(1, 4, n) if source.offered("weights") else None
     limits = {"max_depth": 1, "max_leaf_nodes": 2, "min_samples_leaf": n // 3}
     limits_of_weight = {"min_weight_fraction_leaf": 0.2, "min_impurity_decrease": 0.01}
-    names = source.offered(*limits_of_weight)
-    if source.number % 2 or not names:
-        names = (
-            [source.pick_evenly("limit", source.offered(*limits))]
-            if source.offered(*limits)
-            else []
-        )
-    settings = {name: (limits | limits_of_weight)[name] for name in names}
+    settings = {name: limits_of_weight[name] for name in source.offered(*limits_of_weight)}
+    if source.number % 2 or not settings:
+        settings = targets.one_limit(source, limits)
     return source.table([x, z], source.labels(y), weights=weights, **settings)

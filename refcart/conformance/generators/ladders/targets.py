@@ -12,7 +12,7 @@ FEW_STEPS = 9
 
 class Target(NamedTuple):
     y: Array
-    """By rank."""
+    """In the order of the column's values."""
     settings: dict[str, Any]
 
 
@@ -21,13 +21,13 @@ def stairs(source: LadderSource, n: int, cuts: Any) -> Array:
     cuts = sorted({cut for cut in cuts if 0 < cut < n})
     rises = source.random.randint(1, 3, len(cuts) + 1)
     levels = np.cumsum(rises) % (3 if source.classes else 7)
-    if source.classes and source.capabilities.most("classes") < 3:
+    if source.only_two_classes:
         levels = np.arange(len(levels)) % 2
     return np.repeat(levels, np.diff([0, *cuts, n]))
 
 
 def steps(source: LadderSource, n: int) -> Target:
-    """A search that samples or bins the values misses most of these cuts."""
+    """A few steps at arbitrary ranks. A search that samples or bins the values misses most."""
     cuts = [
         *source.likely_indices(4, n),
         *(source.random.random_sample(FEW_STEPS - 5) * n).astype(int),
@@ -61,6 +61,12 @@ def ends(source: LadderSource, n: int) -> Target:
     return Target(y, {})
 
 
+def one_limit(source: LadderSource, limits: dict[str, Any], name: str = "limit") -> dict[str, Any]:
+    """One of these limits that the adapter offers, or none. `name` seeds the choice."""
+    offered = source.offered(*limits)
+    return {(chosen := source.pick_evenly(name, offered)): limits[chosen]} if offered else {}
+
+
 def _cutting_limit(source: LadderSource, n: int) -> dict[str, Any]:
     """A limit that keeps the tree of a noisy table small, if one is offered."""
     limits = {
@@ -69,8 +75,7 @@ def _cutting_limit(source: LadderSource, n: int) -> dict[str, Any]:
         "min_samples_leaf": n // 6 + 1,
         "min_weight_fraction_leaf": 0.15,
     }
-    name = source.pick_evenly("limit", source.offered(*limits) or [""])
-    return {name: limits[name]} if name else {}
+    return one_limit(source, limits)
 
 
 def noise(source: LadderSource, n: int) -> Target:
@@ -95,7 +100,6 @@ def ramp(source: LadderSource, n: int) -> Target:
 
 
 def limited_ends(source: LadderSource, n: int) -> Target:
-    """A large limit on size, which the best cut that is left meets exactly."""
+    """`ends` under a large size limit, which the best admissible cut meets exactly."""
     limits = {"min_samples_leaf": n // 2 - n // 16, "min_samples_split": max(2, n - 1)}
-    name = source.pick_evenly("size limit", source.offered(*limits) or [""])
-    return ends(source, n)._replace(settings={name: limits[name]} if name else {})
+    return Target(ends(source, n).y, one_limit(source, limits, "size limit"))
