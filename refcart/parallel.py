@@ -64,7 +64,7 @@ def _on_cores(jobs: int, calls: Iterator[Any]) -> Iterator[Any]:
     import joblib
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-    watched = {"initializer": _end_with_parent, "initargs": (os.getpid(),)}
+    watched = {"initializer": end_with_parent, "initargs": (os.getpid(),)}
     try:
         yield from joblib.Parallel(jobs, "loky", return_as="generator", **watched)(
             joblib.delayed(call)() for call in calls
@@ -75,8 +75,8 @@ def _on_cores(jobs: int, calls: Iterator[Any]) -> Iterator[Any]:
         ) from error
 
 
-def _end_with_parent(parent: int) -> None:
-    """A parent that is killed cannot stop its workers, so each watches for that itself."""
+def end_with_parent(parent: int) -> None:
+    """Make this worker exit when its parent does. A parent that is killed cannot stop it."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -88,7 +88,7 @@ def _end_with_parent(parent: int) -> None:
 
 
 def _on_cluster(scheduler: str, calls: Iterator[Any]) -> Iterator[Any]:
-    """Not through joblib, which waits for ever on a task whose worker was killed."""
+    """The results of the calls on Dask. joblib would wait for ever if a worker were killed."""
     from concurrent.futures import CancelledError
 
     try:
@@ -114,7 +114,7 @@ def _on_cluster(scheduler: str, calls: Iterator[Any]) -> Iterator[Any]:
 
 
 def _result(client: Any, future: Any, scheduler: str) -> Any:
-    """Wait for as long as the cluster has workers, or soon gets one."""
+    """The result of a future. It raises if the cluster has no workers, and gets none soon."""
     from distributed import wait
 
     while not future.done():

@@ -9,7 +9,8 @@ import msgspec
 from refcart.auditing.results.baseline import NO_BASELINE, read_baseline
 from refcart.conformance.generators.ladders.catalogue import LADDERS
 from refcart.conformance.golden.cases import golden_cases
-from refcart.conformance.protocol.classes.parameters import Factory, as_factory
+from refcart.conformance.protocol.classes.adapter import class_connection
+from refcart.conformance.protocol.classes.parameters import as_factory
 from refcart.conformance.protocol.connection import (
     TIMEOUT,
     CommandConnection,
@@ -106,16 +107,9 @@ def verify(
     )
     workers = Workers(jobs, scheduler, progress)
     words = name, version, criteria, settings, supports, dialect, maxima
-    capabilities = dict(zip(_HANDSHAKE, words, strict=True))
-    with connect(
-        implementation,
-        estimator=estimator,
-        python=python,
-        timeout=timeout,
-        shows_tree=shows_tree,
-        **capabilities,
-    ) as to:
-        result = run(to, plan, workers)
+    handshake = dict(zip(_HANDSHAKE, words, strict=True))
+    with connect(implementation, estimator, python, timeout, shows_tree, **handshake) as connection:
+        result = run(connection, plan, workers)
     if save is not None:
         save_cases(result, save)
     return result
@@ -128,13 +122,13 @@ def stored_golden_cases() -> list[StoredCase]:
 
 def connect(
     implementation: Implementation | None = None,
-    *,
     estimator: Callable[..., Any] | None = None,
     python: str | None = None,
     timeout: float = TIMEOUT,
     shows_tree: bool | None = None,
     **handshake: Any,
 ) -> Connection:
+    """A connection to whatever `verify` was given. `handshake` has its `name` to `maxima`."""
     for key in handshake.keys() - set(_HANDSHAKE):
         raise unknown_name("option", key, _HANDSHAKE)
     capabilities = {key: value for key, value in handshake.items() if value is not None}
@@ -145,24 +139,14 @@ def connect(
     dialect = given_dialect(capabilities.pop("dialect")) if "dialect" in capabilities else None
     if factory := as_factory(implementation if estimator is None else estimator) or estimator:
         capabilities |= {} if dialect is None else {"dialect": msgspec.to_builtins(dialect)}
-        connection = _to_class(factory, capabilities, checked_timeout(timeout), shows_tree)
+        connection: Connection = class_connection(
+            factory, capabilities, checked_timeout(timeout), shows_tree
+        )
     else:
         connection = _to_adapter(implementation, capabilities, python, timeout)
         connection.hides_tree = shows_tree is False
     connection.given_dialect = dialect
     return connection
-
-
-def _to_class(
-    factory: Factory, capabilities: dict[str, Any], timeout: float, shows_tree: bool | None
-) -> Connection:
-    from refcart.conformance.protocol.classes.adapter import class_connection
-    from refcart.conformance.protocol.classes.estimator import EstimatorAdapter, holds_a_tree
-
-    if shows_tree or (shows_tree is None and holds_a_tree(factory, timeout)):
-        adapter = EstimatorAdapter(factory)
-        return FunctionConnection(adapter, adapter.capabilities() | capabilities, timeout)
-    return class_connection(factory, capabilities, timeout)
 
 
 def _to_adapter(
@@ -178,4 +162,4 @@ def _to_adapter(
         raise InputError(
             f"Cannot verify this {type(implementation).__name__}. A model needs fit and predict."
         )
-    return CommandConnection([str(word) for word in implementation], timeout)
+    return CommandConnection(implementation, timeout)

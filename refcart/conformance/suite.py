@@ -23,7 +23,7 @@ _RUN_AS_A_WHOLE = "anything-is-checked"
 
 @cache
 def _golden() -> dict[str, StoredCase]:
-    return {f"golden-{fixed.case.name}": fixed for fixed in stored_golden_cases()}
+    return {f"golden-{stored.case.name}": stored for stored in stored_golden_cases()}
 
 
 def every_name() -> list[str]:
@@ -59,19 +59,19 @@ class Suite:
         self._broken: str | None = None
 
     def names(self) -> list[str]:
-        """The tests that the adapter offers enough for. It is started, to be asked."""
+        """The tests whose needs the adapter's handshake meets. This starts the adapter."""
         return [*filter(self._is_offered, _golden()), *self._shares, _RUN_AS_A_WHOLE]
 
     def _is_offered(self, golden: str) -> bool:
         try:
-            self._connection.capabilities.fitted(_golden()[golden].case.input)
+            self._connection.capabilities.sendable(_golden()[golden].case.input)
         except NoAnswer:
             return False
         return True
 
     @cached_property
     def _shares(self) -> Counter[str]:
-        """The generated cases of each property's test."""
+        """How many generated cases each property's test has."""
         planned_cases = self._plan.generated(self._connection.capabilities)
         return Counter(f"property-{planned.name}" for planned in planned_cases)
 
@@ -92,7 +92,7 @@ class Suite:
         return result
 
     def _as_a_whole(self) -> Verification:
-        """Skipped tests pass in pytest. This one fails if all are skipped, or too many are."""
+        """The last test. pytest lets skipped tests pass, so this fails if too many are skipped."""
         first = next((each for each in map(self.run, self.names()[:-1]) if each.checked), None)
         if first is None:
             raise AdapterError("Nothing was checked, so nothing passed.")

@@ -298,7 +298,7 @@ def test_a_multiway_tree_is_told_that_it_is_not_cart(tree, tmp_path, capsys):
 )
 def test_a_documented_choice_of_a_real_library_is_a_rule_and_no_defect(library, case):
     to = connection(library)
-    problem = to.capabilities.fitted(msgspec.convert(CASES[case]["input"], Problem))
+    problem = to.capabilities.sendable(msgspec.convert(CASES[case]["input"], Problem))
     report = judge(to, problem).report
     assert report.passed
     assert {each.key for each in report.rule_costs} == {RULES[case][0]}

@@ -12,8 +12,8 @@ import refcart
 from examples.adapters.mytree import MyTree, gini
 from refcart.cli import main
 from refcart.conformance.api import connect
+from refcart.conformance.bisection import boundary
 from refcart.conformance.discovery.discover import PROBES, discover
-from refcart.conformance.discovery.epsilons import boundary
 from refcart.conformance.golden.cases import golden_cases
 from refcart.formats.documents import Dialect
 from refcart.render.verification.junit import junit_xml

@@ -36,7 +36,7 @@ def fits(name, capabilities, count):
 def test_every_problem_is_valid_and_can_be_sent_as_it_is(family):
     for problem in problems(family.name, EVERYTHING, 12):
         assert CaseData.of(problem).can_be_fitted
-        assert EVERYTHING.fitted(problem) == problem
+        assert EVERYTHING.sendable(problem) == problem
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error", "absolute_error"])
@@ -55,4 +55,4 @@ def test_limits_fall_exactly_on_the_exact_trees_numbers(criterion):
 
 def test_a_declared_float32_is_never_overflowed():
     narrow = offering("squared_error", dialect={"input": "float32", "target": "float32"})
-    assert all(narrow.fitted(problem) for problem in problems("hard-numbers", narrow, 200))
+    assert all(narrow.sendable(problem) for problem in problems("hard-numbers", narrow, 200))

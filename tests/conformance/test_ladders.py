@@ -35,7 +35,7 @@ def test_tables_are_valid_at_every_size_that_bisection_may_try(ladder):
     for size in (*range(ladder.least, ladder.least + 4), 19, 33):
         for problem in cases(ladder.name, size):
             assert CaseData.of(problem).can_be_fitted
-            assert EVERYTHING.fitted(problem) == problem
+            assert EVERYTHING.sendable(problem) == problem
             if ladder.dimension == "cells":
                 assert size <= OF_THE_TABLE["cells"](problem) <= size + 8
             elif measure := OF_THE_TABLE.get(ladder.dimension):
@@ -48,7 +48,7 @@ def test_a_ladder_uses_only_what_is_offered(ladder):
     for criterion in ("gini", "squared_error", "poisson"):
         capabilities = offering(criterion, **least)
         if ladder.criteria(capabilities):
-            assert all(capabilities.fitted(p) == p for p in cases(ladder.name, 20, capabilities))
+            assert all(capabilities.sendable(p) == p for p in cases(ladder.name, 20, capabilities))
 
 
 def test_a_round_climbs_every_dimension_upwards():

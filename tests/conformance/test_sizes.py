@@ -217,7 +217,7 @@ def test_large_cases_do_not_depend_on_the_workers():
 def test_the_path_of_a_huge_tree_is_left_unchecked(monkeypatch):
     plain = Adapter(basic=True).reply
     assert "prune.weakest-link" in climb(plain, "nodes", examples=1).rules
-    monkeypatch.setattr("refcart.conformance.running.judging._MOST_NODES_WITH_PATH", 10)
+    monkeypatch.setattr("refcart.conformance.running.judgement._MOST_NODES_WITH_PATH", 10)
     result = climb(plain, "nodes", examples=1)
     assert "prune.weakest-link" not in result.rules
     assert result.unchecked == {"protocol.reply:long-path": 1}

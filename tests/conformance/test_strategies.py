@@ -35,7 +35,7 @@ def test_every_property_gives_valid_requests(name):
     @given(strategies.problems(*offer, properties=[name]))
     def check(request):
         problem = convert(request, Problem, "The request")
-        assert EVERYTHING.fitted(problem) == problem
+        assert EVERYTHING.sendable(problem) == problem
 
     check()
 

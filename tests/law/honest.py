@@ -124,7 +124,7 @@ def library_report(connection, case):
         "queries": [],
     }
     try:
-        problem = offered.fitted(msgspec.convert(given, Problem))
+        problem = offered.sendable(msgspec.convert(given, Problem))
         answer = connection.ask(problem)
     except NoAnswer:
         return None

@@ -140,6 +140,6 @@ def test_the_command_prints_a_script_that_exists(capsys):
 def test_a_golden_case_of_a_criterion_that_is_not_offered_is_unsupported_under_any_dialect():
     handshake = Handshake(protocol=1, name="", criteria=["gini"], dialect=named_dialect("rpart"))
     with pytest.raises(NoAnswer, match="does not offer second_order"):
-        Capabilities(handshake).fitted(
+        Capabilities(handshake).sendable(
             problem([[0]], [0], "second_order", settings={"reg_alpha": 1})
         )

@@ -49,7 +49,7 @@ def test_the_faults_that_are_left_out_predict_as_the_plain_cart_does():
         with predicting(name) as faulty, predicting("plain") as plain:
             problem = GOLDEN[name].case.input
             settings = {k: v for k, v in problem.settings.items() if k not in NEED_A_TREE}
-            problem = faulty.capabilities.fitted(replace(problem, folds=None, settings=settings))
+            problem = faulty.capabilities.sendable(replace(problem, folds=None, settings=settings))
             judgement = ask(faulty, problem)
             assert judgement.answer.predictions == plain.ask(judgement.sent).predictions
 

@@ -34,9 +34,9 @@ def test_true_findings_are_confirmed_and_altered_ones_are_not():
         with connect(Adapter(name).reply) as connection:
             judgement, capabilities = judge(connection, CASES[name]), connection.capabilities
         for finding in judgement.findings().values():
-            if finding.verdict != "wrong" or not any(claims_of(finding, judgement, capabilities)):
+            if finding.verdict != "wrong" or not any(claims_of(finding, judgement)):
                 continue
-            recheck(finding, judgement, capabilities)
+            recheck(finding, judgement)
             confirmed.add(finding.cause)
             if finding.cost is not None and not finding.rule.startswith(("prune.", "node.")):
                 altered = replace(finding, cost=finding.cost + Fraction(1, 10**30))
@@ -48,7 +48,7 @@ def test_true_findings_are_confirmed_and_altered_ones_are_not():
             else:
                 continue
             with pytest.raises(refcart.RefcartError, match="bug in refcart"):
-                recheck(altered, judgement, capabilities)
+                recheck(altered, judgement)
     assert confirmed >= {
         *("not-optimal", "small-child", "not-a-candidate", "misplaced-threshold", "wrong-number"),
         *(
@@ -92,7 +92,7 @@ def test_no_dialect_makes_the_reference_doubt_a_true_finding(fault, dialect):
         for problem in [CASES[fault], *msgspec.convert(drawn, list[Problem])]:
             judgement = judge(connection, problem)
             for finding in judgement.report.noted:
-                recheck(finding, judgement, connection.capabilities)
+                recheck(finding, judgement)
                 confirmed += finding.verdict == "wrong"
     assert confirmed
 

@@ -1,1 +1,4 @@
-"""Finding an implementation's dialect by asking it about small tables [protocol.discover]."""
+"""Finding an implementation's dialect [protocol.discover].
+
+A *probe* sends a few fixed small tables, on which the values of one key give different answers.
+"""

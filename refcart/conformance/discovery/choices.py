@@ -1,7 +1,7 @@
-"""The choice points that have a few values. The audit says which value fits a probe's tables.
+"""Probes for the dialect keys that have a few values. The audit says which value fits.
 
-Beside a table that tells the values apart, a probe has controls, on which a bug that gives the
-same answer there fits no value.
+Each probe has a table that tells the values apart. It also has controls, on which a bug that
+happens to give the same answer on the first table fits no value.
 """
 
 from collections.abc import Iterator, Sequence
@@ -30,9 +30,9 @@ class ChoicePoint(NamedTuple):
     rules: tuple[str, ...]
     """Findings under other rules say nothing about it."""
     values: Sequence[tuple[Keys, str]]
-    """All but the default, the tightest first, each with what it is seen to do."""
+    """Every value but the default, the strictest first, each with a sentence of evidence."""
     tables: Sequence[CaseData]
-    """For each task that is offered. One that needs more than is offered is left out."""
+    """Each is sent for every task that is offered, unless it needs something that is not."""
     by_task: dict[str, Sequence[CaseData]] = {}  # noqa: RUF012
 
     @property

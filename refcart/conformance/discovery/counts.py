@@ -1,10 +1,12 @@
-"""The rules that are a count: of bins, of levels of depth, and of surrogates."""
+"""Probes for the dialect keys that are a count: of bins, of depth, and of surrogates."""
 
 from itertools import groupby
 
+from refcart.conformance.bisection import first_true
 from refcart.conformance.discovery.choices import GROWTH
-from refcart.conformance.discovery.prober import REGRESSION, Prober, Query, table
+from refcart.conformance.discovery.prober import REGRESSION, Prober, table
 from refcart.conformance.generators.case_data import CaseData
+from refcart.conformance.generators.queries import Query
 
 _MOST_VALUES, _FEWEST_BINS = 300, 4
 _LONGEST_CHAIN, _LEAST_CAP = 66, 3
@@ -18,7 +20,7 @@ def _chain(rows: int) -> CaseData:
 
 
 def max_bins(prober: Prober) -> None:
-    """The most values that it can tell apart, if even a lone step between two of them is missed."""
+    """If it misses even a lone step between two values, find how many values it tells apart."""
     is_regression = REGRESSION in prober.criteria
 
     def missed_cuts(rows: int) -> list[int]:
@@ -36,14 +38,9 @@ def max_bins(prober: Prober) -> None:
     steps = missed_cuts(rows)[:1] if is_regression else [1, *range(rows // 2, rows)[:7]]
     if rows <= _FEWEST_BINS or not any(map(misses_step, steps)):
         return
-    low, high = 1, rows
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if missed_cuts(middle) else (middle, high)
-    if _FEWEST_BINS <= low < rows - 1:
-        prober.declare(
-            {"max_bins": low}, f"It tells {low} values of a column apart, and not {high}."
-        )
+    if _FEWEST_BINS <= (bins := first_true(missed_cuts, 1, rows) - 1) < rows - 1:
+        said = f"It tells {bins} values of a column apart, and not {bins + 1}."
+        prober.declare({"max_bins": bins}, said)
 
 
 def depth_cap(prober: Prober) -> None:

@@ -1,4 +1,4 @@
-"""All the probes in their order, and what they say about a failure."""
+"""Running the probes in order, and putting their keys together."""
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -34,7 +34,7 @@ _MISSING, _LEVELS = INPUTS["missing"], INPUTS["categorical"]
 _NUMBERS = [name for name in CRITERIA if task_of(name) == "regression"]
 _WEIGHTS = ("weights", "class_weight")
 
-# What the audit of a later probe rests on comes first.
+# Each probe is audited under the keys that the earlier ones found, so the order matters.
 PROBES = [
     Probe(["input"], precisions.columns),
     Probe(["target"], precisions.targets, _NUMBERS),
@@ -71,7 +71,7 @@ PROBES = [
 
 
 class NotCart(AdapterError):
-    """No dialect can describe it."""
+    """The implementation grows trees that no dialect of CART describes."""
 
 
 class Discovery(NamedTuple):
@@ -91,7 +91,7 @@ def probes_for(words: Collection[str]) -> list[Probe]:
 
 
 def discover(connection: Connection, probes: Sequence[Probe] | None = None) -> Discovery:
-    """[protocol.discover] The connection is left under the dialect that it had."""
+    """Find the dialect [protocol.discover]. The connection keeps the one that it had."""
     before = connection.capabilities
     probes = probes or probes_for([*before.offered, MANY_ROWS])
     declared, asked = msgspec.to_builtins(before.dialect), {k for p in probes for k in p.keys}
@@ -108,7 +108,7 @@ def discover(connection: Connection, probes: Sequence[Probe] | None = None) -> D
 
 
 def _run_probes(prober: Prober, probes: Sequence[Probe]) -> set[str]:
-    """Returns the keys that were probed."""
+    """Run them, and return the keys about which they could tell something."""
     probed: set[str] = set()
     for probe in probes:
         with suppress(CannotTell):
@@ -125,7 +125,7 @@ def _run_probes(prober: Prober, probes: Sequence[Probe]) -> set[str]:
 
 
 def _refuse_multiway(prober: Prober) -> None:
-    """[document.multiway] A tree that is shown is refused as it is read."""
+    """[document.multiway] Detect it from predictions. A shown tree is checked as it is read."""
     for x in () if prober.shows_tree else ([*range(6)], "abcdef"):
         with suppress(CannotTell):
             stump = table(x, [*range(6)], max_depth=1)

@@ -1,21 +1,20 @@
 """Measuring an epsilon: the value of a quantity at which a decision changes [protocol.measure]."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from refcart.conformance.bisection import boundary, first_true, round_numbers
 from refcart.conformance.discovery.choices import GROWTH
 from refcart.conformance.discovery.prober import CLASSES, REGRESSION, CannotTell, Prober, table
 from refcart.conformance.generators.case_data import CaseData
 
-_COARSE, _FINE = 1 + 2**-8, 1 + 2**-18
-
 
 class _Impurity(NamedTuple):
     impurity: Callable[[float], float]
-    """Of two classes, one of which has this share."""
+    """The impurity of two classes, one of which has this share."""
     near_even: float
     """A cut's ΔR over Gini's, where the shares are nearly even."""
 
@@ -28,33 +27,8 @@ _TWO_CLASSES = {
 }
 
 
-def boundary(is_past: Callable[[float], bool], low: float, high: float) -> float | None:
-    """Where `is_past` turns true, within a relative 2^-18; None if it does not between these.
-
-    A round number is taken if the change is that close to it, and else the upper end.
-    """
-    if is_past(low) or not is_past(high):
-        return None
-    for width in (_COARSE, _FINE):
-        while high > low * width:
-            middle = math.sqrt(low) * math.sqrt(high)
-            low, high = (low, middle) if is_past(middle) else (middle, high)
-        for number in _round_numbers(high):
-            is_within = low / _FINE <= number <= high * _FINE
-            if is_within and is_past(number * _FINE) and not is_past(number / _FINE):
-                return number
-    return high
-
-
-def _round_numbers(near: float) -> Iterator[float]:
-    """Such as 1e-7, 2^-52, ten times that, and 2.5e-15."""
-    yield float(f"{near:.0e}")
-    yield from (factor * 2.0 ** round(math.log2(near / factor)) for factor in (1, 10, 100))
-    yield float(f"{near:.1e}")
-
-
 def _declare(prober: Prober, key: str, value: float, short: CaseData, evidence: str) -> None:
-    """Only if the table `short` of the boundary needs the key, which rounding alone may not."""
+    """Declare the key if the table `short`, just inside the boundary, is wrong only without it."""
     if not prober.is_wrong(short, (*GROWTH, "missing.surrogate"), {}):
         return
     if prober.is_wrong(short, (*GROWTH, "missing.surrogate"), {key: value}):
@@ -145,7 +119,7 @@ def floor_without_weights(prober: Prober) -> None:
     factor = _TWO_CLASSES[_class_criterion(prober)].near_even
 
     def shares(k: int) -> tuple[CaseData, float]:
-        """Two sides whose shares are neighbouring fractions, and the ΔR of parting them."""
+        """Two sides whose shares are neighbouring fractions, and the ΔR of that split."""
         a, b = 2 * k + 1, 2 * k + 3
         y = [1] * k + [0] * (k + 1) + [1] * (k + 1) + [0] * (k + 2)
         return table([0] * a + [1] * b, y), 2 * factor / (a * b * (a + b) ** 2)
@@ -155,11 +129,9 @@ def floor_without_weights(prober: Prober) -> None:
         raise CannotTell  # Both sides have one label, so only shares or a tree can show the split.
     if prober.splits(shares(high)[0]):
         return
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if prober.splits(shares(middle)[0]) else (low, middle)
-    (short, refused), made = shares(high), shares(low)[1]
-    floor = next((n for n in _round_numbers(made) if refused <= n <= made), made)
+    high = first_true(lambda k: not prober.splits(shares(k)[0]), low, high)
+    (short, refused), made = shares(high), shares(high - 1)[1]
+    floor = next((n for n in round_numbers(made) if refused <= n <= made), made)
     said = f"It makes a split with ΔR = {made:.3g}, and refuses one with {refused:.3g}."
     _declare(prober, "decrease_floor", floor, short, said)
 
@@ -176,7 +148,7 @@ def _light_class(share: float, scale: int = 1) -> CaseData:
 
 
 def relative_gain_floor(prober: Prober) -> None:
-    """Under each task, as rpart's floor is relative to the root only for classes."""
+    """Probe both tasks, since rpart's floor is relative to the root's risk only for classes."""
 
     def cuts_twice(family: Callable[[float, int], CaseData], scale: int, share: float) -> bool:
         return len(set(prober.ends(family(share, scale)))) == 3

@@ -15,7 +15,7 @@ from refcart.conformance.discovery.discover import (
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import INPUTS
 from refcart.conformance.results.verification import FindingKind
-from refcart.conformance.running.judging import Judgement, rejudged
+from refcart.conformance.running.judgement import Judgement
 from refcart.formats.documents import Problem
 
 
@@ -27,7 +27,7 @@ class Hints:
         self._found: dict[tuple[str, ...], Discovery | NotCart] = {}
 
     def _discovery(self, problem: Problem) -> Discovery | NotCart:
-        """Of the keys that can matter to this case. Any split may say where missing values go."""
+        """The result of the probes that can matter to this case. Each set of probes runs once."""
         capabilities = self._connection.capabilities
         always = {INPUTS["missing"], "importances"}.intersection(capabilities.offered)
         probes = probes_for(
@@ -60,7 +60,7 @@ class Hints:
         return keys, f"{said} If that is on purpose, declare it; --discover finds every key."
 
     def _explain(self, keys: dict[str, Any], kind: FindingKind, judgement: Judgement) -> bool:
-        capabilities = self._connection.capabilities
-        again = rejudged(judgement, capabilities.under(replace(capabilities.dialect, **keys)))
-        failures = {each for each in again.findings(lesser=False) if each.is_failure}
-        return kind not in failures and failures <= judgement.findings(lesser=False).keys()
+        """Whether declaring `keys` removes this kind of finding, and brings no new failure."""
+        again = judgement.under(replace(judgement.capabilities.dialect, **keys))
+        failures = {each for each in again.findings(minor=False) if each.is_failure}
+        return kind not in failures and failures <= judgement.findings(minor=False).keys()

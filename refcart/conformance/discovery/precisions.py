@@ -1,8 +1,9 @@
-"""Which numbers are held in float32. Each is declared only on a sign that nothing else gives."""
+"""Probes for which numbers are held in float32. Each looks for a sign with no other cause."""
 
 from fractions import Fraction
 
 from refcart.auditing.bounds.precision import rounded
+from refcart.conformance.bisection import first_true
 from refcart.conformance.discovery.choices import GROWTH
 from refcart.conformance.discovery.prober import CLASSES, REGRESSION, CannotTell, Prober, table
 from refcart.conformance.generators.case_data import CaseData
@@ -32,8 +33,7 @@ def float_steps(prober: Prober) -> None:
         return
     start, keys = starts[steps.index(most)], {"min_gap_ulps": most}
     x = [start, start, start + most * step, 2 * start, 3 * start]
-    found = prober.departures(prober.problem(table(x, [0, 0, 1, 0, 1])), (*GROWTH, "split."), keys)
-    if not any(finding.verdict == "wrong" for finding in found):
+    if not prober.is_wrong(table(x, [0, 0, 1, 0, 1]), (*GROWTH, "split."), keys):
         floats = "neighbouring floats" if most == 1 else f"floats that are {most} steps apart"
         prober.declare(keys, f"It leaves some {floats} uncut.")
 
@@ -49,14 +49,11 @@ def _steps_without_cut(prober: Prober, start: int, step: int) -> int | None:
         if high > _MOST_STEPS:
             return None
         low, high = high, min(2 * high, _MOST_STEPS + 1)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if cuts(middle) else (middle, high)
-    return low
+    return first_true(cuts, low, high) - 1
 
 
 def _is_cast(prober: Prober, start: int, steps: int) -> bool:
-    """It parts two values and not two that are further apart, which no rule on gaps would do."""
+    """Whether it splits two values and not two that are further apart, as only a cast does."""
     end = start + 4 * steps
     near, far = ([start + 1.5, end + 2.5], [start - 1.5, end + 1.5])
     return prober.splits(table(near, [0, 1])) and not prober.splits(table(far, [0, 1]))
@@ -120,7 +117,7 @@ def _sums_lose_ones(prober: Prober) -> bool:
 
 
 def _compares_in_float32(prober: Prober) -> bool:
-    """At two scales, since a margin of the program's own would be absolute, or wider."""
+    """Whether it confuses gains as float32 would. Two scales rule out an absolute margin."""
 
     def errs(gap: float, scale: int) -> bool:
         tables = (_near_tie(prober, gap, scale, sign) for sign in (1, -1))

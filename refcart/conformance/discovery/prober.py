@@ -1,4 +1,4 @@
-"""Asking an implementation about a table, and keeping what has been found out."""
+"""What the probes share: a way to ask about a table, and the keys that were found so far."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -11,17 +11,18 @@ from msgspec.structs import replace
 from refcart.auditing.bounds.precision import as_cast
 from refcart.auditing.results.findings import Finding, reaches
 from refcart.cart.settings import task_of
-from refcart.conformance.generators.case_data import CaseData, Feature
+from refcart.conformance.generators.case_data import CaseData, Feature, features_of, float_cells
+from refcart.conformance.generators.queries import Query
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import NoAnswer
-from refcart.conformance.running.judging import Judgement, ask, rejudged
+from refcart.conformance.running.judgement import Judgement
+from refcart.conformance.running.judging import ask
 from refcart.data.table import Task
 from refcart.errors import InputError
 from refcart.formats.documents import Answer, Dialect, Problem
 from refcart.formats.reading import read_number, read_problem, read_rows, read_shape, read_split
 
 Keys: TypeAlias = Mapping[str, Any]
-Query: TypeAlias = list[Any]
 
 REGRESSION: Task = "regression"
 CLASSES: Task = "classification"
@@ -35,19 +36,17 @@ class CannotTell(Exception):
 
 
 def table(x: Sequence[Any], y: Sequence[Any], weights: Any = None, **settings: Any) -> CaseData:
-    """`x` is a column, a list of them, or a string with a letter for each row's level."""
-    columns = x if isinstance(x[0], list) else [x]
-    features = [
-        Feature([ord(letter) - ord("a") for letter in x], "categorical", ord(max(x)) - ord("a") + 1)
-        if isinstance(x, str)
-        else Feature([None if cell is None else float(cell) for cell in column])
-        for column in columns
-    ]
-    return CaseData(features, [list(y)], settings, weights and [float(w) for w in weights])
+    """`x` is a column, a list of columns, or a string with a letter for each row's level."""
+    if isinstance(x, str):
+        levels = [ord(letter) - ord("a") for letter in x]
+        features = [Feature(levels, "categorical", max(levels) + 1)]
+    else:
+        features = features_of(x if isinstance(x[0], list) else [x])
+    return CaseData(features, [list(y)], settings, weights and float_cells(weights))
 
 
 class Prober:
-    """It starts from `assumed`, and the connection is always under what has been found."""
+    """Keeps the connection under the keys found so far, starting from the `assumed` ones."""
 
     def __init__(self, connection: Connection, assumed: Keys) -> None:
         self.connection = connection
@@ -59,7 +58,7 @@ class Prober:
         self._judged: dict[tuple[str, str], Judgement] = {}
         offered = sorted(connection.capabilities.criteria, key=lambda name: name not in _USUAL)
         self.criteria = {task_of(name): name for name in reversed(offered)}
-        """The most usual one of each task."""
+        """For each task that is offered, its most usual criterion."""
         connection.use(Dialect(**assumed))
 
     @property
@@ -78,8 +77,7 @@ class Prober:
         """The settings under which it uses surrogates; None if it never does."""
         if self.dialect.missing == "surrogate":
             return {}
-        is_offered = "missing" in self.connection.capabilities.settings
-        return {"missing": "surrogate"} if is_offered else None
+        return self.connection.capabilities.surrogate_setting or None
 
     def declare(self, keys: Keys, evidence: str) -> None:
         self.found |= keys
@@ -91,13 +89,13 @@ class Prober:
         self.connection.use(Dialect(**self.found))
 
     def problem(self, data: CaseData, task: Task | None = None) -> Problem:
-        """For regression if that is offered, unless a `task` is named."""
+        """The table as a request for this task; by default regression, if that is offered."""
         task = task or (REGRESSION if REGRESSION in self.criteria else CLASSES)
         if task not in self.criteria:
             raise CannotTell
         data = data.with_settings(criterion=data.settings.get("criterion", self.criteria[task]))
         try:
-            return self.connection.capabilities.fitted(data.problem())
+            return self.connection.capabilities.sendable(data.problem())
         except (NoAnswer, InputError):
             raise CannotTell from None
 
@@ -115,7 +113,7 @@ class Prober:
         return answer
 
     def ends(self, data: CaseData, queries: list[Query] | None = None) -> list[Any]:
-        """For each query, or each row, its leaf; or if the tree is not shown, what it is given."""
+        """The leaf of each query (by default, each row); or its prediction, if no tree is shown."""
         problem = self.problem(data)
         answer = self._answer(problem, queries := queries or problem.X)
         if not self.shows_tree:
@@ -145,7 +143,7 @@ class Prober:
         raise CannotTell
 
     def root(self, y: Sequence[float], task: Task) -> dict[str, Fraction]:
-        """The numbers that it gives for rows that no cut can part, by their keys in a node."""
+        """The `value` and the `impurity` that it gives for a table that cannot be split."""
         answer = self._answer(self.problem(table([0] * len(y), y), task), [[0.0]])
         node = answer.tree.nodes[0] if answer.tree.nodes else None
         value = node.value if node else next(iter(answer.predictions or ()), None)
@@ -161,7 +159,7 @@ class Prober:
         return {key: number for key, number in read.items() if isinstance(number, Fraction)}
 
     def departures(self, problem: Problem, rules: tuple[str, ...], keys: Keys) -> list[Finding]:
-        """The findings under these rules that fail its answer, if it declares `keys` too."""
+        """The findings under `rules` that are harmful or worse, if `keys` are declared too."""
         if (name := repr((problem, rules))) not in self._asked:
             if self.connection.restarts > self._restarts:
                 raise CannotTell
@@ -173,11 +171,9 @@ class Prober:
             raise CannotTell
         trial = replace(self.dialect, **keys)
         if (key := (name, repr(trial))) not in self._judged:
-            capabilities = self.connection.capabilities.under(trial)
-            self._judged[key] = rejudged(self._asked[name], capabilities)
-        if (
-            judged := self._judged[key]
-        ).no_answer:  # A tree with surrogates is malformed where there should be none.
+            self._judged[key] = self._asked[name].under(trial)
+        # A tree with surrogates is malformed where there should be none.
+        if (judged := self._judged[key]).no_answer:
             return [Finding("protocol.reply", "wrong", "malformed", str(judged.no_answer))]
         return [
             finding
@@ -192,7 +188,7 @@ class Prober:
 
 
 def _leaves(answer: Answer, problem: Problem, queries: list[Query], dialect: Dialect) -> list[int]:
-    """A query to which a split gives no side stays there."""
+    """The leaf of each query, or the inner node whose split gives it no side."""
     nodes, columns = answer.tree.nodes, read_problem(problem).columns
     X = [as_cast(cells, dialect.input) for cells in read_rows(queries, len(columns))]
     shape, ends = read_shape(nodes), np.zeros(len(queries), dtype=int)

@@ -81,6 +81,7 @@ class Capabilities:
             )
 
     def under(self, dialect: Dialect | None) -> "Capabilities":
+        """The same offers under another dialect."""
         return Capabilities(replace(self.handshake, dialect=dialect))
 
     @property
@@ -94,13 +95,14 @@ class Capabilities:
         return {"missing": "surrogate"} if "missing" in self.settings else {}
 
     def used_by(self, problem: Problem) -> list[str]:
-        """Its criterion, settings and kinds of input, named as in `offered`."""
+        """The criterion, settings and kinds of input that a problem uses, named as in `offered`."""
         inputs = (INPUTS[word] for word in _inputs_of(problem))
         settings = (_LABELS[name] for name in problem.settings if name in _LABELS)
         return [problem.settings["criterion"], *settings, *inputs]
 
     def parts_due(self, problem: Problem) -> list[str]:
-        """The offered parts that belong in its reply. Queries of None are yet to be made."""
+        """The offered parts that the reply to this problem must have."""
+        # Queries of None will be made once the tree is known, so they count too.
         settings, queried = problem.settings, problem.queries != [] or not self.shows_tree
         due = dict.fromkeys(QUERIED, queried) | {
             "probabilities": queried and task_of(settings["criterion"]) == "classification",
@@ -117,6 +119,7 @@ class Capabilities:
         return [name for name in self.criteria if task in (None, task_of(name))]
 
     def most(self, dimension: str) -> int:
+        """The adapter's stated maximum in this dimension, or else a huge number."""
         return self._maxima.get(dimension, sys.maxsize)
 
     def excess(self, problem: Problem) -> str | None:
@@ -139,7 +142,7 @@ class Capabilities:
         """The exact table under the dialect's settings. Raises InputError if it is not valid."""
         return Sample(read_problem(problem), self.settings_for(problem.settings))
 
-    def fitted(self, problem: Problem) -> Problem:
+    def sendable(self, problem: Problem) -> Problem:
         """A stored problem as it can be sent. Raises NoAnswer if it needs what is not offered."""
         problem = _in_doubles(problem)
         # First, since another criterion's settings need not be valid under this dialect.
@@ -170,9 +173,10 @@ class Capabilities:
             (self.dialect.target, [problem.y, problem.weights]),
             (self.dialect.output, problem.y),
         ):
-            if not _largest(values) <= (FLOAT32_MAX if precision == "float32" else math.inf):
+            largest = _largest(values)
+            if not largest <= (FLOAT32_MAX if precision == "float32" else math.inf):
                 yield "numbers beyond the range of float32"
-            elif _largest(values) == math.inf:
+            elif largest == math.inf:
                 yield "numbers beyond the range of a double"
         if excess := self.excess(problem):
             yield excess

@@ -45,6 +45,7 @@ class Connection(ABC):
     """Used as a context manager. It starts the adapter when needed, also after a crash."""
 
     vetted = False
+    """Whether it has answered a plain table [protocol.vetting]."""
     restarts = 0
     """How many restarts it has needed. A time-out counts as several."""
     seconds = 0.0
@@ -60,7 +61,7 @@ class Connection(ABC):
     def __init__(self, timeout: float) -> None:
         self.timeout = checked_timeout(timeout)
         self.ladder_timeout = timeout
-        """The time-out by which a ladder is taken to be slow [protocol.slow]."""
+        """The time-out against which a ladder's fits are judged to be slow [protocol.slow]."""
 
     @cached_property
     def capabilities(self) -> Capabilities:

@@ -23,7 +23,7 @@ DIMENSIONS = {
     "nodes": "nodes",
     "waiting_leaves": "waiting leaves",
 }
-"""Each with the words that follow a size."""
+"""Each dimension, with the words that follow a size in a report."""
 
 OF_THE_TREE = ("depth", "nodes")
 """These take a fit to measure. `waiting_leaves` is known only to the ladder that builds them."""

@@ -1,4 +1,4 @@
-"""A verification as a baseline, and when it is worse than one [protocol.baseline]."""
+"""Writing a verification's failures as a baseline [protocol.baseline]."""
 
 import textwrap
 
@@ -7,13 +7,6 @@ from refcart.conformance.results.verification import Verification
 from refcart.formats.files import FORMAT
 
 _LINE_WIDTH = 90
-_BY_CHANCE = 5
-"""Small counts of failures vary by about so many from seed to seed."""
-
-
-def is_far_more_often(now: tuple[int, int], before: tuple[int, int]) -> bool:
-    """Each is a count of failures and a count of cases [protocol.baseline-unseen]."""
-    return 2 * (now[0] - _BY_CHANCE) * before[1] > 3 * (before[0] + _BY_CHANCE) * now[1]
 
 
 def baseline_of(result: Verification, old: Baseline = NO_BASELINE) -> Baseline:

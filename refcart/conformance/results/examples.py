@@ -7,9 +7,8 @@ from refcart.cart.growing.search import best_splits
 from refcart.cart.sample import Sample
 from refcart.cart.splits import Split
 from refcart.cart.tree import Summary
-from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.conformance.results.verification import Decision, DrawnNode, Example
-from refcart.conformance.running.judging import Judgement
+from refcart.conformance.running.judgement import Judgement
 from refcart.data.table import Rows
 from refcart.errors import InputError
 from refcart.exact import brief_text, decimal_text
@@ -20,15 +19,12 @@ from refcart.formats.reading import read_number
 _ABOUT_ONE_NODE = ("split.", "stop.", "missing.best-side", "missing.present-only")
 
 
-def example_of(
-    judgement: Judgement, capabilities: Capabilities, name: str, finding: Finding | None
-) -> Example:
+def example_of(judgement: Judgement, name: str, finding: Finding | None) -> Example:
     rules, catches = ([finding.rule], finding.message) if finding else ([], "")
     case = Case(format=FORMAT, name=name, rules=rules, catches=catches, input=judgement.problem)
-    answer, verdicts = judgement.answer, judgement.report.node_verdicts
-    if answer is None or judgement.no_answer or not verdicts:
+    if judgement.no_answer or not (verdicts := judgement.report.node_verdicts):
         return Example(case=case, tree=[])
-    tree = judgement.followed(capabilities)
+    tree = judgement.followed()
     drawn = [
         DrawnNode(
             text=_text(tree, index),
@@ -40,7 +36,7 @@ def example_of(
     ]
     example = Example(case=case, tree=drawn)
     if finding and finding.node is not None and _is_local(finding):
-        _add_decisions(example, judgement.followed(capabilities, finding.tree), finding.node)
+        _add_decisions(example, judgement.followed(finding.tree), finding.node)
     return example
 
 

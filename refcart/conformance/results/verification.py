@@ -13,6 +13,7 @@ Status: TypeAlias = Verdict | NoAnswerKind | Literal["not_run"]
 """What became of a case."""
 
 TROUBLES: tuple[Status, ...] = ("error", "crash", "timeout", "malformed")
+"""The ways in which no tree comes back for valid input [protocol.trouble]."""
 STATUSES: tuple[Status, ...] = (*RANKED, "unchecked", "unsupported", *TROUBLES, "not_run")
 
 
@@ -33,9 +34,9 @@ class FindingKind(NamedTuple):
         return self.status == "wrong" or self.status in TROUBLES
 
     @property
-    def is_grave(self) -> bool:
-        """Ties and rounding are not: a large tree has many, and they are counted in bulk."""
-        return self.status not in ("tie", "rounding")
+    def is_minor(self) -> bool:
+        """A large tree has many ties and roundings, so the audit only counts them unless asked."""
+        return self.status in ("tie", "rounding")
 
 
 class Decision(Document, kw_only=True):

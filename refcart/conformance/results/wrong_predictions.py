@@ -10,7 +10,7 @@ from refcart.auditing.results.findings import Finding
 from refcart.auditing.tree.predictions import cell_text
 from refcart.auditing.witness.refutation import Refutation
 from refcart.conformance.results.verification import Example, LawfulAnswer, QueryAnswer
-from refcart.conformance.running.judging import Judgement
+from refcart.conformance.running.judgement import Judgement
 from refcart.exact import brief_text
 from refcart.formats.reading import read_number
 
@@ -18,8 +18,8 @@ _MOST_CELLS = 10
 
 
 def with_answers(example: Example, judgement: Judgement, finding: Finding) -> Finding:
-    """Add the queries that show the finding to its example. Returns it worded by them."""
-    assert judgement.unseen is not None and judgement.all_queries is not None
+    """Add the queries that show the finding to its example, and return it with them named."""
+    assert judgement.all_queries is not None
     refutation, case = judgement.unseen.refutation, example.case
     example.answers = [_answer(refutation, k, judgement.all_queries[k]) for k in refutation.queries]
     given = case.input.queries or []

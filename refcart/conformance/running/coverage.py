@@ -1,4 +1,4 @@
-"""How much of what the handshake offers was really answered [protocol.coverage]."""
+"""Checking that the adapter really answers what its handshake offers [protocol.coverage]."""
 
 from collections import Counter
 from dataclasses import replace
@@ -7,31 +7,32 @@ from refcart.conformance.protocol.capabilities import EVERYTHING
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import PARTS
 from refcart.conformance.results.verification import TROUBLES, Coverage
-from refcart.conformance.running.judging import Judgement, ask
+from refcart.conformance.running.judgement import Judgement
+from refcart.conformance.running.judging import ask
 from refcart.conformance.running.plan import Plan
 
 SAMPLE = 60
-"""So many requests settle whether something is answered."""
+"""So many requests are enough to decide whether something is answered."""
 FEWEST = 8
-"""Fewer than these settle nothing."""
+"""Fewer requests than this decide nothing."""
 
 _CASES = "cases"
 _WELL_SCALED = "well-scaled tables"
 
 
-def uses_of(connection: Connection, judgement: Judgement) -> dict[str, bool]:
-    """What a case asked for, and whether each came. Trouble fails the run by itself."""
+def uses_of(judgement: Judgement) -> dict[str, bool]:
+    """Each thing that a case asked for, and whether it came. A crash is reported elsewhere."""
     if judgement.status in TROUBLES:
         return {}
-    uses = dict.fromkeys(_asks_for(connection, judgement), judgement.answer is not None)
+    uses = dict.fromkeys(_asks_for(judgement), judgement.answer is not None)
     if judgement.answer is not None:
-        due = connection.capabilities.parts_due(judgement.problem)
+        due = judgement.capabilities.parts_due(judgement.problem)
         uses |= {word: getattr(judgement.answer, PARTS[word]) is not None for word in due}
     return uses
 
 
-def _asks_for(connection: Connection, judgement: Judgement) -> list[str]:
-    words = [_CASES, *connection.capabilities.used_by(judgement.problem)]
+def _asks_for(judgement: Judgement) -> list[str]:
+    words = [_CASES, *judgement.capabilities.used_by(judgement.problem)]
     return words + [_WELL_SCALED] * judgement.well_scaled
 
 
@@ -47,7 +48,7 @@ class Answers:
         self.given.update(word for word, given in uses.items() if given)
 
     def falls_short(self, word: str, of: int | None = None) -> bool:
-        """Half of all cases must be answered, and one in twenty of those that use any one thing."""
+        """Whether too few were answered: under half of all cases, or 1 in 20 of any one thing."""
         return self.given[word] * (2 if word == _CASES else 20) < (of or self.asked[word])
 
     def complaint(self, word: str) -> str:
@@ -62,7 +63,10 @@ class Answers:
 
 
 def withheld(connection: Connection, plan: Plan, answers: Answers, generated: int) -> list[str]:
-    """What is offered and not given. A narrow run only raises a doubt, which a sample settles."""
+    """A sentence for each thing that is offered and not given.
+
+    If the run has too few cases to be sure, more are sent for just the things in doubt.
+    """
     doubted = [word for word in answers.asked if answers.falls_short(word)]
     is_broad = not plan.properties and generated >= SAMPLE
     sure = [word for word in doubted if is_broad and answers.asked[word] >= SAMPLE]
@@ -71,7 +75,7 @@ def withheld(connection: Connection, plan: Plan, answers: Answers, generated: in
 
 
 def withheld_of_all(connection: Connection, plan: Plan) -> list[str]:
-    """The same for a run whose counts are not at hand."""
+    """`withheld` for the pytest plugin, whose tests do not share their counts."""
     return _sampled(connection, plan, [_CASES, _WELL_SCALED, *connection.capabilities.offered])
 
 
@@ -85,12 +89,12 @@ def _sampled(connection: Connection, plan: Plan, words: list[str]) -> list[str]:
             break
         if planned.climb or not (problem := planned.problem(capabilities, plan.seed)):
             continue
-        wanted = [*_asks_for(connection, Judgement(problem)), *capabilities.parts_due(problem)]
+        wanted = [*_asks_for(Judgement(problem, capabilities)), *capabilities.parts_due(problem)]
         if unsettled.isdisjoint(wanted):
             continue
-        if (judgement := ask(connection, problem)).no_answer and judgement.no_answer.cost:
+        if (judgement := ask(connection, problem)).restarts:
             break  # Restarts are slow, and the cases of the run itself report them.
-        answers.add({k: v for k, v in uses_of(connection, judgement).items() if k in unsettled})
+        answers.add({k: v for k, v in uses_of(judgement).items() if k in unsettled})
         unsettled = {
             word
             for word in unsettled

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Iterator
 
 from refcart.auditing.results.documents import finding_document
 from refcart.conformance.discovery.hints import Hints
@@ -18,7 +17,7 @@ from refcart.conformance.shrinking.traits import Traits
 from refcart.parallel import Progress
 
 _SHRINKING_SHARE = 0.25
-"""Under a time budget, shrinking may take this much more."""
+"""Under a time budget, shrinking may add this share of the budget."""
 _MOST_GROUPS_OF_A_KIND = 4
 _FIRST_CAUSES = ("node.", "impurity.", "split.")
 """A fault under these rules causes findings under others, so they are listed first."""
@@ -30,13 +29,13 @@ def finding_groups(
     plan = totals.plan
     deadline = time.time() + (plan.seconds or math.inf) * _SHRINKING_SHARE
     shrinker = Shrinker(connection, plan, deadline)
-    bad = sum(map(plan.is_bad, totals.kinds))
+    bad = sum(map(plan.fails_on, totals.kinds))
     groups: list[FindingGroup] = []
     hints = Hints(connection)
     for done, kind in enumerate(_worst_first(totals)):
         progress("shrinking", done, len(totals.kinds))
         for smallest, members in _causes(shrinker, kind, totals.kinds[kind], max(1, bad - done)):
-            groups.append(group := _group(connection, totals, kind, smallest, members))
+            groups.append(group := _group(totals, kind, smallest, members))
             if group.fails and not plan.discovers:
                 group.explained_by, group.hint = hints.about(kind, smallest.judgement)
     return groups
@@ -53,20 +52,25 @@ def _worst_first(totals: Totals) -> list[FindingKind]:
 
 def _causes(
     shrinker: Shrinker, kind: FindingKind, seen: Occurrences, kinds_to_go: int
-) -> Iterator[tuple[Smallest, list[Occurrence]]]:
-    """Shrink the plainest case. Those that lack something that it needs have another cause."""
+) -> list[tuple[Smallest, list[Occurrence]]]:
+    """Divide a kind's cases by likely cause, and give the smallest case of each cause.
+
+    The simplest case is shrunk first. Cases that lack a trait of the result have another cause.
+    """
     capabilities, left = shrinker.connection.capabilities, seen.each
-    # A known defect has its cause, and a baseline tells old failures from new ones by kind.
-    whole = kind.known or not seen.fails or seen.in_baseline or kind.status == "timeout"
+    # A new failure of a kind that the baseline lists could shrink into the known one.
+    may_shrink = not (seen.new and shrinker.plan.baseline.entries(kind))
+    # A known defect has one cause, and a baseline tells old failures from new ones by kind.
+    is_one_group = kind.known or not seen.fails or seen.in_baseline or kind.status == "timeout"
     groups: dict[object, tuple[Smallest, list[Occurrence]]] = {}
     for number in range(1, _MOST_GROUPS_OF_A_KIND + 1):
         kinds = {each.traits.kind for each in left}
         starts = [start for key in seen.smallest if key in kinds for start in seen.smallest[key]]
-        starts.sort(key=lambda start: start.size if whole else start.plainness)
+        starts.sort(key=lambda start: start.size if is_one_group else start.plainness)
         outcomes = [start.outcome for start in starts[:STARTS]]
-        smallest = shrinker.smallest(kind, outcomes, seen.may_shrink, kinds_to_go)
+        smallest = shrinker.smallest(kind, outcomes, may_shrink, kinds_to_go)
         traits, members = Traits.of(smallest.judgement.problem, capabilities), left
-        if not whole and number < _MOST_GROUPS_OF_A_KIND:
+        if not is_one_group and number < _MOST_GROUPS_OF_A_KIND:
             own = starts[0].traits.kind
             members = [
                 each for each in left if traits.met_by(each.traits) or each.traits.kind == own
@@ -75,23 +79,18 @@ def _causes(
         taken = set(map(id, members))
         if not (left := [each for each in left if id(each) not in taken]):
             break
-    return iter(sorted(groups.values(), key=lambda group: -len(group[1])))
+    return sorted(groups.values(), key=lambda group: -len(group[1]))
 
 
 def _group(
-    connection: Connection,
-    totals: Totals,
-    kind: FindingKind,
-    smallest: Smallest,
-    members: list[Occurrence],
+    totals: Totals, kind: FindingKind, smallest: Smallest, members: list[Occurrence]
 ) -> FindingGroup:
-    seen, judgement, capabilities = totals.kinds[kind], smallest.judgement, connection.capabilities
-    finding = judgement.findings(not kind.is_grave)[kind]
-    if judgement.answer:
-        recheck(finding, judgement, capabilities)
+    seen, judgement = totals.kinds[kind], smallest.judgement
+    finding = judgement.findings(kind.is_minor)[kind]
+    recheck(finding, judgement)
     name = f"{kind.rule}-{kind.known or kind.cause}".replace(".", "-")
-    example = example_of(judgement, capabilities, name, finding)
-    if kind.cause == NO_LAWFUL_TREE and judgement.unseen:
+    example = example_of(judgement, name, finding)
+    if kind.cause == NO_LAWFUL_TREE and judgement.all_queries is not None:
         finding = with_answers(example, judgement, finding)
     own = Occurrences(each=members)
     return FindingGroup(
@@ -102,8 +101,8 @@ def _group(
         count=len(members),
         cases=own.cases,
         properties=list(own.properties),
-        generated=own.properties if totals.plan.is_bad(kind) else {},
-        needs=Traits.of(judgement.problem, capabilities).words(),
+        generated=own.properties if totals.plan.fails_on(kind) else {},
+        needs=Traits.of(judgement.problem, judgement.capabilities).words(),
         boundary=smallest.boundary,
         finding=finding_document(finding),
         example=example,

@@ -1,54 +1,53 @@
-"""Running cases, and keeping only what the result needs of each."""
+"""Running one case, and keeping only what the result needs of it."""
 
 import hashlib
-import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import msgspec
 
 from refcart.auditing.results.baseline import digest_of
 from refcart.auditing.results.findings import Verdict
 from refcart.auditing.results.rule_costs import RuleCostDocument, by_rule
-from refcart.collector import collector_paused
 from refcart.conformance.generators.schedule import PROPERTIES, PlannedCase
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import TIMEOUT_COST, NoAnswer
 from refcart.conformance.results.verification import FindingKind, Status
 from refcart.conformance.running.coverage import uses_of
-from refcart.conformance.running.judging import FOLLOW_UPS, TROUBLE, Judgement, judge
-from refcart.conformance.running.ladder_limits import Pace
+from refcart.conformance.running.judgement import Judgement
+from refcart.conformance.running.judging import FOLLOW_UPS, judge
 from refcart.conformance.running.plan import Plan, StoredCase
 from refcart.errors import InputError
 from refcart.formats.documents import Problem
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
+    """What became of one case. It is small enough to pass between processes."""
+
     name: str
     """The name of the golden or replayed case, or of the property."""
     source: str
     problem: Problem | None
     """None for a ladder's case with nothing to show, since it may be large."""
     status: Status
-    checks: Counter[tuple[str, Verdict]]
     kinds: dict[FindingKind, str]
     """Each kind of finding, with a message."""
-    restarts: int
+    checks: Counter[tuple[str, Verdict]] = field(default_factory=Counter)
+    rule_costs: Sequence[RuleCostDocument] = ()
+    restarts: int = 0
     uses: dict[str, bool] = field(default_factory=dict)
-    """What of the handshake it asked for, and whether each came."""
+    """Each offered thing that the request asked for, and whether the reply gave it."""
     digest: str | None = None
     """The name of a generated case in a baseline."""
     ladder_case: PlannedCase | None = None
-    """For a ladder's case."""
     ends_ladder: str | None = None
     """Why no larger case of its ladder was sent."""
-    rule_costs: Sequence[RuleCostDocument] = ()
 
     def fails(self, plan: Plan, kind: FindingKind) -> bool:
-        """Whether its finding of this kind is bad enough, and new beside the baseline."""
-        if not plan.is_bad(kind):
+        """Whether its finding of this kind fails the run, and the baseline does not excuse it."""
+        if not plan.fails_on(kind):
             return False
         if self.digest is None:
             return not plan.baseline.lists_case(kind, self.name)
@@ -57,88 +56,54 @@ class Outcome:
 
 
 def outcome_of(judgement: Judgement, plan: Plan, name: str, source: str) -> Outcome:
-    findings = judgement.findings(lesser=plan.fail_on in ("tie", "rounding"))
+    findings = judgement.findings(minor=plan.fail_on in ("tie", "rounding"))
     kinds = {kind: finding.message for kind, finding in findings.items()}
-    problem, status = judgement.problem, judgement.status
-    restarts = judgement.no_answer.cost if judgement.no_answer else 0
-    costs = by_rule(judgement.report.rule_costs)
-    return Outcome(
-        name, source, problem, status, judgement.checks, kinds, restarts, rule_costs=costs
-    )
+    outcome = Outcome(name, source, judgement.problem, judgement.status, kinds)
+    if not judgement.no_answer:
+        outcome.checks = +judgement.report.checks
+    outcome.rule_costs, outcome.restarts = by_rule(judgement.report.rule_costs), judgement.restarts
+    return outcome
 
 
-def run_stored(connection: Connection, plan: Plan, fixed: StoredCase) -> Outcome:
-    case, before = fixed.case, connection.restarts
+def run_stored(connection: Connection, plan: Plan, stored: StoredCase) -> Outcome:
+    (source, case), capabilities = stored, connection.capabilities
     try:
-        problem = connection.capabilities.fitted(case.input)
+        problem = capabilities.sendable(case.input)
     except NoAnswer as no_answer:
-        return outcome_of(Judgement(case.input, no_answer=no_answer), plan, case.name, fixed.source)
+        not_offered = Judgement(case.input, capabilities, no_answer=no_answer)
+        return outcome_of(not_offered, plan, case.name, source)
     except InputError as error:
         raise InputError(f"The case {case.name} is not valid. {error}") from None
-    judgement = judge(connection, problem, [rule for rule in case.rules if rule in FOLLOW_UPS])
-    outcome = outcome_of(judgement, plan, case.name, fixed.source)
-    restarts = connection.restarts - before
-    return replace(outcome, uses=uses_of(connection, judgement), restarts=restarts)
+    follow_ups = [rule for rule in case.rules if rule in FOLLOW_UPS]
+    return _run(connection, plan, problem, follow_ups, case.name, source)[1]
 
 
 def run_generated(
-    connection: Connection, plan: Plan, deadline: float, planned_cases: Sequence[PlannedCase]
-) -> Iterator[Outcome]:
-    """Some small cases, or one climb of a ladder."""
-    if planned_cases[0].climb:
-        yield from _climb(connection, plan, deadline, planned_cases)
-        return
-    for planned in planned_cases:
-        if time.time() < deadline and (
-            problem := planned.problem(connection.capabilities, plan.seed)
-        ):
-            yield _run(connection, plan, planned, problem)[1]
+    connection: Connection, plan: Plan, planned: PlannedCase
+) -> tuple[Judgement, Outcome] | None:
+    """None if the case cannot be built within the adapter's maxima."""
+    if not (problem := planned.problem(connection.capabilities, plan.seed)):
+        return None
+    follow_ups = PROPERTIES[planned.name].relations
+    judgement, outcome = _run(connection, plan, problem, follow_ups, planned.name, "property")
+    outcome.digest = digest_of(_hashed(problem) if planned.climb else problem)
+    return judgement, outcome
 
 
 def _run(
-    connection: Connection, plan: Plan, planned: PlannedCase, problem: Problem
+    connection: Connection, plan: Plan, problem: Problem, follow_ups: Sequence[str], *label: str
 ) -> tuple[Judgement, Outcome]:
+    """`label` is the outcome's name and source."""
     before = connection.restarts
-    judgement = judge(connection, problem, PROPERTIES[planned.name].relations)
-    return judgement, replace(
-        outcome_of(judgement, plan, planned.name, "property"),
-        uses=uses_of(connection, judgement),
-        digest=digest_of(_condensed(problem) if planned.climb else problem),
-        restarts=connection.restarts - before,
-    )
+    judgement = judge(connection, problem, follow_ups)
+    outcome = outcome_of(judgement, plan, *label)
+    outcome.uses, outcome.restarts = uses_of(judgement), connection.restarts - before
+    return judgement, outcome
 
 
-def _condensed(problem: Problem) -> str:
-    """Printing the floats of a large table takes longer than fitting it [protocol.baseline]."""
+def _hashed(problem: Problem) -> str:
+    """Writing a large table as JSON takes longer than fitting it [protocol.baseline]."""
     return hashlib.sha256(msgspec.msgpack.encode(problem, order="sorted")).hexdigest()
-
-
-def _climb(
-    connection: Connection, plan: Plan, deadline: float, planned_cases: Sequence[PlannedCase]
-) -> Iterator[Outcome]:
-    pace = Pace(connection, planned_cases[0].ladder)
-    for planned, following in zip(planned_cases, [*planned_cases[1:], None], strict=True):
-        if time.time() >= deadline:
-            return
-        with collector_paused():
-            if not (problem := planned.problem(connection.capabilities, plan.seed)):
-                continue
-            judgement, outcome = _run(connection, plan, planned, problem)
-        if why := pace.out_of_reach(judgement, planned.size):
-            connection.restarts -= outcome.restarts
-            yield _out_of_reach(planned, why)
-            return
-        why = following and pace.why_to_stop(judgement, planned.size, following.size)
-        kept = outcome.problem if any(map(plan.is_reported, outcome.kinds)) else None
-        yield replace(outcome, problem=kept, ladder_case=planned, ends_ladder=why)
-        if why:
-            return
-
-
-def _out_of_reach(planned: PlannedCase, why: str) -> Outcome:
-    kinds = {FindingKind(TROUBLE, why, "unsupported", None): f"Too large for the adapter: {why}."}
-    outcome = Outcome(planned.name, "property", None, "unsupported", Counter(), kinds, 0)
-    return replace(outcome, ladder_case=planned, ends_ladder=why)
 
 
 def why_to_stop(plan: Plan, last: Outcome, restarts: int) -> str | None:

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from refcart.auditing.results.baseline import NO_BASELINE, Baseline
-from refcart.auditing.results.findings import RANKED, reaches
+from refcart.auditing.results.findings import RANKED
 from refcart.conformance.generators.schedule import PlannedCase, properties_named, rounds
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.conformance.results.verification import TROUBLES, FindingKind
@@ -14,14 +14,14 @@ from refcart.errors import InputError, unknown_name
 from refcart.formats.documents import Case
 
 EXAMPLES = 1_500
-"""The cases of a run that keeps to some properties of small tables, unless it says how many."""
+"""The default number of cases, if a run is limited to properties that are not ladders."""
 RESTARTS = 30
 
 
 class StoredCase(NamedTuple):
-    """A case that is stored, not generated."""
+    """A case that is read from a file, not generated."""
 
-    source: Literal["vetting", "golden", "file"]
+    source: Literal["golden", "file"]
     case: Case
 
 
@@ -29,7 +29,7 @@ class StoredCase(NamedTuple):
 class Plan:
     stored: Sequence[StoredCase] = ()
     examples: int | None = None
-    """None for as many as `seconds` allow, or without those, for one round of the schedule."""
+    """How many cases to generate. None means as many as `seconds` allow, or else one round."""
     properties: Sequence[str] = ()
     """If any are named, the cases of the others are left out."""
     seed: int = 0
@@ -56,14 +56,12 @@ class Plan:
         if self.restarts < 0:
             raise InputError(f"restarts must be 0 or more, not {self.restarts}.")
 
-    def is_bad(self, kind: FindingKind) -> bool:
+    def fails_on(self, kind: FindingKind) -> bool:
         """Whether a finding of this kind fails the run, unless the baseline lists it."""
-        return kind.status in TROUBLES or any(
-            kind.status == verdict and reaches(verdict, self.fail_on) for verdict in RANKED
-        )
+        return kind.status in (*TROUBLES, *RANKED[RANKED.index(self.fail_on) :])
 
     def is_reported(self, kind: FindingKind) -> bool:
-        return kind.status == "harmful" or self.is_bad(kind)
+        return kind.status == "harmful" or self.fails_on(kind)
 
     def generated(self, capabilities: Capabilities) -> Iterator[PlannedCase]:
         wanted = {each.name for each in properties_named(self.properties)}

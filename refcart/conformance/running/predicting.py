@@ -1,6 +1,6 @@
-"""A case of an implementation that only predicts: its queries, and its verdict."""
+"""Judging an implementation that only predicts: choosing queries, and finding a lawful tree."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,20 +16,20 @@ from refcart.auditing.witness.judge import RULE, SearchOutcome, Witness, Witness
 from refcart.auditing.witness.leaves import Predicted
 from refcart.auditing.witness.refutation import Refutation
 from refcart.conformance.generators.prediction_queries import (
-    Query,
     in_input_format,
     prediction_queries,
 )
+from refcart.conformance.generators.queries import Query
 from refcart.conformance.generators.settings import PRUNING_LIMITS
 from refcart.conformance.protocol.capabilities import Capabilities
-from refcart.data.table import Cells, Rows
+from refcart.data.table import Rows
 from refcart.formats.documents import Answer, Problem, TreeDocument
 from refcart.formats.reading import read_rows
 
 NO_LAWFUL_TREE = "no-lawful-tree"
 
 _ENOUGH_QUERIES = 30
-"""A case that brings more than these is about their number, and gets no others."""
+"""A case with more queries than this is a test of many queries, and gets no others."""
 _MANY_ROWS, _FEW_NODES = 1_000, 100
 _UNDECIDED = (
     "No lawful tree was found that gives these predictions, but not all could be tried: there are "
@@ -39,9 +39,9 @@ _HARM = "Each tree that may give these predictions does harm. In one of them: "
 
 
 class UnseenTree:
-    """The tree behind a reply. `audit` judges an answer whose queries are these columns."""
+    """The tree behind some predictions. `audit(answer, queries=...)` judges a guess at it."""
 
-    def __init__(self, case: AuditCase, audit: Callable[[Answer, Sequence[Cells]], Report]) -> None:
+    def __init__(self, case: AuditCase, audit: Callable[..., Report]) -> None:
         self._case, self._audit = case, audit
         self._witnesses = Witnesses(case)
         self._predicted: Predicted
@@ -49,7 +49,7 @@ class UnseenTree:
         """How many of the queries the last search had."""
 
     def queries(self, problem: Problem, capabilities: Capabilities) -> list[Query]:
-        """[protocol.predictions]"""
+        """The case's own queries, and those that tell lawful trees apart [protocol.predictions]."""
         given = in_input_format(problem.queries or [], problem, self._case.dialect)
         if len(given) > _ENOUGH_QUERIES:
             return given
@@ -62,11 +62,8 @@ class UnseenTree:
 
     def judged(self, queries: list[Query], reply: Answer) -> Witness:
         """The reply with a tree that gives it, if one was found, and the report on that."""
-        is_regression = self._case.arithmetic.is_regression
-        predictions, shares = (
-            reply.predictions or [],
-            None if is_regression else reply.probabilities,
-        )
+        predictions = reply.predictions or []
+        shares = None if self._case.arithmetic.is_regression else reply.probabilities
         for name, part in (("predictions", predictions), ("probabilities", shares)):
             if part is not None and len(part) != len(queries):
                 return _without_tree(
@@ -97,24 +94,21 @@ class UnseenTree:
         return self._witnesses.find(self._predicted, np.arange(count), self._audited)
 
     def _audited(self, answer: Answer, queries: Rows) -> Report:
-        return self._audit(answer, [cells[queries] for cells in self._predicted.X])
+        return self._audit(answer, queries=[cells[queries] for cells in self._predicted.X])
 
     @cached_property
     def refutation(self) -> Refutation:
-        """Once the reply has been judged, and no lawful tree gives it."""
+        """The evidence, once `judged` has found that no lawful tree gives the reply."""
         return Refutation(self._witnesses, self._predicted, self._count, self._audited)
 
 
 def tightened(problem: Problem, witness: Answer, capabilities: Capabilities) -> Iterator[Problem]:
-    """The same table with no room to make up for a poor split by later ones [protocol.stump]."""
+    """The same table under a limit, so that no later split hides a poor one [protocol.stump]."""
     nodes, settings = witness.tree.nodes, problem.settings
     limits = {"max_depth": 1, "max_leaf_nodes": 2, "min_samples_split": len(problem.y)}
     tighter = [(name, limits[name]) for name in filter(capabilities.has, limits)][:1]
-    if (
-        capabilities.has("max_depth")
-        and len(problem.y) > _MANY_ROWS
-        and 3 < len(nodes) < _FEW_NODES
-    ):
+    is_tall = len(problem.y) > _MANY_ROWS and 3 < len(nodes) < _FEW_NODES
+    if is_tall and capabilities.has("max_depth"):
         tighter.append(("max_depth", _depth(witness.tree)))
     kept = {name: value for name, value in settings.items() if name not in PRUNING_LIMITS}
     for name, limit in tighter:
@@ -123,7 +117,7 @@ def tightened(problem: Problem, witness: Answer, capabilities: Capabilities) -> 
 
 
 def _depth(witness: TreeDocument) -> int:
-    """A witness lists its nodes level by level."""
+    """The depth of a tree whose nodes are listed level by level, as a witness's are."""
     depths = [0]
     for index, node in enumerate(witness.nodes):
         depths += [depths[index] + 1] * 2 if node.split else []

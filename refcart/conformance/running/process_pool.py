@@ -1,10 +1,9 @@
-"""Helper processes, each with its own copy of the adapter, that take batches as they come free."""
+"""Worker processes that each keep their own copy of the adapter from one batch to the next."""
 
 import contextlib
 import os
 import signal
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -14,15 +13,16 @@ from joblib import wrap_non_picklable_objects
 from joblib.externals.loky.backend import get_context
 
 from refcart.errors import RefcartError
+from refcart.parallel import end_with_parent
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
 class ProcessPool(Generic[_Item, _Result]):
-    """`work` is sent to each helper once, so whatever it starts there lasts from item to item.
+    """`work` is sent to each worker once, so whatever it starts there lasts from item to item.
 
-    joblib's pools send it with every item, and keep their processes, and so the adapters, alive.
+    joblib's pools would send it with every item, and would leave the adapters running afterwards.
     """
 
     def __init__(self, count: int, work: Callable[[_Item], _Result], items: Iterator[_Item]):
@@ -40,7 +40,7 @@ class ProcessPool(Generic[_Item, _Result]):
             threading.Thread(target=self._feed, args=(near,), daemon=True).start()
 
     def results(self, work_here: Callable[[_Item], _Result]) -> Iterator[_Result]:
-        """In the order of the items. While it would wait, this process works too."""
+        """The results in the order of the items. Instead of waiting, this process works too."""
         while True:
             while self._begun and self._begun[0].done():
                 yield self._begun.popleft().result()
@@ -66,7 +66,7 @@ class ProcessPool(Generic[_Item, _Result]):
                     pipe.send(item)
                     result = pipe.recv()
                 except (EOFError, OSError):
-                    result = RefcartError("A helper process ended in the middle of its work.")
+                    result = RefcartError("A worker process ended in the middle of its work.")
                 if isinstance(result, Exception):
                     future.set_exception(result)
                     return
@@ -85,7 +85,7 @@ class ProcessPool(Generic[_Item, _Result]):
 
 def _serve(pipe: Any, work: Callable[[Any], Any], parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends it.
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    end_with_parent(parent)
     with contextlib.suppress(EOFError, OSError):
         while True:
             item = pipe.recv()
@@ -93,10 +93,3 @@ def _serve(pipe: Any, work: Callable[[Any], Any], parent: int) -> None:
                 pipe.send(work(item))
             except Exception as error:
                 pipe.send(error)
-
-
-def _end_with(parent: int) -> None:
-    """If refcart is killed, its helpers must end, or their adapters would not."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)

@@ -12,8 +12,7 @@ from refcart import limits
 from refcart.auditing.following import Followed
 from refcart.auditing.results.findings import Finding
 from refcart.cart.splits import Split
-from refcart.conformance.protocol.capabilities import Capabilities
-from refcart.conformance.running.judging import Judgement
+from refcart.conformance.running.judgement import Judgement
 from refcart.conformance.translation import reference_cells, reference_problem
 from refcart.errors import InputError, RefcartError
 from refcart.exact import Exact, exact_text, parse_exact
@@ -28,11 +27,11 @@ _TESTS: dict[str, Callable[[Any, Any], bool]]
 _TESTS = {"<=": operator.le, "<": operator.lt, ">=": operator.ge, ">": operator.gt}
 
 
-def recheck(finding: Finding, judgement: Judgement, capabilities: Capabilities) -> None:
+def recheck(finding: Finding, judgement: Judgement) -> None:
     """Raise RefcartError if the reference disagrees with a `wrong` finding [protocol.recheck]."""
     if finding.verdict != "wrong" or _is_too_large(judgement.problem):
         return
-    for claim, holds in claims_of(finding, judgement, capabilities):
+    for claim, holds in claims_of(finding, judgement):
         if not holds:
             raise RefcartError(
                 "This is a bug in refcart, and says nothing about the library. "
@@ -51,8 +50,8 @@ def _is_too_large(problem: Problem) -> bool:
     )
 
 
-def claims_of(finding: Finding, judgement: Judgement, capabilities: Capabilities) -> _Claims:
-    """Nothing for a finding about predictions, selection or importances."""
+def claims_of(finding: Finding, judgement: Judgement) -> _Claims:
+    """What the finding says, checked. Predictions, selection and importances are not."""
     if judgement.answer is None:  # It did not happen again, so only its message is left.
         return
     stopped_early = any(each.key == "cp_stop" for each in judgement.report.rule_costs)
@@ -60,16 +59,16 @@ def claims_of(finding: Finding, judgement: Judgement, capabilities: Capabilities
         return  # The reference does not know where growth stopped [dialect.cp-stop].
     grown = "unpruned" if judgement.answer.unpruned else "tree"
     if finding.rule in ("prune.weakest-link", "prune.risk"):
-        tree = _Tree(judgement.followed(capabilities, grown))
+        tree = _Tree(judgement.followed(grown))
         path = pruning.pruning_path(tree.problem, tree.nodes)
         yield from _path_claims(finding, judgement.answer.path or [], path)
     elif finding.node is not None:
-        tree = _Tree(judgement.followed(capabilities, finding.tree))
+        tree = _Tree(judgement.followed(finding.tree))
         position = tree.positions[finding.node]
         is_early = finding.rule.startswith("stop.") and not tree.nodes[position].split
         was_pruned = is_early and tree.is_pruned and finding.cause != "wrong-reason"
         if finding.rule == "prune.subtree" or was_pruned:
-            unpruned = _Tree(judgement.followed(capabilities, grown))
+            unpruned = _Tree(judgement.followed(grown))
             yield from _pruning_claims(finding, tree, unpruned, position)
         elif finding.rule.startswith(("stop.", "grow.")):
             yield from _stop_claims(finding, tree, position)

@@ -1,10 +1,12 @@
-"""A finished run beside its baseline: what is new, what is fixed, and what cannot be told."""
+"""Comparing a finished run with its baseline: what is new, what is fixed, and what is unclear."""
 
 from collections.abc import Iterator
 
-from refcart.conformance.results.baseline import is_far_more_often
 from refcart.conformance.results.verification import FindingKind
-from refcart.conformance.running.totals import Totals
+from refcart.conformance.running.totals import Totals, add_once
+
+_BY_CHANCE = 5
+"""Small counts of failures vary by about so many from seed to seed."""
 
 
 def fail_frequent_kinds(totals: Totals) -> list[str]:
@@ -17,15 +19,16 @@ def fail_frequent_kinds(totals: Totals) -> list[str]:
     new_cases = sum(d not in baseline.digests for test in tests.values() for d in test.digests)
     for kind, seen in totals.kinds.items():
         failing = [name for name in seen.unseen if name in tests]
-        now = sum(seen.unseen[name] for name in failing), new_cases
-        if is_far_more_often(now, before := baseline.share(kind, tests)):
+        now = sum(seen.unseen[name] for name in failing)
+        before, old_cases = baseline.share(kind, tests)
+        if 2 * (now - _BY_CHANCE) * old_cases > 3 * (before + _BY_CHANCE) * new_cases:
             seen.fails = True
             for name in failing:
-                tests[name].failures = list(dict.fromkeys([*tests[name].failures, kind.name]))
+                add_once(tests[name].failures, kind.name)
             seen.unseen.clear()
             notices.append(
-                f"{_name(kind)} is far more common than in the baseline: {now[0]:,} of {now[1]:,} "
-                f"cases that it never saw, against {before[0]:,} of {before[1]:,}."
+                f"{_name(kind)} is far more common than in the baseline: {now:,} of {new_cases:,} "
+                f"cases that it never saw, against {before:,} of {old_cases:,}."
             )
     return notices
 
@@ -57,7 +60,7 @@ def now_passing(totals: Totals) -> Iterator[str]:
     ran = {test.name for test in checked if test.source != "property"}
     generated = {digest for test in checked for digest in test.digests}
     for entry in plan.baseline.failures:
-        met = [s for kind, s in totals.kinds.items() if entry.matches(kind) and plan.is_bad(kind)]
+        met = [s for kind, s in totals.kinds.items() if entry.matches(kind) and plan.fails_on(kind)]
         if not met and totals.generated and not plan.properties:
             yield entry.name
             continue

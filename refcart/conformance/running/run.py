@@ -7,9 +7,8 @@ from collections import Counter
 
 from refcart import __version__
 from refcart.auditing.results.findings import RANKED, worst
-from refcart.cart.settings import task_of
 from refcart.conformance.discovery.discover import discover
-from refcart.conformance.generators.case_data import CaseData, Feature
+from refcart.conformance.generators.random_source import Source
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import AdapterError
 from refcart.conformance.results.examples import example_of
@@ -21,7 +20,8 @@ from refcart.conformance.results.verification import (
 from refcart.conformance.running.batches import generated_outcomes
 from refcart.conformance.running.coverage import coverage_of, withheld
 from refcart.conformance.running.groups import finding_groups
-from refcart.conformance.running.judging import Judgement, judge
+from refcart.conformance.running.judgement import Judgement
+from refcart.conformance.running.judging import judge
 from refcart.conformance.running.outcomes import outcome_of, run_stored
 from refcart.conformance.running.plan import Plan
 from refcart.conformance.running.regressions import (
@@ -31,14 +31,14 @@ from refcart.conformance.running.regressions import (
 )
 from refcart.conformance.running.totals import Totals
 from refcart.formats.files import FORMAT
-from refcart.parallel import SERIAL, Progress, Workers
+from refcart.parallel import SERIAL, Progress, Workers, no_progress
 
 _PLAIN_TARGETS = ((1, 1, 0, 0), (0, 1, 1, 1, 1, 1))
 
 
 def run(connection: Connection, plan: Plan, workers: Workers = SERIAL) -> Verification:
-    """It leaves the connection open."""
-    progress = workers.progress or (lambda label, done, total: None)
+    """Run the plan's cases and gather the result. The connection is left open."""
+    progress = workers.progress or no_progress
     totals = Totals(plan, connection.capabilities)
     _vet(connection, totals)
     found = discover(connection) if plan.discovers else None
@@ -84,15 +84,14 @@ def run(connection: Connection, plan: Plan, workers: Workers = SERIAL) -> Verifi
 
 
 def _vet(connection: Connection, totals: Totals) -> None:
-    """[protocol.vetting]"""
+    """Raise AdapterError unless the adapter answers one of two plain tables [protocol.vetting]."""
     if connection.vetted:
         return
-    criterion = connection.capabilities.criteria[0]
+    source = Source(connection.capabilities, connection.capabilities.criteria[0], 0)
     troubles: list[Judgement] = []
     for classes in _PLAIN_TARGETS:
-        y = [k if task_of(criterion) == "classification" else k + 1.0 for k in classes]
-        data = CaseData([Feature([float(x) for x in range(len(y))])], [y], {"criterion": criterion})
-        judgement = judge(connection, data.problem())
+        y = [k + (not source.classes) for k in classes]
+        judgement = judge(connection, source.table([range(len(y))], y).problem())
         if judgement.status not in TROUBLES:
             connection.vetted = True
             for trouble in troubles:
@@ -125,29 +124,26 @@ def _run_cases(
             else:
                 progress("generated cases", totals.generated, due.total())
     if totals.stopped:
-        _count_the_rest(totals, due)
+        for name, count in due.items():
+            test = totals.test(name, "property")
+            if (left := count - sum(test.counts.values())) > 0:
+                totals.count(test, "not_run", left)
 
 
 def _run_stored(connection: Connection, totals: Totals, progress: Progress) -> None:
     plan = totals.plan
-    for done, fixed in enumerate(plan.stored, start=1):
+    for done, stored in enumerate(plan.stored, start=1):
         if totals.stopped:
-            totals.count(totals.test(fixed.case.name, fixed.source), "not_run")
+            totals.count(totals.test(stored.case.name, stored.source), "not_run")
         else:
-            totals.add(run_stored(connection, plan, fixed))
+            totals.add(run_stored(connection, plan, stored))
             progress("stored cases", done, len(plan.stored))
 
 
-def _count_the_rest(totals: Totals, due: Counter[str]) -> None:
-    for name, count in due.items():
-        test = totals.test(name, "property")
-        for _ in range(count - sum(test.counts.values())):
-            totals.count(test, "not_run")
-
-
 def _specimen(connection: Connection, totals: Totals) -> Example | None:
+    """A case that passed, with its tree, for the report to show."""
     if totals.specimen is None or totals.specimen.problem is None or totals.stopped:
         return None
     judgement = judge(connection, totals.specimen.problem)
-    example = example_of(judgement, connection.capabilities, totals.specimen.name, None)
+    example = example_of(judgement, totals.specimen.name, None)
     return example if example.tree else None

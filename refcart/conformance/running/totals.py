@@ -24,6 +24,7 @@ from refcart.conformance.shrinking.edits import complexity
 from refcart.conformance.shrinking.traits import Traits
 
 STARTS = 3
+"""How many cases of a finding are kept to start shrinking from."""
 _MOST_REASONS = 20
 
 
@@ -34,7 +35,7 @@ class Occurrence(NamedTuple):
 
 
 class Start(NamedTuple):
-    """A case to shrink."""
+    """A case from which shrinking may start."""
 
     outcome: Outcome
     traits: Traits
@@ -47,19 +48,17 @@ class Start(NamedTuple):
 
 @dataclass
 class Occurrences:
-    """Where one kind of finding was seen."""
+    """The cases in which one kind of finding was seen."""
 
     each: list[Occurrence] = field(default_factory=list)
     unseen: Counter[str] = field(default_factory=Counter)
-    """How many of those the baseline never saw, though it lists this kind."""
+    """By property, the cases that the baseline never saw, though it lists this kind."""
     new: int = 0
-    """How many cases fail the run by themselves."""
+    """How many of the cases fail the run."""
     fails: bool = False
     in_baseline: bool = False
     smallest: dict[object, list[Start]] = field(default_factory=dict)
-    """For each kind of needs, the few smallest cases: of those that fail the run, if any do."""
-    may_shrink: bool = True
-    """Not a new failure of a kind in the baseline, which could shrink into the known one."""
+    """The few smallest cases for each `Traits.kind`. If any fail the run, only those are kept."""
 
     @property
     def cases(self) -> list[str]:
@@ -84,7 +83,7 @@ class Totals:
         self.kinds: dict[FindingKind, Occurrences] = defaultdict(Occurrences)
         self.unchecked: Counter[str] = Counter()
         self.answers = Answers()
-        """Of the golden and generated cases. Replayed and large ones are no fair sample."""
+        """Of the golden and the small generated cases. The others are not a fair sample."""
         self._reached: dict[str, Reach] = {}
         """By ladder."""
         self.covered: Counter[str] = Counter()
@@ -98,9 +97,9 @@ class Totals:
         new = Tested(name=name, source=source, counts={}, failures=[], excused=[], unsupported={})
         return self.tests.setdefault((source, name), new)
 
-    def count(self, test: Tested, status: Status) -> None:
-        test.counts[status] = test.counts.get(status, 0) + 1
-        self.generated += test.source == "property"
+    def count(self, test: Tested, status: Status, cases: int = 1) -> None:
+        test.counts[status] = test.counts.get(status, 0) + cases
+        self.generated += cases * (test.source == "property")
 
     def add(self, outcome: Outcome) -> None:
         test = self.test(outcome.name, outcome.source)
@@ -110,7 +109,7 @@ class Totals:
             use = self.rule_costs.setdefault(cost.key, RuleUse(rule=cost.rule, cases=0, share=0.0))
             use.cases, use.share = use.cases + 1, max(use.share, cost.share)
         if outcome.ladder_case:
-            self._climbed(outcome)
+            self._add_size(outcome, outcome.ladder_case.size)
         elif outcome.source != "file":
             self.answers.add(outcome.uses)
         if outcome.status in RANKED:
@@ -124,23 +123,22 @@ class Totals:
                 reason = message if len(test.unsupported) < _MOST_REASONS else "Other reasons."
                 test.unsupported[reason] = test.unsupported.get(reason, 0) + 1
             elif self.plan.is_reported(kind):
-                self._sighted(kind, outcome, test)
+                self._add_finding(kind, outcome, test)
         if self.specimen is None and _makes_a_specimen(outcome):
             self.specimen = outcome
         self.restarts += outcome.restarts
         self.stopped = why_to_stop(self.plan, outcome, self.restarts)
 
-    def _climbed(self, outcome: Outcome) -> None:
-        assert outcome.ladder_case is not None
+    def _add_size(self, outcome: Outcome, size: int) -> None:
         reach = self._reached.setdefault(outcome.name, Reach(largest=0))
-        if outcome.status in RANKED and outcome.ladder_case.size >= reach.largest:
-            reach.largest, reach.stopped = outcome.ladder_case.size, None
-        elif outcome.ladder_case.size > reach.largest:
+        if outcome.status in RANKED and size >= reach.largest:
+            reach.largest, reach.stopped = size, None
+        elif size > reach.largest:
             reach.stopped = "declined" if outcome.status == "unsupported" else outcome.status
         reach.stopped = outcome.ends_ladder or reach.stopped
 
     def sizes(self) -> dict[str, Reach]:
-        """In each dimension, of the ladder that came furthest."""
+        """For each dimension, the reach of the ladder that came furthest in it."""
         sizes: dict[str, Reach] = {}
         for ladder in (each for each in LADDERS if each.name in self._reached):
             reach, dimension = self._reached[ladder.name], ladder.dimension
@@ -149,7 +147,7 @@ class Totals:
             sizes[dimension] = max(sizes.get(dimension, reach), reach, key=lambda r: r.largest)
         return {dimension: sizes[dimension] for dimension in DIMENSIONS if dimension in sizes}
 
-    def _sighted(self, kind: FindingKind, outcome: Outcome, test: Tested) -> None:
+    def _add_finding(self, kind: FindingKind, outcome: Outcome, test: Tested) -> None:
         assert outcome.problem is not None
         seen, plan = self.kinds[kind], self.plan
         traits = Traits.of(outcome.problem, self.capabilities)
@@ -157,11 +155,11 @@ class Totals:
         if outcome.fails(plan, kind):
             seen.smallest = seen.smallest if seen.fails else {}
             seen.fails, seen.new = True, seen.new + 1
-            seen.may_shrink = not plan.baseline.entries(kind)
-            _add_once(test.failures, kind.name)
-        elif plan.is_bad(kind):
+
+            add_once(test.failures, kind.name)
+        elif plan.fails_on(kind):
             seen.in_baseline = True
-            _add_once(test.excused, kind.name)
+            add_once(test.excused, kind.name)
             if outcome.digest and plan.baseline.cannot_tell(kind, outcome.digest):
                 seen.unseen[outcome.name] += 1
             if seen.fails:
@@ -179,7 +177,7 @@ class Totals:
         return rules
 
 
-def _add_once(names: list[str], name: str) -> None:
+def add_once(names: list[str], name: str) -> None:
     if name not in names:
         names.append(name)
 
@@ -193,6 +191,7 @@ def _keep_if_small(starts: list[Start], outcome: Outcome, traits: Traits) -> Non
 
 
 def _makes_a_specimen(outcome: Outcome) -> bool:
+    """Whether it passed and is small enough to show in a report as an example."""
     splits = sum(count for (rule, _), count in outcome.checks.items() if rule == "split.optimal")
     is_small = outcome.problem is not None and len(outcome.problem.y) <= 14
     return outcome.status in RANKED[:3] and 3 <= splits <= 6 and is_small

@@ -1,9 +1,10 @@
 """Tables on which a declared precision or epsilon excuses no harm [protocol.well-scaled]."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import msgspec
@@ -11,7 +12,6 @@ import numpy as np
 
 from refcart.auditing.following import Followed
 from refcart.auditing.results.findings import Finding
-from refcart.cart.settings import task_of
 from refcart.conformance.generators.case_data import PER_CLASS, CaseData
 from refcart.formats.documents import Dialect, Problem
 
@@ -23,7 +23,7 @@ LARGEST_EPSILON = 1e-4
 
 _ON_A_LIMIT = ("weight-limit", "poisson-epsilon", "open-ties", "rule-boundary", "unknown-bins")
 """With no large epsilon, these causes mean that a sum is within rounding of its limit, or that
-the loss hangs on a tie, or on bins that were not given."""
+the loss depends on a tie, or on bins that were not given."""
 
 
 def is_well_scaled(problem: Problem) -> bool:
@@ -31,21 +31,24 @@ def is_well_scaled(problem: Problem) -> bool:
     if len(problem.y) - (problem.weights or []).count(0) > MOST_SPREAD:
         return False  # The spread is at least the number of rows, and large tables are slow below.
     data = CaseData.of(problem)
-    columns = [*map(_distinct, {frozenset(f.cells) for f in data.features if f.kind == "numeric"})]
-    classes = task_of(data.criterion) == "classification"
-    targets = [[0, 1]] if classes else [_distinct([0, *y]) for y in data.targets]
-    weights = [Fraction(weight) for weight in data.weights or [1] * data.n_rows if weight]
-    costs = list(_class_costs(data))
-    spread = sum(weights) / min(weights) * max(_steps(y) ** 2 for y in targets)
+    targets = [[0, 1]] if data.has_classes else [_distinct([0, *y]) for y in data.targets]
+    costs, weights = list(_class_costs(data)), Counter(filter(None, data.row_weights))
+    total = sum(Fraction(weight) * rows for weight, rows in weights.items())
+    spread = total / Fraction(min(weights)) * max(_steps(y) ** 2 for y in targets)
     for entries in costs:
         spread *= entries[-1] / entries[0]
+    columns = {frozenset(f.cells) for f in data.features if f.kind == "numeric"}
     return (
-        all(abs(x) <= LARGEST for each in (*columns, *targets, weights, *costs) for x in each)
-        and all(_least_gap(cells) >= COLUMN_GAP for cells in columns)
-        and all(_least_gap(y) >= TARGET_GAP for y in targets)
-        and all(min(each) >= LEAST_WEIGHT for each in (weights, *costs))
-        and spread <= MOST_SPREAD
+        spread <= MOST_SPREAD
+        and all(LEAST_WEIGHT <= x <= LARGEST for x in chain[Any](weights, *costs))
+        and all(_is_moderate(y, TARGET_GAP) for y in targets)
+        and all(_is_moderate(_distinct(cells), COLUMN_GAP) for cells in columns)
     )
+
+
+def _is_moderate(rising: list[Any], gap: Fraction) -> bool:
+    """Whether no value is too large, and no two are closer than `gap`."""
+    return all(abs(x) <= LARGEST for x in rising[:1] + rising[-1:]) and _least_gap(rising) >= gap
 
 
 def _distinct(cells: Iterable[Any]) -> list[Any]:
@@ -69,7 +72,7 @@ def _class_costs(data: CaseData) -> Iterator[list[Fraction]]:
 
 
 def large_epsilons(dialect: Dialect) -> dict[str, float]:
-    """Every real number in a dialect is an epsilon."""
+    """The dialect's epsilons that are above the cap. Every float in a dialect is an epsilon."""
     declared = msgspec.structs.asdict(dialect).items()
     return {name: v for name, v in declared if isinstance(v, float) and v > LARGEST_EPSILON}
 

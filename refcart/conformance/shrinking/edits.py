@@ -1,4 +1,4 @@
-"""From a failing table to a smallest one, with plain numbers, that fails in the same way."""
+"""The edits that make a failing table smaller and its numbers simpler, and their order."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -25,7 +25,7 @@ _FEW_ROWS = 5
 
 
 def complexity(data: CaseData) -> tuple[float, ...]:
-    """Every accepted edit lowers this, so shrinking ends."""
+    """A key that sorts simpler cases first. Each accepted edit lowers it, so shrinking ends."""
     cells = [cell for feature in data.features for cell in feature.cells]
     limits = [value for value in data.settings.values() if isinstance(value, int | float)]
     numbers = [*cells, *(y for output in data.targets for y in output), *limits]
@@ -50,7 +50,7 @@ def shrunk(
     fails: Callable[[CaseData], bool],
     keep_rows: bool = False,
 ) -> CaseData:
-    """`fails` is told of each smaller draft in turn, so the caller can stop at any time."""
+    """The simplest case that edits reach while `fails` holds. `fails` may raise to stop early."""
     tried = set[str]()
 
     def improves(candidate: CaseData) -> bool:
@@ -61,21 +61,17 @@ def shrunk(
         tried.add(text)
         return fails(candidate)
 
-    def reaimed(each: CaseData) -> _Edits:
-        return _fewer_rows_aimed_anew(each, capabilities)
+    def new_limits(each: CaseData) -> _Edits:
+        return _fewer_rows_with_new_limits(each, capabilities)
 
     def plain_criterion(each: CaseData) -> _Edits:
         yield each.with_settings(criterion=plainest_criterion(each.criterion, capabilities))
 
-    passes: list[Callable[[CaseData], _Edits]] = [
-        _sorted,
-        _fewer_settings,
-        plain_criterion,
-        _fewer_parts,
-    ]
+    passes: list[Callable[[CaseData], _Edits]]
+    passes = [_sorted, _fewer_settings, plain_criterion, _fewer_parts]
     rounds = [
         [*passes, _fewer_rows, _plain_columns, _plain_cells, _plain_settings],
-        [_merged_rows, _fewer_pairs, reaimed],
+        [_merged_rows, _fewer_pairs, new_limits],
     ]
     if keep_rows:
         rounds = [[*passes, _plain_columns]]
@@ -84,7 +80,7 @@ def shrunk(
         before = data
         for edits in rounds[stage]:
             start = 0
-            # After an edit works, go on from the same place among the edits of the new draft.
+            # After an edit works, go on from the same place among the edits of the new case.
             while found := next(
                 ((k, c) for k, c in islice(enumerate(edits(data)), start, None) if improves(c)),
                 None,
@@ -148,10 +144,10 @@ def _runs(n: int) -> Iterator[range]:
 
 
 def _fewer_rows(data: CaseData) -> _Edits:
-    """A limit that suited the whole table is also tried as it would suit the rest."""
+    """Runs of rows left out; each time also with the limits scaled to the rows that remain."""
     for gone in _runs(data.n_rows):
         yield (rest := _without(data, gone))
-        before, after = (sum(d.weights) if d.weights else d.n_rows for d in (data, rest))
+        before, after = sum(data.row_weights), sum(rest.row_weights)
         moved = {
             name: data.settings[name] * before / after
             for name in (*RISK_LIMITS, "min_weight_fraction_leaf")
@@ -177,7 +173,7 @@ def _fewer_pairs(data: CaseData) -> _Edits:
         yield from (_without(data, pair) for pair in pairs)
 
 
-def _fewer_rows_aimed_anew(data: CaseData, capabilities: Capabilities) -> _Edits:
+def _fewer_rows_with_new_limits(data: CaseData, capabilities: Capabilities) -> _Edits:
     names = [name for name in LIMITS if name in data.settings]
     if not names or data.n_rows <= _FEW_ROWS:
         return
@@ -220,7 +216,7 @@ def _plain_columns(data: CaseData) -> _Edits:
         yield data.with_feature(j, Feature(indices, feature.kind, max(2, len({*indices} - {None}))))
     for k, output in enumerate(data.targets if not data.has_classes else ()):
         for cells in _plainer_together(output):
-            yield replace(data, targets=swapped(data.targets, k, cells))
+            yield data.with_target(k, cells)
     if data.weights:
         for cells in _plainer_together([0.0, *data.weights]):
             yield replace(data, weights=cells[1:])
@@ -238,7 +234,7 @@ def _plainer(value: Any, whole: bool, first: int = 0) -> list[Any]:
 def _plain_cells(data: CaseData) -> _Edits:
     for k, output in enumerate(data.targets):
         for cells in _one_plainer(output, data.has_classes):
-            yield replace(data, targets=swapped(data.targets, k, cells))
+            yield data.with_target(k, cells)
     for cells in _one_plainer(data.weights or [], whole=False, first=1):
         yield replace(data, weights=cells)
     for j, feature in enumerate(data.features):

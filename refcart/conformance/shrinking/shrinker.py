@@ -1,4 +1,4 @@
-"""The smallest case of a finding, within a bounded effort."""
+"""Searching for the smallest case that shows a finding, with a bounded effort."""
 
 import contextlib
 import time
@@ -9,18 +9,21 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from refcart.auditing.results.findings import Finding
+from refcart.auditing.results.report import note
 from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.families import FAMILIES
 from refcart.conformance.generators.schedule import PlannedCase
+from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.dimensions import OF_THE_TABLE
 from refcart.conformance.protocol.messages import NoAnswer
 from refcart.conformance.results.verification import TROUBLES, Boundary, FindingKind
-from refcart.conformance.running.judging import FOLLOW_UPS, Judgement, judge
+from refcart.conformance.running.judgement import Judgement
+from refcart.conformance.running.judging import FOLLOW_UPS, judge
 from refcart.conformance.running.outcomes import Outcome
 from refcart.conformance.running.plan import Plan
-from refcart.conformance.shrinking.bisection import bisect
 from refcart.conformance.shrinking.edits import complexity, shrunk
+from refcart.conformance.shrinking.ladder_sizes import search_sizes
 from refcart.conformance.shrinking.traits import SMALL
 from refcart.formats.documents import Problem
 
@@ -47,19 +50,19 @@ class Smallest(NamedTuple):
     boundary: Boundary | None = None
 
 
-class _Spent(Exception):
+class _OutOfBudget(Exception):
     """The effort, the time or the restarts have run out."""
 
 
 class Shrinker:
-    """Its effort is shared by all the findings of a run."""
+    """Shrinks each finding of a run. They all draw on one budget of effort and restarts."""
 
     def __init__(self, connection: Connection, plan: Plan, deadline: float) -> None:
         self.connection = connection
         self.plan = plan
         self.deadline = deadline
         self.restarts = min(_RESTARTS, plan.restarts)
-        self.cells = _BISECTED_CELLS
+        self.cells: float = _BISECTED_CELLS
         self.kinds_at: dict[PlannedCase, Collection[FindingKind]] = {}
         """One fault often gives several kinds of finding, which then share their bisection."""
         self._effort = _EFFORT_PER_RUN
@@ -68,26 +71,28 @@ class Shrinker:
         self, kind: FindingKind, starts: Sequence[Outcome], shrinks: bool, kinds_to_go: int
     ) -> Smallest:
         """The smallest failing case that was met. A replayed file is shown as it is."""
-        first, is_bad = starts[0], self.plan.is_bad(kind)
+        first, is_bad = starts[0], self.plan.fails_on(kind)
         allowed = min(_EFFORT_PER_KIND, self._effort // kinds_to_go)
         search = _Search(self, kind, allowed := allowed if is_bad else _EFFORT_IF_PASSING)
         assert first.problem is not None
-        with contextlib.suppress(_Spent):
+        with contextlib.suppress(_OutOfBudget):
             again = kind.status != "timeout" and search.shows(first.problem, free=True)
             if again and shrinks and first.source != "file" and (is_bad or not first.ladder_case):
                 search.run(starts)
         self._effort -= allowed - search.effort
         if search.best is None:
-            return Smallest(_as_first_seen(kind, first))
+            return Smallest(_as_first_seen(kind, first, self.connection.capabilities))
         return Smallest(search.best, search.boundary())
 
     def judged(self, kind: FindingKind, problem: Problem) -> Judgement:
         judgement = judge(self.connection, problem, [kind.rule] * (kind.rule in FOLLOW_UPS))
-        self.restarts -= judgement.no_answer.cost if judgement.no_answer else 0
+        self.restarts -= judgement.restarts
         return judgement
 
 
 class _Search:
+    """The search for one finding's smallest case."""
+
     def __init__(self, shrinker: Shrinker, kind: FindingKind, effort: int) -> None:
         self.effort = effort
         self.best: Judgement | None = None
@@ -95,7 +100,7 @@ class _Search:
         self._shared, self._kind = shrinker, kind
         self._capabilities = shrinker.connection.capabilities
         self._dimension: str | None = None
-        """Of the ladder whose case this began with."""
+        """The dimension of the ladder, if the search began with a ladder's case."""
         self._passing: set[int] = set()
         """The sizes at which some case did not show the finding."""
         self._bisected = (0, 0)
@@ -103,7 +108,7 @@ class _Search:
         self._edits = 0
 
     def run(self, starts: Sequence[Outcome]) -> None:
-        with contextlib.suppress(_Spent):
+        with contextlib.suppress(_OutOfBudget):
             if ladder_case := starts[0].ladder_case:
                 self._bisect(ladder_case)
             self._shrink(self._problem)
@@ -142,8 +147,8 @@ class _Search:
                 self._passing.add(planned.size)
             return shown
 
-        with contextlib.suppress(_Spent):
-            bisect(start, ladder.least, fails)
+        with contextlib.suppress(_OutOfBudget):
+            search_sizes(start, ladder.least, fails)
         if smallest != start and (problem := self._build(smallest)):
             before, self.best = self.best, None
             if not self.shows(problem, free=True):
@@ -157,13 +162,12 @@ class _Search:
         shared, follows = self._shared, self._kind.rule in FOLLOW_UPS
         if follows or planned not in shared.kinds_at:
             if min(shared.cells, shared.restarts) < 0 or time.time() >= shared.deadline:
-                raise _Spent
+                raise _OutOfBudget
             if (problem := self._build(planned)) is None:
                 return ()
             judgement = shared.judged(self._kind, problem)
-            nodes = len(judgement.answer.tree.nodes) if judgement.answer else 0
-            shared.cells -= len(problem.y) * len(problem.columns) + _CELLS_PER_NODE * nodes
-            shared.kinds_at[planned] = set(judgement.findings(not self._kind.is_grave))
+            shared.cells -= OF_THE_TABLE["cells"](problem) + _CELLS_PER_NODE * judgement.n_nodes
+            shared.kinds_at[planned] = set(judgement.findings(self._kind.is_minor))
         return shared.kinds_at[planned]
 
     def _try_other_starts(self, starts: Sequence[Outcome]) -> None:
@@ -206,18 +210,22 @@ class _Search:
     def _spend(self, problem: Problem) -> None:
         spent = self._edits >= _EDITS_IF_LARGE if self._is_large else self.effort <= 0
         if spent or time.time() >= self._shared.deadline:
-            raise _Spent
+            raise _OutOfBudget
         self._edits += 1
         self.effort -= 0 if self._is_large else _EFFORT_PER_CASE + len(problem.y)
 
     def shows(self, problem: Problem, *, free: bool = False) -> bool:
+        """Whether the case has the finding. If so, it is kept if it is the simplest so far.
+
+        A `free` case is not charged to the effort.
+        """
         kind = self._kind
         if not free:
             self._spend(problem)
         if self._shared.restarts < 0 and (not free or kind.status in TROUBLES):
-            raise _Spent
+            raise _OutOfBudget
         judgement = self._shared.judged(kind, problem)
-        if kind not in judgement.findings(not kind.is_grave):
+        if kind not in judgement.findings(kind.is_minor):
             if measure := OF_THE_TABLE.get(self._dimension or ""):
                 self._passing.add(round(measure(problem)))
             return False
@@ -227,10 +235,10 @@ class _Search:
         return True
 
 
-def _as_first_seen(kind: FindingKind, first: Outcome) -> Judgement:
-    """For a finding that was not, or could not be, made to happen again."""
+def _as_first_seen(kind: FindingKind, first: Outcome, capabilities: Capabilities) -> Judgement:
+    """A judgement rebuilt from the first outcome, for a finding that could not be repeated."""
     assert first.problem is not None
-    judgement, message = Judgement(first.problem), first.kinds[kind]
+    judgement, message = Judgement(first.problem, capabilities), first.kinds[kind]
     if kind.status in ("error", "crash", "timeout", "malformed"):
         judgement.no_answer = NoAnswer(kind.status, message)
     elif kind.status not in ("unsupported", "not_run"):
@@ -238,5 +246,6 @@ def _as_first_seen(kind: FindingKind, first: Outcome) -> Judgement:
             " It did not happen again, so the implementation is not deterministic, "
             "or its reply depends on earlier requests."
         )
-        judgement.note(Finding(kind.rule, kind.status, kind.cause, message, known=kind.known))
+        finding = Finding(kind.rule, kind.status, kind.cause, message, known=kind.known)
+        note(judgement.report, [finding])
     return judgement

@@ -1,4 +1,4 @@
-"""What a case has that a plain small table has not. Findings are grouped by it once shrunk."""
+"""What sets a case apart from a plain small table. Findings are grouped by these traits."""
 
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ class Traits(NamedTuple):
     features: frozenset[str]
     """Its settings, its kinds of input, hard numbers, and a criterion that is not the plainest."""
     sizes: tuple[tuple[str, int], ...]
-    """In each dimension in which it is not small."""
+    """Its size in each dimension in which it is not small."""
 
     @classmethod
     def of(cls, problem: Problem, capabilities: Capabilities) -> "Traits":
@@ -33,11 +33,11 @@ class Traits(NamedTuple):
 
     @property
     def kind(self) -> tuple[frozenset[str], tuple[str, ...]]:
-        """The same for cases that differ only in how large they are."""
+        """The traits without the exact sizes, so that cases that differ only in size share it."""
         return self.features, tuple(name for name, _ in self.sizes)
 
     def met_by(self, other: "Traits") -> bool:
-        """Half the size will do, as shrinking may not have found the very least."""
+        """Whether `other` has all these traits. Half a size will do: shrinking is not perfect."""
         sizes = dict(other.sizes)
         large = all(2 * sizes.get(name, _FEW[name]) >= size for name, size in self.sizes)
         return self.features <= other.features and large
@@ -47,7 +47,7 @@ class Traits(NamedTuple):
 
 
 def plainest_criterion(criterion: str, capabilities: Capabilities) -> str:
-    """Of those that are offered for the same task."""
+    """The default criterion of the same task if that is offered, or else the first that is."""
     task = CRITERIA[criterion].task
     offered = capabilities.criteria_for(task)
     return default_criterion(task) if default_criterion(task) in offered else offered[0]

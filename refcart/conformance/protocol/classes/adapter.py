@@ -12,6 +12,7 @@ from refcart.conformance.protocol.classes.calling import (
     predictions_of,
     probabilities_of,
 )
+from refcart.conformance.protocol.classes.estimator import EstimatorAdapter, holds_a_tree
 from refcart.conformance.protocol.classes.model import ModelMaker
 from refcart.conformance.protocol.classes.parameters import OFF, Factory, off_value
 from refcart.conformance.protocol.classes.trials import Choice, Trials
@@ -20,11 +21,11 @@ from refcart.conformance.protocol.messages import AdapterError, NoAnswer
 from refcart.libraries.sklearn import adapter as sklearn
 
 _LADDERS_SHARE = 0.1
-"""A class is often plain Python, which would spend minutes on the ladders."""
+"""Its share of the usual time for ladders. Plain Python would spend minutes on them."""
 
 
 class ClassAdapter:
-    """`given` has the parts of the handshake that the user gave."""
+    """Answers requests by fitting the class. Its handshake is guessed, except what is `given`."""
 
     def __init__(self, factory: Factory, given: Mapping[str, Any], timeout: float) -> None:
         self._maker, self._timeout = ModelMaker(factory), timeout
@@ -104,7 +105,7 @@ class ClassAdapter:
         return reply
 
     def _limits(self, settings: dict[str, Any]) -> dict[str, Any]:
-        """As for scikit-learn, whose conventions most classes follow: 0 may mean no limit."""
+        """The request's limits, as scikit-learn takes them. Most classes follow its conventions."""
         limits = {name: value for name, value in settings.items() if name != "criterion"}
         counts_rows = self.handshake.get("dialect", {}).get("limits", "rows") == "rows"
         for name, least in sklearn.MINIMUMS.items():
@@ -120,8 +121,12 @@ class ClassAdapter:
 
 
 def class_connection(
-    factory: Factory, given: Mapping[str, Any], timeout: float
+    factory: Factory, given: dict[str, Any], timeout: float, shows_tree: bool | None
 ) -> FunctionConnection:
+    """A connection to a class. `given` has the parts of the handshake that the user gave."""
+    if shows_tree or (shows_tree is None and holds_a_tree(factory, timeout)):
+        estimator = EstimatorAdapter(factory)
+        return FunctionConnection(estimator, estimator.capabilities() | given, timeout)
     adapter = ClassAdapter(factory, given, timeout)
     connection = FunctionConnection(adapter, adapter.handshake, timeout)
     connection.assumptions = adapter.assumptions

@@ -1,4 +1,4 @@
-"""Running a user's class in this process: quietly, in limited time, on data as it likes them."""
+"""Running a user's class in this process: with no output, a time limit, and its kind of data."""
 
 import io
 import signal
@@ -48,7 +48,7 @@ def guarded(seconds: float) -> Iterator[None]:
 
 @contextmanager
 def _limited(seconds: float) -> Iterator[None]:
-    """Of processor time, which leaves the alarm to test runners. Only POSIX has such a timer."""
+    """Limit the processor time, since test runners use the alarm signal. It needs POSIX."""
     if not hasattr(signal, "SIGVTALRM") or threading.current_thread() != threading.main_thread():
         yield
         return
@@ -66,7 +66,7 @@ def _limited(seconds: float) -> Iterator[None]:
 
 
 def _described(error: BaseException) -> str:
-    """With the last line of the user's own code that ran."""
+    """The exception as text, with the last line of the user's own code that ran."""
     frames = [
         frame
         for frame, _ in traceback.walk_tb(error.__traceback__)
@@ -81,7 +81,7 @@ def _described(error: BaseException) -> str:
 
 
 class DataForm(NamedTuple):
-    """How data are handed over."""
+    """The containers in which a class is given its data."""
 
     container: str
     row_by_row: bool
@@ -133,7 +133,7 @@ def _plain(answer: Any) -> Any:
 
 
 def predictions_of(form: DataForm, model: Any, queries: list[list[Any]]) -> list[Any]:
-    """A column of shape (n, 1) counts as a list."""
+    """The model's prediction for each query. An array of shape (n, 1) is flattened."""
     answers = form.answers(model.predict, queries)
     values = [each[0] if isinstance(each, list) and len(each) == 1 else each for each in answers]
     if None in values:

@@ -1,14 +1,13 @@
 """An estimator that holds its tree as scikit-learn's do, as an adapter function."""
 
 import contextlib
-import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from refcart.conformance.protocol.classes.calling import guarded
-from refcart.conformance.protocol.classes.parameters import name_of
+from refcart.conformance.protocol.classes.parameters import name_of, takes
 from refcart.conformance.protocol.messages import NoAnswer
 from refcart.errors import RefcartError
 from refcart.libraries.sklearn import adapter
@@ -39,13 +38,13 @@ class EstimatorAdapter:
         settings = [s for s in hello["settings"] if classifies or s != "class_weight"]
         model = models[criteria[0]]
         able = {
-            "weights": _takes(model.fit, "sample_weight"),
+            "weights": takes(model.fit, "sample_weight"),
             "predict": hasattr(model, "predict"),
             "path": hasattr(model, "cost_complexity_pruning_path"),
         }
         return {
             "criteria": criteria,
-            "settings": [name for name in settings if _takes(self._factory, name)],
+            "settings": [name for name in settings if takes(self._factory, name)],
             "supports": [word for word, can in able.items() if can],
             "dialect": hello["dialect"],
         }
@@ -69,16 +68,14 @@ class EstimatorAdapter:
             return {"unsupported": str(why)}
         model = self._factory(**{name: given[name] for name in settings})
         if getattr(model, "random_state", 0) is None:
-            model.random_state = (
-                0  # The path is found by a second fit, which must break ties alike.
-            )
+            # The path is found by a second fit, which must break ties in the same way.
+            model.random_state = 0
         weights = {"sample_weight": np.array(request["weights"])} if request["weights"] else {}
         model.fit(X, y, **weights)
         reply: dict[str, Any] = {"tree": adapter.tree_document(model, self._version)}
         if hasattr(model, "cost_complexity_pruning_path"):
-            reply["path"] = adapter.path_document(
-                model.cost_complexity_pruning_path(X, y, **weights)
-            )
+            path = model.cost_complexity_pruning_path(X, y, **weights)
+            reply["path"] = adapter.path_document(path)
         if request["queries"]:
             reply["predictions"] = model.predict(adapter.matrix(request["queries"], False))
         return reply
@@ -92,8 +89,3 @@ def holds_a_tree(factory: Callable[..., Any], timeout: float) -> bool:
             model.fit(np.array([[0.0], [1.0]]), np.array([1, 2]))
             return hasattr(getattr(model, "tree_", None), "children_left")
     return False
-
-
-def _takes(function: Callable[..., Any], name: str) -> bool:
-    parameters = inspect.signature(function).parameters.values()
-    return any(each.name == name or each.kind is each.VAR_KEYWORD for each in parameters)

@@ -21,7 +21,7 @@ class ModelMaker:
         self._factory = factory
         self.name = parameters.name_of(factory)
         self.known: dict[str, Parameter] = {}
-        """By meaning."""
+        """The parameters that refcart understands, by refcart's name for each."""
         self.unknown: list[str] = []
         self._read(parameters.constructor_defaults(factory), of_fit=False)
         self.model_class: type | None = None
@@ -40,8 +40,8 @@ class ModelMaker:
             elif not of_fit:
                 self.unknown.append(name)
 
-    def _meet(self, model: Any) -> None:
-        """A factory's class is known only once it has made a model."""
+    def _read_fit(self, model: Any) -> None:
+        """Read the parameters of `fit`. A factory's class is known only once it makes a model."""
         for method in ("fit", "predict"):
             if not callable(getattr(model, method, None)):
                 raise UnusableClass(
@@ -61,10 +61,10 @@ class ModelMaker:
     def fitted(
         self, form: DataForm, X: list[list[Any]], y: list[Any], given: dict[str, Any]
     ) -> Any:
-        """`given` is by meaning. Each limit that it leaves out is turned off."""
+        """A fitted model. `given` uses refcart's names; each limit that it lacks is turned off."""
         model = self._factory(**self._keywords(X, y, given, of_fit=False))
         if self.model_class is None:
-            self._meet(model)
+            self._read_fit(model)
         if "weights" in given:
             given = given | {"weights": form.column(given["weights"])}
         model.fit(form.table(X), form.column(y), **self._keywords(X, y, given, of_fit=True))

@@ -73,7 +73,7 @@ OFF: dict[str, float] = {
 
 
 def meaning(name: str, default: Any) -> str | None:
-    """`maxDepth` is `max_depth`. None for a parameter that is left alone."""
+    """refcart's name for a parameter, such as `max_depth` for `maxDepth`; None if it has none."""
     meant = _MEANINGS.get(name.replace("_", "").lower(), name if name in SETTINGS else None)
     if name in _VAGUE and isinstance(default, str):
         is_criterion = any(default in words.split() for words in SPELLINGS.values())
@@ -105,7 +105,10 @@ def defaults_of(function: Factory) -> dict[str, Any]:
 
 
 def constructor_defaults(factory: Factory) -> dict[str, Any]:
-    """Behind `**keywords`: those of the base classes, and the attributes that a keyword sets."""
+    """`defaults_of` a factory, with those that it takes through `**keywords`.
+
+    Those are the parameters of its base classes, and the attributes that a keyword sets.
+    """
     defaults = defaults_of(factory)
     if _passes_keywords_on(factory):
         with contextlib.suppress(Exception):
@@ -128,6 +131,11 @@ def _sets(factory: Factory, name: str) -> bool:
 
 def _passes_keywords_on(function: Factory) -> bool:
     return any(each.kind is each.VAR_KEYWORD for each in _parameters(function))
+
+
+def takes(function: Factory, name: str) -> bool:
+    """Whether it can be given this keyword."""
+    return name in defaults_of(function) or _passes_keywords_on(function)
 
 
 def _parameters(function: Factory) -> list[inspect.Parameter]:
@@ -159,7 +167,7 @@ def as_factory(given: Any) -> Factory | None:
 
 
 def _like(model: Any) -> Factory:
-    """Its class, with the arguments that it remembers, but for those that the cases vary."""
+    """A factory for this model's class, with its arguments except those that the cases vary."""
     kept = {
         name: getattr(model, name)
         for name in defaults_of(type(model))

@@ -21,7 +21,7 @@ from refcart.conformance.protocol.messages import AdapterError, NoAnswer
 from refcart.data.table import Task
 
 Choice: TypeAlias = dict[str, Any]
-"""The values, by meaning, that make a class use one criterion."""
+"""The arguments, under refcart's names, that make a class use one criterion."""
 
 
 class TrialFit(NamedTuple):
@@ -74,7 +74,7 @@ class Trials:
         return None
 
     def _form(self) -> DataForm:
-        """The first in which it learns a plain table; or else in which it answers at all."""
+        """The first form of data in which it learns a plain table, or else answers at all."""
         answering, troubles = [], []
         for form in FORMS:
             for task, choice in self._first_guesses():
@@ -147,7 +147,7 @@ class Trials:
         return found
 
     def _unasked(self, task: Task) -> dict[str, Choice]:
-        """A class that has only a method named for Gini is held to that, whatever it computes."""
+        """The criterion that it uses by default. If its methods name only one, that counts."""
         for choice in self._for_task(task):
             if behaviour := self._behaviour(task, choice):
                 words = " ".join(dir(self._maker.model_class)).lower()
@@ -157,7 +157,10 @@ class Trials:
         return {}
 
     def _asking_for(self, criterion: str) -> Choice | None:
-        """Many classes take any word, and use one criterion for all that they do not know."""
+        """The arguments that select this criterion, if any do.
+
+        Many classes take any word, and use one criterion for all that they do not know.
+        """
         task: Task = task_of(criterion)
         default = self._maker.known["criterion"].default
         for base in self._for_task(task):
@@ -176,7 +179,7 @@ class Trials:
         return None
 
     def spelt(self, criterion: str) -> Choice:
-        """For a criterion that the user names, and that the trials did not find."""
+        """The arguments for a criterion that the user named, and the trials did not find."""
         choice = self._for_task(task_of(criterion))[0]
         return choice | {"criterion": criterion}
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from itertools import count, takewhile
 
+from refcart.conformance.bisection import first_true
 from refcart.conformance.generators.schedule import PlannedCase
 
 _OTHER_STYLES = 6
 
 
-def bisect(start: PlannedCase, least: int, fails: Callable[[PlannedCase], bool]) -> None:
-    """`fails` is told of each case in turn, so the caller can stop at any time.
+def search_sizes(start: PlannedCase, least: int, fails: Callable[[PlannedCase], bool]) -> None:
+    """Call `fails` on ever smaller cases. The caller keeps the best, and may raise to stop.
 
     It ends at a size that fails, where the one below passes or is less than `least`.
     """
@@ -27,19 +28,18 @@ def _smallest_of_style(
     def fails_at(size: int) -> bool:
         return fails(failing._replace(size=size))
 
-    # From below, since a fault in a remainder comes and goes with size.
+    # From below, since a fault in the last block comes and goes as the size grows.
     low, high = least - 1, failing.size
     for size in _just_past_round_sizes(least, high):
         if fails_at(size):
             high = size
             break
         low = size
-    guesses = 2  # The boundary is most often right here.
-    while high - low > 1:
-        size = high - 1 if guesses > 0 else (low + high) // 2
-        low, high = (low, size) if fails_at(size) else (size, high)
-        guesses -= 1
-    return failing._replace(size=high)
+    for _ in range(2):  # The boundary is most often at the round size itself.
+        if high - low <= 1 or not fails_at(high - 1):
+            return failing._replace(size=high)
+        high -= 1
+    return failing._replace(size=first_true(fails_at, low, high))
 
 
 def _just_past_round_sizes(least: int, below: int) -> list[int]:
