@@ -126,7 +126,7 @@ def test_a_declared_precision_excuses_harm_only_on_hard_numbers(offset, status):
     y = [offset + 6.0] * 39 + [offset + 7.0]
     judgement = judged(leaf_at_the_mean, problem(range(40), y), FLOAT32)
     assert judgement.status == judgement.report.node_verdicts[0] == status
-    assert "wrong" not in {verdict for _, verdict in judgement.checks} - {status}
+    assert "wrong" not in {verdict for _, verdict in +judgement.report.checks} - {status}
 
 
 @pytest.mark.parametrize(("gap", "status"), [(1.0, "wrong"), (1e-9, "harmful")])
