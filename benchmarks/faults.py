@@ -34,7 +34,7 @@ from refcart.conformance.running.judging import judge
 from refcart.conformance.running.outcomes import run_stored
 from refcart.conformance.running.plan import Plan
 from refcart.parallel import SERIAL
-from refcart.render.verification.wording import boundary_text
+from refcart.render.verification.findings import boundary_text
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 

@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -41,19 +41,24 @@ class Workers:
         if self.jobs < 1 and self.jobs != -1:
             raise InputError(f"jobs must be at least 1, or -1 for every core, not {self.jobs}.")
 
+    def tell(self, label: str, done: int, total: int) -> None:
+        """Report progress, if anyone is listening."""
+        if self.progress:
+            self.progress(label, done, total)
+
     def map(
         self, work: Callable[[_Item], _Result], items: Sequence[_Item], label: str
     ) -> Iterator[_Result]:
-        """The results in the order of `items`, so that they do not depend on the workers."""
-        tell = self.progress or no_progress
-        tell(label, 0, len(items))
-        for done, result in enumerate(self._results(work, items), start=1):
-            tell(label, done, len(items))
+        """`results`, with progress reported under this label."""
+        self.tell(label, 0, len(items))
+        for done, result in enumerate(self.results(work, items), start=1):
+            self.tell(label, done, len(items))
             yield result
 
-    def _results(
-        self, work: Callable[[_Item], _Result], items: Sequence[_Item]
+    def results(
+        self, work: Callable[[_Item], _Result], items: Iterable[_Item]
     ) -> Iterator[_Result]:
+        """The results in the order of `items`, so that they do not depend on the workers."""
         calls = (partial(work, item) for item in items)
         if self.scheduler is not None:
             return _on_cluster(self.scheduler, calls)

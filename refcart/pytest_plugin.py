@@ -70,13 +70,13 @@ class RefcartCase(NamedTuple):
         """Fail on a new failure. A case that was not checked is skipped, never passed."""
         __tracebackhide__ = True
         from refcart.errors import RefcartError
-        from refcart.render.verification import wording
+        from refcart.render.verification import findings, wording
 
         try:
             result = self.run()
         except RefcartError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        reasons = [*map(wording.in_full, result.failures), *filter(None, [result.stopped])]
+        reasons = [*map(findings.in_full, result.failures), *filter(None, [result.stopped])]
         if reasons:
             context = *result.assumptions, wording.dialect_line(result), wording.provenance(result)
             pytest.fail("\n\n".join([*reasons, *result.notices, *context]), pytrace=False)

@@ -8,7 +8,9 @@ from refcart.libraries import BUNDLED, library_named
 
 
 def command(
-    name: Annotated[str | None, typer.Argument(help="Print only this adapter's path.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Print only this adapter's path.")
+    ] = None,
 ) -> None:
     """List the bundled adapters, or print the path of one.
 

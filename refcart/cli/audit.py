@@ -11,7 +11,7 @@ from msgspec.structs import replace as replace_fields
 
 from refcart.auditing.audit import audit_table
 from refcart.auditing.case import settings_of, settings_under
-from refcart.auditing.results.baseline import NO_BASELINE, baseline_of_findings, read_baseline
+from refcart.auditing.results.baseline import baseline_of_findings, read_baseline
 from refcart.auditing.results.documents import report_document
 from refcart.auditing.results.findings import RANKED
 from refcart.auditing.results.gate import Gate
@@ -108,7 +108,7 @@ class FailingOptions(OptionGroup):
 
     def gate(self) -> Gate:
         one_of("verdict for --fail-on", self.fail_on, RANKED)
-        known = NO_BASELINE if self.baseline is None else read_baseline(self.baseline)
+        known = read_baseline(self.baseline)
         return Gate(self.fail_on, self.strict, known, self.allow_known)
 
 

@@ -7,7 +7,8 @@ import typer
 
 from refcart.auditing.results.findings import worst
 from refcart.cli.options import Json, ParallelOptions, option
-from refcart.cli.output import check_destinations, print_json, warn
+from refcart.cli.output import check_destinations, make_folder, print_json, warn
+from refcart.cli.verify import Examples, Html, Seed
 from refcart.conformance.api import verify
 from refcart.conformance.results.table import TableDocument
 from refcart.conformance.results.verification import Verification
@@ -28,20 +29,19 @@ _ROWS = typer.Argument(
 def command(
     parallel: ParallelOptions,
     rows: Annotated[list[str] | None, _ROWS] = None,
-    examples: Annotated[
-        int | None, option("Cases", "N", "Generated cases for each: about 1,500, or 0 for none.")
-    ] = None,
-    seed: Annotated[int, option("Cases", "S", "Another seed than 0 gives other cases.")] = 0,
+    examples: Examples = None,
+    seed: Seed = 0,
     markdown: Annotated[
-        Path | None, option("Reports", "FILE", "Write a first page, and a folder beside it.")
+        Path | None,
+        option("Reports", "FILE", "Write a Markdown summary, with a folder of pages beside it."),
     ] = None,
-    html: Annotated[Path | None, option("Reports", "FILE", "Write a self-contained page.")] = None,
+    html: Html = None,
     json: Json = False,
 ) -> int:
     """Verify several implementations, and tabulate the results.
 
-    The pages class each finding as a bug, a documented choice or rounding. Each has its source, and
-    a few lines that reproduce it without refcart. A new finding comes with its smallest table.
+    The pages classify each finding as a bug, a documented choice or rounding. Each has its source,
+    and a few lines that reproduce it without refcart. A new finding has its smallest table.
 
     Example: `refcart conformance sklearn sklearn=old/bin/python rpart --html table.html`
     """
@@ -61,7 +61,9 @@ def command(
     if not any(result.checked for result in results):
         raise RefcartError("Nothing was checked, so there is no table.")
     if markdown:
-        _write_pages(markdown_pages(results, markdown))
+        for path, text in markdown_pages(results, markdown).items():
+            make_folder(path.parent)
+            write_whole(path, text)
     if html:
         write_whole(html, html_page(results))
     if json:
@@ -70,15 +72,6 @@ def command(
     else:
         print(terminal_table(results))
     return 0 if all(result.passed for result in results) else 1
-
-
-def _write_pages(pages: dict[Path, str]) -> None:
-    for path, text in pages.items():
-        try:
-            path.parent.mkdir(exist_ok=True)
-        except OSError as error:
-            raise InputError(f"Cannot make the folder {path.parent}: {error.strerror}.") from None
-        write_whole(path, text)
 
 
 def _result(row: str, examples: int | None, seed: int, workers: Workers) -> Verification:

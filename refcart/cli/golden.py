@@ -50,7 +50,7 @@ def command(
     check: Annotated[bool, typer.Option("--check", help="Compare, and write nothing.")] = False,
     root: Annotated[
         Path | None,
-        typer.Option(help="The folder that holds golden/ and spec/; refcart's own by default."),
+        typer.Option(metavar="FOLDER", help="Where golden/ and spec/ are (default: refcart)."),
     ] = None,
     json: Json = False,
 ) -> int:

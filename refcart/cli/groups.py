@@ -1,4 +1,4 @@
-"""Options that several commands share, declared once."""
+"""Lets a command take a dataclass of options as one parameter, so commands can share them."""
 
 import inspect
 from collections.abc import Callable

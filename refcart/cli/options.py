@@ -27,7 +27,7 @@ from refcart.errors import InputError
 from refcart.formats.documents import Reading
 from refcart.formats.tables import Data, Layout, ReadOptions, read_like, read_table
 from refcart.libraries.defaults import settings_like
-from refcart.parallel import Workers, no_progress
+from refcart.parallel import Workers
 
 DataFile: TypeAlias = Annotated[
     Path,
@@ -284,7 +284,7 @@ def fit_file(
         validation = held_out.table
     given = {"criterion": default_criterion(data.table.task), **settings.given}
     with work.workers() as workers:
-        (workers.progress or no_progress)("Fitting", 0, 0)
+        workers.tell("Fitting", 0, 0)
         fit = fit_table(
             data.table,
             Settings.of(settings_like(settings.like, given)),

@@ -2,22 +2,21 @@
 
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import typer
 
-from refcart.auditing.results.baseline import NO_BASELINE, read_baseline
+from refcart.auditing.results.baseline import read_baseline
 from refcart.cli.groups import OptionGroup
-from refcart.cli.options import Json, ParallelOptions
-from refcart.cli.options import option as option
+from refcart.cli.options import Json, ParallelOptions, option
 from refcart.cli.output import check_destinations, console, print_json, warn
 from refcart.conformance.api import Implementation, verify
 from refcart.conformance.protocol.classes.loading import load_class, names_a_class
 from refcart.conformance.protocol.connection import TIMEOUT
 from refcart.conformance.results.baseline import baseline_of
 from refcart.conformance.results.saving import save_cases
-from refcart.conformance.results.verification import Verification
 from refcart.conformance.running.plan import RESTARTS
 from refcart.errors import InputError, RefcartError, unknown_name
 from refcart.formats.files import to_json, write_whole
@@ -26,95 +25,89 @@ from refcart.render.verification.junit import junit_xml
 from refcart.render.verification.terminal import summary
 
 _ADAPTER = typer.Argument(
-    metavar="NAME | FILE.py:CLASS | -- COMMAND...",
+    metavar="[NAME | FILE.py:CLASS | -- COMMAND...]",
     help=f"A bundled adapter ({', '.join(BUNDLED)}), a class with fit and predict, or the "
     "command that starts your adapter.",
     show_default=False,
 )
+
+_cases = partial(option, "Cases")
+_failing = partial(option, "Failing")
+_adapter = partial(option, "The adapter")
+_reports = partial(option, "Reports")
+
+Examples: TypeAlias = Annotated[
+    int | None, _cases("N", "How many cases to generate (default: about 1,500; 0 for none).")
+]
+Seed: TypeAlias = Annotated[int, _cases("S", "The random seed of the generated cases (default 0).")]
+Html: TypeAlias = Annotated[Path | None, _reports("FILE", "Write a self-contained HTML page.")]
 
 
 @dataclass(frozen=True)
 class RunOptions(OptionGroup):
     """Keywords of `refcart.verify`."""
 
-    examples: Annotated[
-        int | None, option("Cases", "N", "Generated cases: about 1,500, or 0 for none.")
-    ] = None
+    examples: Examples = None
     seconds: Annotated[
-        float | None, option("Cases", "S", "Search for this long, or until --examples are done.")
+        float | None, _cases("S", "Generate cases for this long, or until --examples are done.")
     ] = None
-    seed: Annotated[int, option("Cases", "S", "Another seed than 0 gives other cases.")] = 0
+    seed: Seed = 0
     properties: Annotated[
-        list[str] | None, option("Cases", "NAME", "Only this property's cases.", "--property")
+        list[str] | None, _cases("NAME", "Generate cases only for this property.", "--property")
     ] = None
     golden: Annotated[
-        bool | None, option("Cases", None, "Run the golden files.", "--golden/--no-golden")
+        bool | None, _cases(None, "Whether to run the golden files.", "--golden/--no-golden")
     ] = None
     cases: Annotated[
-        list[Path] | None, option("Cases", "FILE", "Replay a saved case, or a folder.", "--case")
+        list[Path] | None, _cases("FILE", "Replay a saved case, or a folder of them.", "--case")
     ] = None
     fail_on: Annotated[
-        str, option("Failing", "VERDICT", "Fail on this verdict or worse: wrong by default.")
+        str, _failing("VERDICT", "Fail on this verdict or a worse one (default wrong).")
     ] = "wrong"
-    fail_fast: Annotated[
-        bool, option("Failing", None, "Stop at the first failure.", "--fail-fast")
-    ] = False
+    fail_fast: Annotated[bool, _failing(None, "Stop at the first failure.", "--fail-fast")] = False
     baseline: Annotated[
-        Path | None, option("Failing", "FILE", "Known failures, which do not fail the run.")
+        Path | None, _failing("FILE", "A file of known failures, which do not fail the run.")
     ] = None
     shows_tree: Annotated[
-        bool | None,
-        option("The adapter", None, "Judge by predictions alone.", " /--only-predictions"),
+        bool | None, _adapter(None, "Judge it by its predictions alone.", " /--only-predictions")
     ] = None
     dialect: Annotated[
-        str | None,
-        option(
-            "The adapter",
-            "NAME|FILE",
-            "A dialect's name or JSON file, in place of the handshake's.",
-        ),
+        str | None, _adapter("NAME|FILE", "A dialect to use in place of the one that it declares.")
     ] = None
     discover: Annotated[
-        bool,
-        option(
-            "The adapter", None, "Find the dialect by probes, and verify under it.", "--discover"
-        ),
+        bool, _adapter(None, "Find its dialect by test fits, and verify under that.", "--discover")
     ] = False
-    python: Annotated[
-        str | None, option("The adapter", "EXE", "Run a bundled adapter under this Python.")
-    ] = None
+    python: Annotated[str | None, _adapter("EXE", "The Python to run a bundled adapter.")] = None
     timeout: Annotated[
-        float, option("The adapter", "S", f"The seconds that a fit may take: {TIMEOUT:g}.")
+        float, _adapter("S", f"The seconds that one fit may take (default {TIMEOUT:g}).")
     ] = TIMEOUT
     spare_core: Annotated[
         bool,
         option(
             "Performance",
             None,
-            "With one job, a long run still uses a second copy of the adapter, on a second core.",
+            "Whether a long run with one job may start a second copy of the adapter.",
             "--spare-core/--one-core",
         ),
     ] = True
     restarts: Annotated[
-        int, option("The adapter", "N", f"How often it may be restarted: {RESTARTS}.")
+        int, _adapter("N", f"How often a crashed adapter is restarted (default {RESTARTS}).")
     ] = RESTARTS
 
 
 @dataclass(frozen=True)
 class ReportOptions(OptionGroup):
-    html: Annotated[Path | None, option("Reports", "FILE", "Write a self-contained page.")] = None
-    junit: Annotated[Path | None, option("Reports", "FILE", "Write JUnit XML.")] = None
+    html: Html = None
+    junit: Annotated[Path | None, _reports("FILE", "Write JUnit XML.")] = None
     write_baseline: Annotated[
-        Path | None, option("Reports", "FILE", "Write this run's failures as a baseline.")
+        Path | None, _reports("FILE", "Write this run's failures as a baseline.")
     ] = None
     save: Annotated[
-        Path, option("Reports", "FOLDER", "Where counterexamples go: refcart-cases.")
+        Path, _reports("FOLDER", "The folder for counterexamples (default refcart-cases).")
     ] = Path("refcart-cases")
-    no_save: Annotated[bool, option("Reports", None, "Save no counterexamples.", "--no-save")] = (
-        False
-    )
+    no_save: Annotated[bool, _reports(None, "Save no counterexamples.", "--no-save")] = False
     verbose: Annotated[
-        bool, option("Reports", None, "Show every rule, and every finding in full.", "--verbose")
+        bool, _reports(None, "Show every rule, and every finding in full.", "--verbose")
     ] = False
 
 
@@ -133,7 +126,7 @@ def command(
     """
     check_destinations([reports.html, reports.junit, reports.write_baseline], run.cases or [])
     check_destinations([reports.html, reports.junit], [run.baseline])
-    old = NO_BASELINE if run.baseline is None else read_baseline(run.baseline)
+    old = read_baseline(run.baseline)
     given = {name: value for name, value in vars(run).items() if value is not None}
     with parallel.workers() as workers:
         result = verify(_implementation(adapter or []), **given, **vars(workers))
@@ -146,7 +139,12 @@ def command(
         print_json(result)
     else:
         console().print(summary(result, verbose=reports.verbose), soft_wrap=True)
-    _write_views(result, reports)
+    if reports.junit:
+        write_whole(reports.junit, junit_xml(result))
+    if reports.html:
+        from refcart.render.verification.page import html_page
+
+        write_whole(reports.html, html_page(result))
     if reports.write_baseline:
         if result.stopped:
             raise RefcartError(f"No baseline was written. {result.stopped}")
@@ -170,12 +168,3 @@ def _implementation(words: list[str]) -> Implementation:
     if len(words) == 1 and Path(words[0]).stem == words[0] and not shutil.which(words[0]):
         raise unknown_name("adapter or program", words[0], BUNDLED)
     return words
-
-
-def _write_views(result: Verification, reports: ReportOptions) -> None:
-    if reports.junit:
-        write_whole(reports.junit, junit_xml(result))
-    if reports.html:
-        from refcart.render.verification.page import html_page
-
-        write_whole(reports.html, html_page(result))

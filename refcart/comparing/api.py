@@ -22,7 +22,7 @@ from refcart.comparing.running import Runner
 from refcart.comparing.side import Side
 from refcart.errors import one_of
 from refcart.formats.ensemble import Flags
-from refcart.parallel import Progress, Workers, no_progress
+from refcart.parallel import Progress, Workers
 
 IGNORABLE = ("double input", "missing values")
 _CHECKED_SPLITS, _CHECKED_TREES = 100, 5
@@ -120,7 +120,7 @@ class _Comparer:
             probes.mixtures(made.rows, domain),
             np.empty((0, width)) if self._X is None else self._X,
         ]
-        judge = Judge(self._runners, self._is_float32, self._workers.progress or no_progress)
+        judge = Judge(self._runners, self._is_float32, self._workers.tell)
         every, ends = judge.run(np.vstack(parts), "Running rows"), np.cumsum([0, *map(len, parts)])
         probed, witnessed, _, own = (every.take(slice(*ends[k : k + 2])) for k in range(4))
         if proof:

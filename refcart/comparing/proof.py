@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from refcart.comparing.side import Side
 from refcart.comparing.tree_pairs import Match, Pair, PairWitness, need_of
 from refcart.formats.ensemble import UNIT_ROUNDOFF, Ensemble, Flags, Floats
 from refcart.formats.ensemble_rows import InputColumns
-from refcart.parallel import Workers, no_progress
+from refcart.parallel import Workers
 
 _BATCH = 8
 _WITNESSES = 12
@@ -98,10 +98,10 @@ def _walk(proof: Proof, workers: Workers) -> None:
     The batches have a fixed size, so that the result does not depend on the number of workers.
     """
     waiting = proof.suspects()
-    total, tell, was_too_long = len(waiting), workers.progress or no_progress, False
+    total, tell, was_too_long = len(waiting), workers.tell, False
     while waiting:
         batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
-        for result in replace(workers, progress=None).map(_witnesses, batch, ""):
+        for result in workers.results(_witnesses, batch):
             was_too_long |= result is None
             proof.witnesses += result[0] if result else []
             proof.is_rounded |= bool(result and result[1])

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias
 
 import msgspec
 
-from refcart.auditing.results.baseline import NO_BASELINE, read_baseline
+from refcart.auditing.results.baseline import read_baseline
 from refcart.conformance.generators.ladders.catalogue import LADDERS
 from refcart.conformance.golden.cases import golden_cases
 from refcart.conformance.protocol.classes.adapter import class_connection
@@ -99,7 +99,7 @@ def verify(
         seconds=seconds,
         fail_on=fail_on,
         fail_fast=fail_fast,
-        baseline=NO_BASELINE if baseline is None else read_baseline(baseline),
+        baseline=read_baseline(baseline),
         restarts=restarts,
         judges_coverage=with_golden or examples != 0,
         spare_core=spare_core,

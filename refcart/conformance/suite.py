@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import structs
 
-from refcart.auditing.results.baseline import NO_BASELINE, read_baseline
+from refcart.auditing.results.baseline import read_baseline
 from refcart.conformance.api import Implementation, connect, stored_golden_cases
 from refcart.conformance.generators.schedule import PROPERTIES
 from refcart.conformance.protocol.messages import AdapterError, NoAnswer
@@ -45,11 +45,10 @@ class Suite:
         save: str | Path | None = None,
         **adapter: Any,
     ) -> None:
-        known = NO_BASELINE if baseline is None else read_baseline(baseline)
         self._plan = Plan(
             examples=examples,
             seed=seed,
-            baseline=known,
+            baseline=read_baseline(baseline),
             fail_on=fail_on,
             restarts=restarts,
             judges_coverage=False,

@@ -32,7 +32,7 @@ def test_true_findings_are_confirmed_and_altered_ones_are_not():
     confirmed = set()
     for name in sorted(CASES.keys() & FAULTS.keys()):
         with connect(Adapter(name).reply) as connection:
-            judgement, capabilities = judge(connection, CASES[name]), connection.capabilities
+            judgement = judge(connection, CASES[name])
         for finding in judgement.findings().values():
             if finding.verdict != "wrong" or not any(claims_of(finding, judgement)):
                 continue

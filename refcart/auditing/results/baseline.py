@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
@@ -103,19 +104,27 @@ class Baseline(Document, kw_only=True, dict=True):
 NO_BASELINE = Baseline(format=FORMAT, failures=[])
 
 
-def read_baseline(path: str | Path) -> Baseline:
-    return read_document(path, Baseline)
+def read_baseline(path: str | Path | None) -> Baseline:
+    """The baseline in this file, or an empty one if there is no path."""
+    return NO_BASELINE if path is None else read_document(path, Baseline)
+
+
+def baseline_listing(entries: Iterable[Entry], old: Baseline) -> Baseline:
+    """A baseline of these entries, in order of name, with the notes that they had in `old`."""
+    notes = {entry.name: entry.note for entry in old.failures}
+    failures = sorted(entries, key=lambda entry: entry.name)
+    for entry in failures:
+        entry.note = notes.get(entry.name, "")
+    return Baseline(format=FORMAT, failures=failures)
 
 
 def baseline_of_findings(findings: Iterable[Finding], old: Baseline = NO_BASELINE) -> Baseline:
-    """One that lists just these findings of an audit. It keeps the notes of the `old` one."""
-    notes = {entry.name: entry.note for entry in old.failures}
-    entries: dict[str, Entry] = {}
-    pins: dict[str, set[str]] = {}
+    """A baseline that lists just these findings of an audit, with the notes of the `old` one."""
+    pins = defaultdict[tuple[str, str, str | None], set[str]](set)
     for each in findings:
-        entry = Entry(rule=each.rule, cause=each.cause, known=each.known, cases=[], generated=False)
-        entries[entry.name] = entry
-        pins.setdefault(entry.name, set()).add(_digest_of_finding(each))
-    for name, entry in entries.items():
-        entry.findings, entry.note = sorted(pins[name]), notes.get(name, "")
-    return Baseline(format=FORMAT, failures=[entries[name] for name in sorted(entries)])
+        pins[each.rule, each.cause, each.known].add(_digest_of_finding(each))
+    entries = (
+        Entry(rule=rule, cause=cause, known=known, cases=[], generated=False, findings=sorted(own))
+        for (rule, cause, known), own in pins.items()
+    )
+    return baseline_listing(entries, old)

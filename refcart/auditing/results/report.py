@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
-from refcart.auditing.results.baseline import NO_BASELINE, read_baseline
+from refcart.auditing.results.baseline import read_baseline
 from refcart.auditing.results.findings import (
     RANKED,
     Finding,
@@ -138,7 +138,7 @@ class Report(Displayed):
         With `strict`, any `unchecked` fails too. A finding does not fail if the `baseline` file
         lists it, or with `allow_known` if it is a known defect of the library.
         """
-        known = NO_BASELINE if baseline is None else read_baseline(baseline)
+        known = read_baseline(baseline)
         gate = Gate(fail_on, strict, known, allow_known)
         if not gate.passes(self):
             raise VerdictError(gate.text(self))

@@ -84,6 +84,10 @@ class Example(Document, kw_only=True):
     answers: list[QueryAnswer] = []  # noqa: RUF012  (msgspec copies an empty default)
     """For an implementation that only predicts."""
 
+    @property
+    def decisions_differ(self) -> bool:
+        return bool(self.observed and self.exact) and self.observed != self.exact
+
 
 class Boundary(Document, kw_only=True):
     """The least size at which a finding showed, and the nearest below at which it did not."""

@@ -105,4 +105,4 @@ def _on_a_cluster(
 ) -> Generator[Outcome, None, None]:
     tasks = iter(lambda: list(islice(batches, _BATCHES_PER_TASK)), [])
     while due := list(islice(tasks, _TASKS_PER_ROUND)):
-        yield from chain.from_iterable(replace(workers, progress=None).map(runner.as_task, due, ""))
+        yield from chain.from_iterable(workers.results(runner.as_task, due))

@@ -31,23 +31,22 @@ from refcart.conformance.running.regressions import (
 )
 from refcart.conformance.running.totals import Totals
 from refcart.formats.files import FORMAT
-from refcart.parallel import SERIAL, Progress, Workers, no_progress
+from refcart.parallel import SERIAL, Progress, Workers
 
 _PLAIN_TARGETS = ((1, 1, 0, 0), (0, 1, 1, 1, 1, 1))
 
 
 def run(connection: Connection, plan: Plan, workers: Workers = SERIAL) -> Verification:
     """Run the plan's cases and gather the result. The connection is left open."""
-    progress = workers.progress or no_progress
     totals = Totals(plan, connection.capabilities)
     _vet(connection, totals)
     found = discover(connection) if plan.discovers else None
     if found:
         connection.use(found.dialect)
         totals.capabilities = connection.capabilities
-    _run_cases(connection, totals, workers, progress)
+    _run_cases(connection, totals, workers)
     notices = [*fail_frequent_kinds(totals), *baseline_notices(totals)]
-    findings = finding_groups(connection, totals, progress)
+    findings = finding_groups(connection, totals, workers.tell)
     counts = totals.counts()
     verdict = worst(verdict for verdict in RANKED if counts[verdict])
     finished = not totals.stopped and verdict != "unchecked"
@@ -104,10 +103,8 @@ def _vet(connection: Connection, totals: Totals) -> None:
     )
 
 
-def _run_cases(
-    connection: Connection, totals: Totals, workers: Workers, progress: Progress
-) -> None:
-    plan = totals.plan
+def _run_cases(connection: Connection, totals: Totals, workers: Workers) -> None:
+    plan, progress = totals.plan, workers.tell
     is_endless = plan.seconds and plan.examples is None
     planned_cases = () if is_endless else plan.generated(connection.capabilities)
     due = Counter(planned.name for planned in planned_cases)

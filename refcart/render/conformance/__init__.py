@@ -18,7 +18,7 @@ from refcart.conformance.results.table import (
 )
 from refcart.conformance.results.verification import TROUBLES, Verification
 from refcart.render.text import aligned, counted, safe
-from refcart.render.verification import wording
+from refcart.render.verification import findings, wording
 
 _NOT_OFFERED = "–"
 _FIRST = ""
@@ -38,7 +38,7 @@ def terminal_table(results: Sequence[Verification]) -> str:
 
 
 def markdown_pages(results: Sequence[Verification], first: Path) -> dict[Path, str]:
-    """The libraries' pages go in a folder that is named like the first page."""
+    """The text of each page, by path. The libraries' pages go in a folder named like `first`."""
     folder = first.with_name(first.stem if first.suffix else f"{first.name}-pages")
     pages = _pages(results, lambda name: f"{quote(folder.name)}/{name}.md")
     return {folder / f"{name}.md" if name else first: text for name, text in pages.items()}
@@ -72,7 +72,11 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update(text=_markdown_text, folded=_folded)
     environment.globals.update(
-        words=wording, cases=_cases, counted=counted, reproduction=reproduction
+        words=wording,
+        finding_words=findings,
+        cases=_cases,
+        counted=counted,
+        reproduction=reproduction,
     )
     return environment
 

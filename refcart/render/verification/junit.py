@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from refcart.conformance.results.verification import TROUBLES, Tested, Verification
 from refcart.render.text import safe
-from refcart.render.verification import wording
+from refcart.render.verification import findings, wording
 
 
 def junit_xml(result: Verification) -> str:
@@ -40,7 +40,7 @@ def _test_case(test: Tested, result: Verification) -> Element:
     if groups := [group for group in showing if group.name in test.failures]:
         tag = "error" if all(group.status in TROUBLES for group in groups) else "failure"
         failure = SubElement(case, tag, message=safe(", ".join(test.failures)))
-        failure.text = "\n\n".join(map(wording.in_full, groups))
+        failure.text = "\n\n".join(map(findings.in_full, groups))
     elif why := wording.why_not_passed(test):
         SubElement(case, "skipped", message=why)
     SubElement(case, "system-out").text = wording.counts_text(test.counts)

@@ -8,7 +8,7 @@ import jinja2
 from refcart.conformance.results.verification import STATUSES, DrawnNode, Verification
 from refcart.formats.files import to_json
 from refcart.render.text import clipped, counted, safe
-from refcart.render.verification import wording
+from refcart.render.verification import findings, wording
 
 _MOST_NODES, _MOST_CELLS = 300, 5_000
 _WIDTH, _HEIGHT = 164, 44
@@ -37,10 +37,10 @@ def html_page(result: Verification) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(plain=safe, clipped=clipped, counted=counted, json=to_json)
+    environment.globals.update(words=wording, finding_words=findings, statuses=STATUSES)
     environment.globals.update(most_nodes=_MOST_NODES, most_cells=_MOST_CELLS)
-    return environment.get_template("page.html").render(
-        result=result, words=wording, statuses=STATUSES, drawing=_drawing, box=(_WIDTH, _HEIGHT)
-    )
+    page = environment.get_template("page.html")
+    return page.render(result=result, drawing=_drawing, box=(_WIDTH, _HEIGHT))
 
 
 def _drawing(nodes: list[DrawnNode]) -> _Drawing:

@@ -1,45 +1,43 @@
 """A verification at a glance: the findings, then the counts, and the conclusion last."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from rich.text import Text
 
-from refcart.conformance.results.verification import STATUSES, FindingGroup, Verification
+from refcart.conformance.results.verification import FindingGroup, Verification
 from refcart.render.text import aligned, clipped, counted, safe
-from refcart.render.verification import wording
+from refcart.render.verification import findings, wording
 
 _IN_FULL = 8
 _NAMED = 4
 
 
 def summary(result: Verification, *, verbose: bool = False) -> Text:
-    blocks = [[Text.assemble((wording.title(result), "bold"), f"  ({wording.provenance(result)})")]]
-    blocks.append([Text(line) for line in wording.discovery_lines(result)])
     full = result.findings if verbose else result.failures[:_IN_FULL]
-    blocks += [[_headline(group), *_indented(wording.details(group))] for group in full]
-    blocks.append([_headline(group) for group in result.findings[len(full) :]])
-    if any(group.status == "harmful" and not group.fails for group in result.findings[len(full) :]):
-        blocks[-1].append(Text(f"  harmful: {wording.MEANINGS['harmful']}. See --verbose.", "dim"))
-    blocks.append(_table("cases", wording.counts_by_source(result)))
-    blocks.append(_table("checks", result.rules if verbose else _by_topic(result)))
-    blocks.append([Text(line) for line in _notes(result, None if verbose else _NAMED)])
-    blocks.append([Text(line) for line in wording.closing_lines(result)])
-    blocks.append([Text(safe(line), "red") for line in result.withheld])
-    blocks[-1].append(
-        Text(wording.conclusion(result), "bold green" if result.passed else "bold red")
-    )
-    return Text("\n\n").join(Text("\n").join(block) for block in blocks if block)
+    others = result.findings[len(full) :]
+    headlines = list(map(_headline, others))
+    if any(group.status == "harmful" and not group.fails for group in others):
+        headlines.append(Text(f"  harmful: {wording.MEANINGS['harmful']}. See --verbose.", "dim"))
+    conclusion = Text(wording.conclusion(result), "bold green" if result.passed else "bold red")
+    blocks: list[Iterable[Text]] = [
+        [Text.assemble((wording.title(result), "bold"), f"  ({wording.provenance(result)})")],
+        map(Text, wording.discovery_lines(result)),
+        *([_headline(g), *(Text(f"  {line}") for line in findings.details(g))] for g in full),
+        headlines,
+        _table("cases", wording.counts_by_source(result)),
+        _table("checks", result.rules if verbose else _by_topic(result)),
+        map(Text, _notes(result, None if verbose else _NAMED)),
+        map(Text, wording.closing_lines(result)),
+        [*(Text(safe(line), "red") for line in result.withheld), conclusion],
+    ]
+    return Text("\n\n").join(filter(None, map(Text("\n").join, blocks)))
 
 
 def _headline(group: FindingGroup) -> Text:
     style = "bold red" if group.fails else "yellow"
-    return Text.assemble((group.status, style), " ", wording.headline(group))
-
-
-def _indented(lines: Iterator[str]) -> list[Text]:
-    return [Text(f"  {line}") for line in lines]
+    return Text.assemble((group.status, style), " ", findings.headline(group))
 
 
 def _by_topic(result: Verification) -> dict[str, Counter[Any]]:
@@ -56,14 +54,10 @@ def _by_topic(result: Verification) -> dict[str, Counter[Any]]:
 
 
 def _table(corner: str, rows: Mapping[str, Mapping[Any, int]]) -> list[Text]:
-    if not rows:
-        return []
-    used = [status for status in STATUSES if any(row.get(status) for row in rows.values())]
-    cells = [[corner, *(status.replace("_", " ") for status in used)]]
-    for name, row in rows.items():
-        cells.append([name, *(f"{row[each]:,}" if row.get(each) else "·" for each in used)])
-    header, *lines = aligned(cells, "<" + ">" * len(used))
-    return [Text(header, "bold"), *map(Text, lines)]
+    statuses, cells = wording.count_cells(rows)
+    header = [corner, *(status.replace("_", " ") for status in statuses)]
+    first, *lines = aligned([header, *cells], "<" + ">" * len(statuses))
+    return [Text(first, "bold"), *map(Text, lines)] if rows else []
 
 
 def _notes(result: Verification, most: int | None) -> Iterator[str]:
