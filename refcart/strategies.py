@@ -81,14 +81,6 @@ class _Row(NamedTuple):
     fold: int
 
 
-class _Draws:
-    def __init__(self, draw: st.DrawFn) -> None:
-        self._draw = draw
-
-    def randint(self, a: int, b: int) -> int:
-        return self._draw(st.integers(a, b))
-
-
 def problems(
     criteria: Sequence[str] = ("gini", "squared_error"),
     settings: Sequence[str] = (),
@@ -119,7 +111,7 @@ def problems(
 @st.composite
 def _requests(draw: st.DrawFn, family: Family, capabilities: Capabilities) -> dict[str, Any]:
     criterion = draw(st.sampled_from(family.criteria(capabilities)))
-    source = RandomSource(_Draws(draw), capabilities, criterion)
+    source = RandomSource(lambda low, high: draw(st.integers(low, high)), capabilities, criterion)
     if shape := _SHAPES.get(family.name):
         data = _with_settings(draw, source, shape, _table(draw, source, shape))
     else:

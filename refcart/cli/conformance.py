@@ -7,9 +7,10 @@ import typer
 
 from refcart.auditing.results.findings import worst
 from refcart.cli.options import Json, ParallelOptions, option
-from refcart.cli.output import check_destinations, make_folder, print_json, warn
+from refcart.cli.output import check_destinations, print_json, warn
 from refcart.cli.verify import Examples, Html, Seed
 from refcart.conformance.api import verify
+from refcart.conformance.results.saving import write_with_folder
 from refcart.conformance.results.table import TableDocument
 from refcart.conformance.results.verification import Verification
 from refcart.errors import InputError, RefcartError, unknown_name
@@ -62,8 +63,7 @@ def command(
         raise RefcartError("Nothing was checked, so there is no table.")
     if markdown:
         for path, text in markdown_pages(results, markdown).items():
-            make_folder(path.parent)
-            write_whole(path, text)
+            write_with_folder(path, text)
     if html:
         write_whole(html, html_page(results))
     if json:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from random import Random
 
 from refcart.conformance.generators import brackets, combinations, numbers, shapes, tables
 from refcart.conformance.generators.case_data import PER_CLASS, CaseData, float_cells, ranks
 from refcart.conformance.generators.extras import fittable, maybe_limited, with_extras
-from refcart.conformance.generators.random_source import RandomIntegers, RandomSource
+from refcart.conformance.generators.random_source import RandomSource
 from refcart.conformance.generators.relations import RELATIONS
 from refcart.conformance.generators.settings import (
     GROWTH_LIMITS,
@@ -49,11 +50,9 @@ class Family:
             return []
         return capabilities.criteria_for(self.task)
 
-    def problem(
-        self, random: RandomIntegers, capabilities: Capabilities, number: int = 0
-    ) -> Problem:
+    def problem(self, random: Random, capabilities: Capabilities, number: int = 0) -> Problem:
         odds = {name: self.odds.get(name, 1) for name in self.criteria(capabilities)}
-        source = RandomSource(random, capabilities, next(iter(odds)), number)
+        source = RandomSource(random.randint, capabilities, next(iter(odds)), number)
         data = self.draw(source.under(source.weighted(odds)))
         # Queries take a second fit, so most cases go without.
         return replace(data, queries=None if source.chance(self.queried) else []).problem()

@@ -1,7 +1,7 @@
 """What a generator is given: the criterion, what the adapter offers, and seeded random draws."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,11 +11,8 @@ from refcart.conformance.protocol.capabilities import Capabilities
 
 _Item = TypeVar("_Item")
 
-
-class RandomIntegers(Protocol):
-    """A seeded `random.Random`, or draws from Hypothesis."""
-
-    def randint(self, a: int, b: int) -> int: ...
+Between: TypeAlias = Callable[[int, int], int]
+"""Draws an integer in a closed range: a seeded `Random.randint`, or a draw from Hypothesis."""
 
 
 class Source:
@@ -49,14 +46,13 @@ class RandomSource(Source):
     """The source of a small case. Every draw goes through `between`."""
 
     def __init__(
-        self, random: RandomIntegers, capabilities: Capabilities, criterion: str, number: int = 0
+        self, between: Between, capabilities: Capabilities, criterion: str, number: int = 0
     ) -> None:
         super().__init__(capabilities, criterion, number)
-        self.between = random.randint
-        self._random = random
+        self.between = between
 
     def under(self, criterion: str) -> "RandomSource":
-        return RandomSource(self._random, self.capabilities, criterion, self.number)
+        return RandomSource(self.between, self.capabilities, criterion, self.number)
 
     def chance(self, percent: int) -> bool:
         return self.between(0, 99) >= 100 - percent

@@ -11,9 +11,10 @@ import msgspec
 
 from refcart.conformance.golden.answers import golden_case
 from refcart.conformance.golden.catalogue import read_catalogue
+from refcart.conformance.results.saving import write_with_folder
 from refcart.errors import InputError
 from refcart.formats.documents import Case, Document
-from refcart.formats.files import FORMAT, read_bytes, write_whole
+from refcart.formats.files import FORMAT, read_bytes
 
 _WIDTH = 100
 _CASES, _SCHEMAS = "golden/cases", "spec/schemas"
@@ -43,12 +44,10 @@ def refresh(root: Path, documents: Mapping[str, type], *, write: bool) -> Golden
         # Git may have changed the line ends.
         if path.exists() and read_bytes(path).replace(b"\r\n", b"\n") == text.encode():
             continue
-        differences.append(
-            FileDifference(file=name, state="changed" if path.exists() else "missing")
-        )
+        state: Any = "changed" if path.exists() else "missing"
+        differences.append(FileDifference(file=name, state=state))
         if write:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(path, text)
+            write_with_folder(path, text)
     found = [f"{at}/{path.name}" for at in (_CASES, _SCHEMAS) for path in root.glob(f"{at}/*.json")]
     differences += [
         FileDifference(file=name, state="unexpected") for name in sorted({*found} - {*texts})

@@ -14,7 +14,7 @@ from refcart.formats.files import read_document, to_json, write_whole
 
 
 def save_cases(result: Verification, folder: str | Path) -> None:
-    """Save each failure's case. Its input is part of its name, so no other case is overwritten."""
+    """Save each failure's case. Its name has a hash of its input, so none overwrites another."""
     replayed = {test.name for test in result.tests if test.source == "file"}
     for group in result.failures:
         if not group.properties and replayed.issuperset(group.cases):
@@ -23,16 +23,21 @@ def save_cases(result: Verification, folder: str | Path) -> None:
         digest = hashlib.sha256(msgspec.json.encode(case.input)).hexdigest()[:8]
         case.name = f"{case.name}-{digest}"
         path = Path(folder, f"{case.name}.json")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
-        write_whole(path, to_json(case))
+        write_with_folder(path, to_json(case))
         group.file = str(path)
 
 
+def write_with_folder(path: Path, text: str) -> None:
+    """Write a file, after making its folder if there is none."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {path.parent}: {error.strerror}.") from None
+    write_whole(path, text)
+
+
 def read_cases(paths: Iterable[str | Path]) -> Iterator[StoredCase]:
-    """Each file, and each JSON file in each folder."""
+    """The case in each of these files, and in each JSON file under each of these folders."""
     for path in map(Path, paths):
         files = sorted(path.rglob("*.json")) if path.is_dir() else [path]
         if not files:

@@ -177,7 +177,7 @@ def _fewer_rows_with_new_limits(data: CaseData, capabilities: Capabilities) -> _
     names = [name for name in LIMITS if name in data.settings]
     if not names or data.n_rows <= _FEW_ROWS:
         return
-    source = RandomSource(Random(0), capabilities, data.criterion)
+    source = RandomSource(Random(0).randint, capabilities, data.criterion)
     for gone in islice([*_runs(data.n_rows)] * 3, 100):
         rest = _without(data, gone).with_settings(**dict.fromkeys(names))
         if _is_valid(rest, capabilities):
