@@ -1,4 +1,4 @@
-"""The second job: each number of a pasted listing, marked."""
+"""The page's check of a pasted listing, which gives each of its numbers a status."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ from refcart.worked.checking import check
 from refcart.worked.results import CheckReport, ListingSummary, Result, Status, worst
 
 _MOST_FINDINGS = 30
-"""So many are set out first. All of them stand among the other numbers."""
+"""At most this many are shown at the top. The full list below has them all."""
 _MEANINGS: dict[Status, str] = {
     "wrong": "not the exact value, however it is rounded",
     "uncheckable": "needs something that was not given",

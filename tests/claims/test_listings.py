@@ -9,6 +9,7 @@ import pytest
 
 import refcart
 from refcart.formats.documents import Dialect
+from refcart.render.terminal.check import exact_shown
 from refcart.worked.listings import reading
 from refcart.worked.listings.model import Listed, ListedCondition, ListedNode, Program
 from refcart.worked.printed import read_output
@@ -268,3 +269,52 @@ def test_a_new_format_needs_only_its_parser(tmp_path, monkeypatch):
     keys = saved(tmp_path, "x,y\n1,1\n2,2\n3,9\n")
     assert check("stump 2.5 1.5 9.0", keys).passed and check("stump 2.5 1.5 9.0").passed
     assert [each.subject for each in check("stump 1.5 1.0 5.5", keys).wrong] == ["root, split"]
+
+
+def test_a_float32_threshold_is_shown_as_a_decimal(tmp_path):
+    """In float32, 87430.1 is 87430.1015625 and 87431.1 is 87431.1015625."""
+    keys = saved(tmp_path, "x,y\n1,0\n87430.1,0\n87431.1,9\n")
+    (split,) = check(stump("43715.55", "0.00", "4.50"), keys).wrong
+    assert split.exact == "x <= 87430.6015625"
+    (threshold,) = check(stump("87430.70", "0.00", "9.00"), keys).wrong
+    assert exact_shown(threshold) == "≈ 87430.6016"
+
+
+SUMMARY = """Node number 1: 10 observations
+predicted class=a expected loss=0.4 P(node) =1
+class counts: 6 4
+probabilities: 0.600 0.400
+left son=2 (6 obs) right son=3 (4 obs)
+x < 6.5 to the left, improve=4.8, (0 missing)
+Node number 2: 6 observations
+predicted class=a expected loss=0 P(node) =0.6
+class counts: 6 0
+probabilities: 1.000 0.000
+Node number 3: 4 observations
+predicted class=b expected loss=0 P(node) =0.4
+class counts: 0 4
+probabilities: 0.000 1.000"""
+
+
+@pytest.mark.parametrize("line", re.findall("predicted.*", SUMMARY))
+def test_a_node_without_its_label_raises_no_alarm(line):
+    text = SUMMARY.replace(line, "")
+    assert check(text).passed
+    assert check(text.replace("probabilities: 0.000", "probabilities: 0.100")).wrong
+
+
+@pytest.mark.parametrize(
+    ("old", "message"),
+    [
+        ("predicted class=b", "node 3 does not have as many"),
+        ("probabilities: 0.000", "Node 3 needs a mean"),
+    ],
+)
+def test_a_mean_among_classes_is_refused(old, message):
+    with pytest.raises(refcart.InputError, match=message):
+        check(SUMMARY[: SUMMARY.index(old)] + "mean=1, MSE=0")
+
+
+def test_a_damaged_option_of_weka_is_no_traceback():
+    tree = "x < 2.5: a(2.0/0.0)\nx >= 2.5: b(2.0/0.0)"
+    assert check(f"Options: -C 1..\n\n{tree}").counts == check(tree).counts

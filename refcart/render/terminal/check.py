@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from refcart.exact import decimal_text
+from refcart.exact.floats import is_double
 from refcart.render.text import EXACT_WIDTH, aligned, counted, number_text, safe
 from refcart.worked.results import CheckReport, ListingSummary, Result, Status
 
@@ -21,6 +22,7 @@ _STYLES: dict[Status, str] = {
 }
 _STATUS_WIDTH = max(map(len, _STYLES))
 _CLOSED_FORM_WIDTH = 60
+_FLOAT_WIDTH = 7
 _MOST_ALIKE = 3
 _MOST_LISTED = 40
 """A listing with more checks than this shows only those that did not pass."""
@@ -54,7 +56,7 @@ def _lines(report: CheckReport, brief: bool) -> Iterator[Text]:
 
 
 def gathered(numbered: Sequence[tuple[int, Result]]) -> list[tuple[int, Result]]:
-    """Where many numbers are uncheckable for one reason, the first entry names them all."""
+    """The results, with many that are uncheckable for one reason merged into one entry."""
     groups: dict[object, list[tuple[int, Result]]] = {}
     for number, result in numbered:
         key = result.notes if result.status == "uncheckable" else number
@@ -71,7 +73,7 @@ def gathered(numbered: Sequence[tuple[int, Result]]) -> list[tuple[int, Result]]
 
 
 def _kind(subject: str) -> str:
-    """`improve`, of `node 2, improve of primary split age`."""
+    """The kind of number: `improve`, for `node 2, improve of primary split age`."""
     return subject.rpartition(", ")[2].partition(" of ")[0].rstrip("0123456789 ")
 
 
@@ -103,11 +105,15 @@ def _comparison(result: Result) -> str:
 
 
 def exact_shown(result: Result) -> str | None:
+    """The exact value, or the truth in words, as a report shows it."""
     if isinstance(result.exact, str | None):
         return result.exact
-    text = number_text(
-        result.exact, EXACT_WIDTH if isinstance(result.exact, Fraction) else _CLOSED_FORM_WIDTH
-    )
+    width = _CLOSED_FORM_WIDTH
+    if isinstance(result.exact, Fraction):
+        # The long fraction of a float, such as a float32 threshold, tells a reader nothing.
+        is_float = result.listing and is_double(result.exact)
+        width = _FLOAT_WIDTH if is_float else EXACT_WIDTH
+    text = number_text(result.exact, width)
     # Six digits would hide the difference from a number that is printed with more.
     digits = sum(map(str.isdigit, result.printed.lstrip("-0.,")))
     if "≈" in text and digits > 4:
@@ -130,7 +136,7 @@ def _path(listing: ListingSummary) -> Iterator[Text]:
 
 
 def path_table(listing: ListingSummary) -> tuple[str, list[tuple[str, str, str]]]:
-    """Its title, and its rows under their headings."""
+    """The title of the pruning path's table, and its rows with the headings first."""
     exactly = listing.path_is_exact
     show = number_text if exactly else decimal_text
     rows = [(str(leaves), show(alpha), show(cp)) for alpha, cp, leaves in listing.path]

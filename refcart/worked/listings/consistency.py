@@ -66,6 +66,7 @@ def labels_by_weight(listed: Listed, classes: Sequence[str]) -> Iterator[Result]
 
 
 def _cheapest(losses: Sequence[Interval]) -> list[int]:
+    """The classes whose expected loss may be the least."""
     least = min(loss.high for loss in losses)
     return [k for k, loss in enumerate(losses) if loss.low <= least]
 
@@ -74,14 +75,15 @@ def _class_indices(
     nodes: Sequence[ListedNode], losses: Sequence[Sequence[Interval]], classes: Sequence[str]
 ) -> dict[str | None, int]:
     """The class order is not printed. Each label takes the index that most nodes give it."""
-    if classes and nodes:
-        if len(classes) != len(losses[0]):
-            raise InputError(f"classes must name the listing's {len(losses[0])} classes.")
+    labelled = [(node.label, own) for node, own in zip(nodes, losses, strict=True) if own]
+    if classes and labelled:
+        if len(classes) != (width := len(labelled[0][1])):
+            raise InputError(f"classes must name the listing's {width} classes.")
         return {label: k for k, label in enumerate(classes)}
     votes: defaultdict[tuple[str | None, int], Fraction] = defaultdict(Fraction)
-    for node, own in zip(nodes, losses, strict=True):
+    for label, own in labelled:
         for k in (best := _cheapest(own)):
-            votes[node.label, k] += Fraction(1, len(best))
+            votes[label, k] += Fraction(1, len(best))
     return one_to_one(sorted(votes, key=votes.__getitem__, reverse=True))
 
 
@@ -110,7 +112,7 @@ class NodeSums:
     def results(self) -> Iterator[Result]:
         nodes = [node for node in self._nodes if node.n]
         losses = [self._expected_losses(node) if node.label else [] for node in nodes]
-        indices = _class_indices(nodes, losses, self._classes) if losses[0] else {}
+        indices = _class_indices(nodes, losses, self._classes)
         for node, own in zip(nodes, losses, strict=True):
             if node.shares:
                 yield from self._shares(node)

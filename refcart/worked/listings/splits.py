@@ -31,6 +31,8 @@ from refcart.worked.listings.summary_splits import OUTSIDE, primary_results, wit
 from refcart.worked.results import Result, Slip, doubted, statement, uncheckable
 
 _MOST_READINGS = 4
+_SHORT_FRACTION = 7
+"""A longer midpoint of two float32 values is shown as a decimal."""
 _STOP_OF = {stop.rule: stop.reason for stop in STOPS.values()}
 _OTHER_CRITERION = {"gini": "entropy", "entropy": "gini"}
 
@@ -177,9 +179,13 @@ class ListedSplit:
         return failed(replace(self._wrong(note), slips=(*self._likely_settings(sides),)), rank)
 
     def _wrong(self, note: str) -> Result:
-        best = self._at.best()
-        truth = self._at.condition(best.candidates[0].split) if best else "no split"
-        return statement(False, truth, note)
+        """A wrong split, with the best one as the truth."""
+        if not (best := self._at.best()):
+            return statement(False, "no split", note)
+        split = best.candidates[0].split
+        if self._at.case.dialect.input == "float32" and len(str(split.threshold)) > _SHORT_FRACTION:
+            split = replace(split, threshold=float(split.threshold or 0))
+        return statement(False, self._at.condition(split), note)
 
     def _likely_settings(self, sides: tuple[Tally, Tally]) -> Iterator[Slip]:
         """Settings that the listing does not show, and under which this split would be best."""

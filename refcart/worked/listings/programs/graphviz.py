@@ -10,6 +10,7 @@ from refcart.worked.listings.programs.parsing import (
     add_numbered,
     numbered_nodes,
     read_size,
+    read_task,
 )
 from refcart.worked.listings.programs.sklearn_text import SEVERAL_OUTPUTS, SKLEARN
 from refcart.worked.printed import read_output
@@ -46,10 +47,7 @@ def read(lines: Lines, digits: int | None) -> Listed:
                 yes, (left, right) = _CONDITION.read(fields.pop(0)), node.children
                 left.condition, right.condition = yes, yes.opposite
             _read_numbers(listed, node, fields)
-    shown = [node for node in listed.nodes if not node.truncated]
-    if len({(not node.n, len(node.weights), len(node.shares)) for node in shown}) != 1:
-        raise InputError("The nodes are not all of one form.")
-    listed.task = "regression" if shown[0].value else "classification"
+    read_task(listed, [node for node in listed.nodes if not node.truncated])
     return listed
 
 

@@ -67,6 +67,18 @@ def read_tree_numbers(
     listed.unread.append((number, line))
 
 
+def read_task(listed: Listed, nodes: Sequence[ListedNode]) -> None:
+    """Set the task by the nodes that have numbers, which must all have the same kinds of them."""
+    forms = [(not node.n, not node.value, len(node.shares), len(node.weights)) for node in nodes]
+    for node, form in zip(nodes, forms, strict=True):
+        if form != forms[0]:
+            raise InputError(
+                f"The nodes are not all of one form: {node.name} does not have as many class "
+                f"shares, weights or means as {nodes[0].name}."
+            )
+        listed.task = "regression" if node.value else "classification"
+
+
 def add_branch(parent: ListedNode, number: int, condition: ListedCondition) -> ListedNode:
     """Add a child that is named by the line of its condition, and return it."""
     parent.children.append(ListedNode(f"line {number}", condition))

@@ -10,6 +10,7 @@ from refcart.worked.listings.programs.parsing import (
     ConditionSyntax,
     add_numbered,
     read_size,
+    read_task,
 )
 from refcart.worked.printed import Printed, read_output
 
@@ -137,8 +138,6 @@ def linked(nodes: dict[int, ListedNode]) -> list[ListedNode]:
             if other not in nodes:
                 raise InputError(f"Node {key} is there, but node {other} is not.")
         nodes[key // 2].children.append(nodes[key])
-        if len(nodes[key].shares) != len(nodes[1].shares):
-            raise InputError(f"Node {key} does not have as many class shares as the root.")
     return [nodes[key] for key in sorted(nodes)]
 
 
@@ -159,9 +158,9 @@ def _significant(printed: Printed) -> str:
     return re.sub(r"[eE].*|\D", "", printed.text).lstrip("0")
 
 
-def read_task(listed: Listed, lines: Lines) -> None:
-    if listed.nodes:
-        listed.task = "classification" if listed.nodes[0].shares else "regression"
+def read_kind_of_tree(listed: Listed, lines: Lines) -> None:
+    """Set the task by the nodes, or by the heading if there are none."""
+    read_task(listed, listed.nodes)
     for _, line in lines if not listed.nodes else ():
         if line.startswith(("Classification tree", "Regression tree")):
             listed.task = "classification" if line[0] == "C" else "regression"

@@ -73,7 +73,7 @@ def read(lines: Lines, digits: int | None) -> Listed:
     listed, digits = Listed(_TREE), digits or _DIGITS
     call, lines = r_text.call_and_rest(lines)
     listed.nodes, lines = r_text.read_nodes(lines, digits, _CONDITION)
-    r_text.read_task(listed, lines)
+    r_text.read_kind_of_tree(listed, lines)
     r_text.read_call(listed, call, {"minsize": "min_samples_split", "mincut": "min_samples_leaf"})
     for node in listed.nodes:
         if node.shares and node.loss:

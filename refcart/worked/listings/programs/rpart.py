@@ -70,7 +70,7 @@ def read_around_tree(listed: Listed, call: str, lines: Lines) -> None:
                 _read_line(listed, number, line)
     if any(a.splits.value >= b.splits.value for a, b in pairwise(listed.cp_table)):
         raise InputError("In the table, nsplit must rise from row to row.")
-    r_text.read_task(listed, lines)
+    r_text.read_kind_of_tree(listed, lines)
     _read_call(listed, call)
 
 

@@ -135,7 +135,8 @@ class _NodeReader:
             raise InputError(f"Node {key} is a son, but is not there. Is the listing whole?")
         in_order = r_text.linked(nodes)
         for key, node in nodes.items():
-            if not node.value and not 0 < len(node.shares) == len(node.weights):
+            has_classes = node.label is not None or node.shares or node.weights
+            if has_classes if node.value else not 0 < len(node.shares) == len(node.weights):
                 raise InputError(f"Node {key} needs a mean, or class counts and probabilities.")
             node.truncated = bool(node.complexity and not node.children)
             if node.children and not node.primaries:

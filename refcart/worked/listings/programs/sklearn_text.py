@@ -10,6 +10,7 @@ from refcart.worked.listings.programs.parsing import (
     add_branch,
     indented_nodes,
     is_leaf,
+    read_task,
 )
 from refcart.worked.printed import read_output
 
@@ -45,10 +46,7 @@ def read(lines: Lines, digits: int | None) -> Listed:
                 listed.unread.append((number, line))
     listed.nodes = list(indented_nodes(path[0]))
     leaves = [node for node in listed.nodes if not node.children and not node.truncated]
-    if len({(leaf.label is None, len(leaf.weights)) for leaf in leaves}) > 1:
-        raise InputError("The leaves are not all of one form.")
-    if leaves:
-        listed.task = "regression" if leaves[0].label is None else "classification"
+    read_task(listed, leaves)
     return listed
 
 
