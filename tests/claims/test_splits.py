@@ -171,3 +171,11 @@ def test_either_class_of_a_tie_is_a_right_label():
 def test_a_tie_of_entropies_is_exact():
     keys = {"counts": [[0, 3], [3, 4]], "versus": {"counts": [[2, 1], [1, 6]]}}
     assert one("split_impurity", "=", criterion="entropy", **keys).status == "exact"
+
+
+def test_a_comparison_may_hang_on_a_tie_of_its_other_side():
+    """[claim.ties] The cuts 1.5 and 2.5 tie, so node 1 has one row or two, and never three."""
+    top = {"data": {"x": [1, 2, 3], "y": ["a", "b", "a"]}, "target": "y"}
+    versus = {"where": [], "node": 1}
+    statuses = [one("rows", "=", top, where=f"x <= {n}", versus=versus).status for n in (1, 2, 3)]
+    assert statuses == ["exact", "exact", "wrong"]

@@ -93,6 +93,7 @@ class ClaimContext:
         return self.with_keys(settings=self.claim.settings | settings)
 
     def is_set(self, setting: str) -> bool:
+        """Whether the user gave this setting, so that it is not just a default."""
         file = self.shared.file
         by_like = setting == "log_base" and file.like is not None
         return by_like or setting in self.claim.settings or setting in file.settings
@@ -137,9 +138,11 @@ class ClaimContext:
     def in_tree(self) -> bool:
         """Whether the node is found in a tree, and not by conditions on the file's table."""
         given = self.shared.tree
-        apart = given is not None and given.measure != "split" and self.shared.file.data is None
+        has_only_tree = (
+            given is not None and given.measure != "split" and self.shared.file.data is None
+        )
         named = self.claim.node is not None or self.claim.at_depth is not None
-        return not self.is_inline and (named or apart)
+        return not self.is_inline and (named or has_only_tree)
 
     @cached_property
     def settings(self) -> Settings:
@@ -160,6 +163,7 @@ class ClaimContext:
         return settings
 
     def _own_task(self) -> Task | None:
+        """The task that the claim itself implies, by its quantity or its counts or values."""
         claim = self.claim
         if claim.counts is not None and claim.values is not None:
             raise InputError("Give counts or values, not both.")
@@ -179,6 +183,7 @@ class ClaimContext:
         return self.shared.source.table(None).task
 
     def _data(self) -> Sample:
+        """The file's table under the claim's settings."""
         settings, source = self.settings, self.shared.source
         return self.shared.keep(
             "sample", settings, lambda: Sample(source.table(settings.task), settings)
@@ -215,8 +220,8 @@ class ClaimContext:
     def has_table(self) -> bool:
         """Whether the node's rows are the file's, and so have columns."""
         given = self.shared.tree
-        counted = self.in_tree and given is not None and given.measure != "split"
-        return not self.is_inline and not counted
+        is_of_counts = self.in_tree and given is not None and given.measure != "split"
+        return not self.is_inline and not is_of_counts
 
     def question(self, text: str) -> Question:
         if not self.has_table:
@@ -305,6 +310,7 @@ class ClaimContext:
 
     @property
     def selection(self) -> tuple[RiskTree, Selection]:
+        """The unpruned tree, and the held-out risks of its pruning path."""
         if self.shared.tree is not None:
             raise Uncheckable("Held-out risks are worked out for a grown tree, not for [tree].")
         return self._tied("selection", self._selected, predicts=True)

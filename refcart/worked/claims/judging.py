@@ -56,10 +56,9 @@ class _Attempt:
     def printed(self) -> Printed:
         """Of two ways to read the text, the one nearer to the exact value."""
         assert self.step is not None
-        first, *others = self.context.readings(self.context.claim.printed)
-        middle = (first.value + others[0].value) / 2 if others else first.value
-        farther = others and (self.step.value > middle) == (others[0].value > first.value)
-        return others[0] if farther else first
+        readings = self.context.readings(self.context.claim.printed)
+        low, *high = sorted(readings, key=lambda each: each.value)
+        return high[0] if high and self.step.value > (low.value + high[0].value) / 2 else low
 
 
 _Attempts: TypeAlias = dict[LogBase | None, _Attempt]
@@ -94,6 +93,7 @@ def judge_together(contexts: Sequence[ClaimContext]) -> list[Result]:
 
 
 def _height(attempts: _Attempts) -> int:
+    """How many levels of steps the claim's formula has."""
     return max(attempt.step.height if attempt.step else 0 for attempt in attempts.values())
 
 
@@ -107,10 +107,8 @@ def _in_each_base(context: ClaimContext) -> _Attempts:
     if not uses_logs and claim.quantity not in ("split_information", "gain_ratio"):
         return {None: first}
     others = {base: _under_ties(context.with_settings(log_base=base)) for base in _BASES[1:]}
-    if (
-        claim.versus
-        or len({fingerprint(each.result.exact) for each in (first, *others.values())}) == 1
-    ):
+    values = {fingerprint(each.result.exact) for each in (first, *others.values())}
+    if claim.versus or len(values) == 1:
         return {None: first}
     return {2: first, **others}  # type: ignore[dict-item]
 
@@ -157,7 +155,12 @@ def _comparison(context: ClaimContext, own: FormulaStep | Result) -> Result:
     changes = keys.pop("versus")
     with located("versus"):
         rival = context_of(context.shared, read_table_of(Claim, keys | changes))
-        other = work(replace(rival, tie_break=context.tie_break))
+        rival.tie_break = context.tie_break
+        try:
+            other = work(rival)
+        finally:
+            # The claim hangs on ties even if only its other side is about a grown tree.
+            context.ties = context.ties or rival.ties
     if not isinstance(own, FormulaStep) or not isinstance(other, FormulaStep):
         raise InputError("versus compares numbers, and this quantity is not one.")
     relation = one_of("comparison", plain_text(str(claim.printed)).replace("≠", "!="), _RELATIONS)
@@ -252,7 +255,7 @@ class _ClaimJudge:
 
 
 def _own_shares(number: int, context: ClaimContext) -> dict[Key, list[Quoted]]:
-    """Shares that miss 1 only by rounding, such as 0.33 and 0.66, count as printed steps."""
+    """Shares such as 0.33 and 0.66, whose sum is 1 but for rounding, count as printed steps."""
     counts = context.claim.counts or []
     shares = [context.readings(text)[0] for text in counts if not isinstance(text, list)]
     total = sum(share.value for share in shares)

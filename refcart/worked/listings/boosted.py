@@ -1,4 +1,4 @@
-"""A dump of XGBoost's trees. The audit of boosted models judges it [boost.dump]."""
+"""Judging a dump of XGBoost's trees by the audit of boosted models [boost.dump]."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -20,7 +20,6 @@ from refcart.auditing.boosting.search.whole_tree import TreeSearch
 from refcart.auditing.boosting.training import Training
 from refcart.auditing.boosting.tree import BoostedTree
 from refcart.auditing.case import TOLERANCE
-from refcart.auditing.results.findings import Finding
 from refcart.auditing.results.report import Report
 from refcart.data.table import Table
 from refcart.exact import to_rational
@@ -28,7 +27,8 @@ from refcart.formats.ensemble import TO_FLOAT32, Ensemble, FloatTree
 from refcart.libraries.boosted_inputs import Inputs, targets
 from refcart.libraries.xgboost import boosting, dump, reader
 from refcart.parallel import SERIAL
-from refcart.worked.results import ListingSummary, Result, Status
+from refcart.worked.listings.printed_numbers import failed, fails
+from refcart.worked.results import ListingSummary, Result, Status, noted
 
 _NUMBERS: dict[str, type[NumberCheck]] = {
     "gain": GainCheck,
@@ -42,20 +42,23 @@ _STATUSES: dict[str, Status] = {"exact": "rounded", "rounding": "intermediate", 
 def judge_dump(
     text: str, table: Table, settings: Mapping[str, Any]
 ) -> tuple[list[Result], ListingSummary]:
+    """The first tree's numbers one by one, and then the audit's findings on the whole model."""
     trees = dump.read_trees(text, [column.name for column in table.columns])
     given = {name: value for name, value in settings.items() if name != "criterion"}
     start, inputs = given.pop("base_score", None), Inputs.of(table, given, TOLERANCE)
-    tried = [boosting.training_of(each, None, inputs) for each in _readings(trees, inputs, start)]
-    firsts = [*map(_first_numbers, tried)]
-    training, first = min(zip(tried, firsts, strict=True), key=lambda pair: _failures(pair[1]))
+    guesses = (boosting.training_of(each, None, inputs) for each in _guesses(trees, inputs, start))
+    tried = ((training, _first_numbers(training)) for training in guesses)
+    training, first = min(tried, key=lambda pair: _failures(pair[1]))
     report, ensemble = audit_boosted(training, SERIAL), training.ensemble
     if any(each.rule == retrying.RULE for each in report.noted) and not report.counts["wrong"]:
         first = [each if each.holds else replace(each, status="uncheckable") for each in first]
     assumed = f"objective = {ensemble.objective}, base_score = {ensemble.parameters['base_score']}."
-    return [*first, *_rest(report)], ListingSummary("XGBoost", " ".join([assumed, *report.notes]))
+    return [*first, *_findings(report)], ListingSummary(
+        "XGBoost", " ".join([assumed, *report.notes])
+    )
 
 
-def _readings(trees: list[FloatTree], inputs: Inputs, start: Any) -> Iterator[Ensemble]:
+def _guesses(trees: list[FloatTree], inputs: Inputs, start: Any) -> Iterator[Ensemble]:
     """A dump has neither the objective nor the starting score, so the usual ones are tried."""
     labels, objectives = np.unique(inputs.y), {}
     if len(labels) == 2:
@@ -71,11 +74,8 @@ def _readings(trees: list[FloatTree], inputs: Inputs, start: Any) -> Iterator[En
         mean = np.average(y, axis=1, weights=inputs.weights)
         if loss == "softmax":
             mean = np.log(mean + 1e-6) - np.log(mean + 1e-6).mean()
-        for each in (
-            [mean, 0.5, 0.0][: 3 - (loss == "logistic")]
-            if start is None
-            else [float(to_rational(start))]
-        ):
+        usual = [mean, 0.5] if loss == "logistic" else [mean, 0.5, 0.0]
+        for each in usual if start is None else [float(to_rational(start))]:
             scores = np.broadcast_to(np.asarray(each, np.float32), outputs)
             link = "identity" if loss == "squared" else loss
             base, error = reader.margin(scores.astype(np.float64), link)
@@ -108,25 +108,22 @@ def _first_numbers(training: Training) -> list[Result]:
             (exact, working), verdict = check.exactly(node), check.judge(node).verdict
             value = float(check.reported[node])
             status = "exact" if value == exact else _STATUSES.get(verdict, "uncheckable")
-            own = Result(printed=f"{value:.9g}", status=status, exact=exact)
             subject = f"tree 0, node {wording.node_number(tree, node)}, {name}"
-            results.append((node, replace(own, subject=subject, notes=(f"{working}.",))))
+            own = Result(subject=subject, printed=f"{value:.9g}", status=status, exact=exact)
+            results.append((node, noted(own, f"{working}.")))
     return [result for _, result in sorted(results, key=lambda pair: pair[0])]
 
 
-def _rest(report: Report) -> Iterator[Result]:
+def _findings(report: Report) -> Iterator[Result]:
+    """What the audit did not pass, except the first tree's numbers, which are shown already."""
     for finding in report.noted:
-        is_told = finding.tree == "tree 0" and finding.rule in _OF_NUMBERS
-        if finding.verdict in ("wrong", "harmful", "unchecked") and not is_told:
-            yield _result(finding)
+        is_shown = finding.tree == "tree 0" and finding.rule in _OF_NUMBERS
+        if fails(finding) and not is_shown:
+            subject = (
+                "the model" if finding.node is None else f"{finding.tree}, node {finding.node}"
+            )
+            yield failed(Result(subject=subject, status="wrong", notes=(finding.message,)), finding)
     passed = sum(report.counts[verdict] for verdict in ("exact", "tie", "rounding"))
     if report.passed:
         subject = f"all {passed:,} checks of the splits, stops and numbers of every tree"
         yield Result(subject=subject, status="exact", exact="they hold")
-
-
-def _result(finding: Finding) -> Result:
-    subject = "the model" if finding.node is None else f"{finding.tree}, node {finding.node}"
-    if finding.verdict == "unchecked":
-        return Result(subject=subject, status="uncheckable", notes=(finding.message,))
-    return Result(subject=subject, status="wrong", notes=(finding.message,))

@@ -75,6 +75,7 @@ class ListedSplit:
         if fitting:
             return
         taken = Split(self._column, self._condition.op, printed.value if printed else math.inf)  # type: ignore[arg-type]
+        # No cut has this threshold, so the rows are divided just as it is printed.
         around = [cut for cut in every if _separates(taken, cut.yes)]
         yield from map(self._as_listed, around)
         if not around:
@@ -209,5 +210,6 @@ class ListedSplit:
 
 
 def _separates(split: Split, values: Any) -> bool:
+    """Whether the split sends these two neighbouring values to different sides."""
     lower, upper = split.answers(np.array(values, dtype=object))
     return math.inf not in values and lower != upper
