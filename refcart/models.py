@@ -20,9 +20,7 @@ from refcart.formats.documents import FitDocument
 from refcart.formats.reading import read_column, read_fit_document
 from refcart.formats.writing import fit_document, tree_document
 from refcart.libraries.defects import defects_of
-from refcart.libraries.dialects import given_dialect, stored_dialect
-from refcart.libraries.model_files import open_for_audit
-from refcart.libraries.onnx.auditing import as_stored
+from refcart.libraries.model_files import dialect_for, open_for_audit
 from refcart.libraries.readers import is_model_mapping
 from refcart.parallel import Progress, Workers
 
@@ -49,14 +47,16 @@ def audit(
 ) -> Report:
     """Follow a foreign tree down its data, and judge each decision and number exactly.
 
-    `model` is a fitted scikit-learn model, whose pruning path is fetched if `path` is set; or a
-    tree document, as a mapping or a file's path. A document's `settings`, `dialect` and `folds`
-    are overridden by the arguments, and its predictions are about `queries`. `max_features` says
-    how many columns each of its nodes sampled. With `delivered_only`, its unpruned tree, its path
-    and its selection table are not judged.
+    `model` is one of these:
 
-    `model` may also be a boosted model of scikit-learn, XGBoost or LightGBM, or the file of one.
-    `settings`, by that library's names, then say what it does not: see docs/boosting.md.
+    - A fitted scikit-learn model. With `path`, its pruning path is audited too.
+    - A tree document, as a mapping or a file's path. The arguments override its `settings`,
+      `dialect` and `folds`. `queries` are the rows that its predictions are about, and
+      `max_features` says how many columns each of its nodes sampled.
+    - A boosted model of scikit-learn, XGBoost or LightGBM, or the file of one. `settings`, under
+      that library's names, give what the model does not record: see docs/boosting.md.
+
+    With `delivered_only`, the unpruned tree, the path and the selection table are not judged.
     """
     if path and delivered_only:
         raise InputError("The path is not part of the delivered tree: give one of the two options.")
@@ -66,13 +66,13 @@ def audit(
     if not isinstance(document, FitDocument):
         from refcart.libraries.audit import audit_library_model
         from refcart.libraries.boosted_inputs import Inputs
-        from refcart.libraries.sklearn.trees import Options
+        from refcart.libraries.sklearn.trees import TreeAuditOptions
 
         inputs = Inputs(X, y, weights, settings, to_rational(tolerance))
         return audit_library_model(
             document,
             inputs,
-            Options(path, inputs.tolerance, search, delivered_only),
+            TreeAuditOptions(path, inputs.tolerance, search, delivered_only),
             Workers(jobs, scheduler, progress),
             dialect,
             any(each is not None for each in (columns, queries, folds, max_features)),
@@ -81,9 +81,7 @@ def audit(
         raise InputError("The document holds no path to audit.")
     given = settings_of(document, settings)
     table = _table(document, given.get("criterion"), X, y, weights, columns)
-    document.dialect = stored_dialect(document.name, document.dialect)
-    if dialect is not None:
-        document.dialect = as_stored(given_dialect(dialect), document)
+    document.dialect = dialect_for(document, dialect)
     return audit_table(
         table,
         document,

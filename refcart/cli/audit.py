@@ -40,9 +40,8 @@ from refcart.formats.reading import read_column, read_shape
 from refcart.formats.tables import Data, read_new_rows, read_table
 from refcart.formats.writing import folds_document
 from refcart.libraries.defects import defects_of
-from refcart.libraries.dialects import DIALECTS, given_dialect, stored_dialect
-from refcart.libraries.model_files import open_for_audit
-from refcart.libraries.onnx.auditing import as_stored
+from refcart.libraries.dialects import DIALECTS
+from refcart.libraries.model_files import dialect_for, open_for_audit
 from refcart.render.terminal.audit import audit_lines, headline
 from refcart.render.terminal.inputs import reading_lines, settings_line
 from refcart.render.text import counted, safe
@@ -228,12 +227,12 @@ def _audit_document(
 
 def _dialect(name: str | None, document: FitDocument) -> tuple[Dialect, str]:
     """The dialect, and where it comes from."""
-    if name is not None:
-        return as_stored(given_dialect(name), document), name
-    stored = stored_dialect(document.name, document.dialect)
-    if stored and document.name == "ONNX":
-        return stored, "assumed from the producer, and the file states no settings"
-    return stored or Dialect(), "the document's" if stored else "default"
+    dialect = dialect_for(document, name)
+    if dialect is None:
+        return Dialect(), "default"
+    is_assumed = document.name == "ONNX"
+    assumed = "assumed from the producer, and the file states no settings"
+    return dialect, name or (assumed if is_assumed else "the document's")
 
 
 def _read(

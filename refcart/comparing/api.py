@@ -43,9 +43,9 @@ def compare(
     """Find out whether two models are the same function: by a proof, or else by probes.
 
     Each is a fitted model, the path of its file, or a function from rows to predictions. Each
-    difference says how many rows of `X` it touches. `ignore` may name "double input" and
-    "missing values": they are then looked for only in `X`. `precision` declares that a function
-    holds its leaves in float32, where its results do not show that.
+    difference says how many rows of `X` it affects. `ignore` may name "double input" and
+    "missing values": they are then looked for only in `X`. Set `precision` to "float32" if a
+    function holds its leaves in float32 and its results do not show that.
     """
     sides = side_of(model), side_of(other)
     return compare_sides(sides, X, ignore, precision, Workers(jobs, scheduler, progress))
@@ -88,9 +88,8 @@ class _Comparer:
         sides, notes = self._sides, self._notes
         if ignore:
             notes.append(f"Ignored, but for the given rows: {', '.join(ignore)}.")
-        if refusing := [
-            side.name for side in sides if side.splits and not side.splits.takes_missing
-        ]:
+        refusing = [side.name for side in sides if side.splits and not side.splits.takes_missing]
+        if refusing:
             notes.append(f"Missing values were not compared: {refusing[0]} takes none.")
         if never_missing := sorted(sides[0].never_missing | sides[1].never_missing):
             names = ", ".join(self._columns.names[j] for j in never_missing)

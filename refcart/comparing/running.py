@@ -1,6 +1,5 @@
 """Passing rows to one side, and catching what it raises [compare.running]."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +10,7 @@ from refcart.comparing.side import Call, Side
 from refcart.errors import InputError, RefcartError
 from refcart.formats.ensemble import Flags, Floats
 from refcart.formats.ensemble_rows import InputColumns
+from refcart.libraries.sklearn.reader import ignoring_names
 
 
 class Runner:
@@ -35,8 +35,7 @@ class Runner:
     def _called(self, call: Call, rows: Floats) -> SideOutput:
         # With three rows or more, a list of a session's outputs is not taken for one of rows.
         padded = rows if len(rows) > 2 else rows[[0, -1, -1]]
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "X (does not have valid|has) feature names")
+        with ignoring_names():
             return output_of(call(padded, self._columns), len(padded)).take(slice(len(rows)))
 
     def _failure(self, error: Exception) -> RefcartError:

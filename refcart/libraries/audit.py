@@ -1,6 +1,5 @@
 """Auditing another library's own model, fitted or in its file."""
 
-import warnings
 from typing import Any
 
 from refcart.auditing.results.report import Report
@@ -10,30 +9,29 @@ from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.model_files import ModelFile
 from refcart.libraries.readers import is_model_mapping
 from refcart.libraries.sklearn.audit import audit_model
-from refcart.libraries.sklearn.trees import Options
+from refcart.libraries.sklearn.reader import ignoring_names
+from refcart.libraries.sklearn.trees import TreeAuditOptions
 from refcart.parallel import Workers
 
 
+@ignoring_names()  # Queries and refits are arrays, whatever the model was fitted on.
 def audit_library_model(
     model: Any,
     inputs: Inputs,
-    options: Options,
+    options: TreeAuditOptions,
     workers: Workers,
     dialect: Any,
     has_document_arguments: bool,
 ) -> Report:
     """The last two arguments are only checked: such a model has its own dialect and columns."""
-    with warnings.catch_warnings():
-        # Queries and refits are arrays, whatever the model was fitted on.
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
-        if isinstance(model, ModelFile) or is_model_mapping(model) or is_boosted(model):
-            if options.path or has_document_arguments:
-                raise InputError(
-                    "A boosted model takes no path, columns, queries, folds or max_features."
-                )
-            if dialect not in (None, "xgboost", "lightgbm", "sklearn"):
-                raise InputError("A boosted model has its library's dialect, and takes no other.")
-            return audit_booster(model, inputs, workers)
-        if inputs.settings or dialect is not None or has_document_arguments:
-            raise InputError("A fitted model holds its own settings and dialect: give none.")
-        return audit_model(model, inputs, options, workers)
+    if isinstance(model, ModelFile) or is_model_mapping(model) or is_boosted(model):
+        if options.path or has_document_arguments:
+            raise InputError(
+                "A boosted model takes no path, columns, queries, folds or max_features."
+            )
+        if dialect not in (None, "xgboost", "lightgbm", "sklearn"):
+            raise InputError("A boosted model has its library's dialect, and takes no other.")
+        return audit_booster(model, inputs, workers)
+    if inputs.settings or dialect is not None or has_document_arguments:
+        raise InputError("A fitted model holds its own settings and dialect: give none.")
+    return audit_model(model, inputs, options, workers)

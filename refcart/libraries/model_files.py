@@ -3,7 +3,7 @@
 import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,14 +13,15 @@ from typing import Any
 import numpy as np
 
 from refcart.errors import InputError, RefcartError
-from refcart.formats.documents import FitDocument
+from refcart.formats.documents import Dialect, FitDocument
 from refcart.formats.ensemble import Ensemble, NotPlainTrees
 from refcart.formats.files import read_bytes, refuse_pickle
 from refcart.formats.reading import parse_fit_document
+from refcart.libraries.dialects import given_dialect, stored_dialect
 from refcart.libraries.file_format import FileFormat, Runtime, release_of
 from refcart.libraries.lightgbm import reader as lightgbm
 from refcart.libraries.onnx import reader as onnx
-from refcart.libraries.onnx.auditing import as_tree
+from refcart.libraries.onnx.auditing import as_stored, as_tree
 from refcart.libraries.xgboost import reader as xgboost
 
 READABLE = "XGBoost's JSON or UBJSON, LightGBM's text or JSON, ONNX, or a tree document."
@@ -86,6 +87,13 @@ def open_for_audit(path: str | os.PathLike[str]) -> FitDocument | ModelFile:
         if file.format is onnx.FORMAT:
             return as_tree(file.ensemble) or file
     return file
+
+
+def dialect_for(document: FitDocument, given: str | Mapping[str, Any] | None) -> Dialect | None:
+    """The dialect to audit a document under: the one that the user gave, or else its own."""
+    if given is None:
+        return stored_dialect(document.name, document.dialect)
+    return as_stored(given_dialect(given), document)
 
 
 def as_model_file(model: Any) -> ModelFile | None:

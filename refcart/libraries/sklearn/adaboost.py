@@ -20,10 +20,10 @@ from refcart.libraries.reports import record, report_of, unchecked_finding, unch
 from refcart.libraries.sklearn import reader
 from refcart.libraries.sklearn.adapter import has_classes
 from refcart.libraries.sklearn.attributes import shape_faults
-from refcart.libraries.sklearn.averages import predicted_numbers
 from refcart.libraries.sklearn.parameters import out_of_scope, unknown_parameters
+from refcart.libraries.sklearn.reader import predicted_numbers
 from refcart.libraries.sklearn.training import TrainingRows, read_training, targets_of
-from refcart.libraries.sklearn.trees import Options, audit_tree, is_tree
+from refcart.libraries.sklearn.trees import TreeAuditOptions, audit_tree, is_tree
 from refcart.parallel import Workers
 
 _RULE = "boost.adaboost"
@@ -38,7 +38,9 @@ class _Round(NamedTuple):
     """The rows that a regression drew, or None if there is no seed to draw them again."""
 
 
-def audit_adaboost(model: Any, inputs: Inputs, options: Options, workers: Workers) -> Report:
+def audit_adaboost(
+    model: Any, inputs: Inputs, options: TreeAuditOptions, workers: Workers
+) -> Report:
     if why := _out_of_scope(model):
         return unchecked_report(why)
     if faults := [fault for tree in model.estimators_ for fault in shape_faults(tree)]:
@@ -75,7 +77,7 @@ def _out_of_scope(model: Any) -> str | None:
     return unknown_parameters(model, _PARAMETERS, any_words=True) or out_of_scope(model.estimator_)
 
 
-def _audit_round(training: TrainingRows, options: Options, round_: _Round) -> Report:
+def _audit_round(training: TrainingRows, options: TreeAuditOptions, round_: _Round) -> Report:
     rows = slice(None) if round_.rows is None else round_.rows
     own = replace(training, X=training.X[rows], y=training.y[rows], weights=round_.weights)
     report = audit_tree(round_.tree, own, options)

@@ -14,14 +14,14 @@ from refcart.libraries.reports import unchecked_report
 from refcart.libraries.sklearn.adaboost import audit_adaboost
 from refcart.libraries.sklearn.ensembles import audit_ensemble, is_ensemble
 from refcart.libraries.sklearn.inner_models import is_wrapper
-from refcart.libraries.sklearn.trees import Options, audit_lone_tree, is_tree
+from refcart.libraries.sklearn.trees import TreeAuditOptions, audit_lone_tree, is_tree
 from refcart.libraries.sklearn.wrappers import Audit, NoTreesError, audit_frozen, audit_wrapper
 from refcart.parallel import Workers
 
 _UNREPEATABLE = "gave the tree other rows than it gives again."
 
 
-def audit_model(model: Any, inputs: Inputs, options: Options, workers: Workers) -> Report:
+def audit_model(model: Any, inputs: Inputs, options: TreeAuditOptions, workers: Workers) -> Report:
     """Audit a model made of trees, alone or inside pipelines, searches and wrappers."""
     audit_inner = partial(audit_model, options=options, workers=workers)
     # A frozen estimator shows the attributes of the one that it holds, so it comes first.

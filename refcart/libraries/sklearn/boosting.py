@@ -24,8 +24,8 @@ from refcart.errors import InputError
 from refcart.formats.ensemble import Ensemble, Flags, Floats, Indices, as_float32
 from refcart.libraries.boosted_inputs import Inputs, read_cells, targets
 from refcart.libraries.sklearn.adapter import has_classes
-from refcart.libraries.sklearn.averages import predicted_numbers
 from refcart.libraries.sklearn.parameters import class_factors, row_limit, unknown_parameters
+from refcart.libraries.sklearn.reader import predicted_numbers
 
 HISTOGRAM_TRAITS = LibraryTraits(
     epsilon=1e-15, root_is_zero=True, omits_root_score=True, unseen_to_more_rows=True

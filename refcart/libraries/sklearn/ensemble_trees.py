@@ -19,7 +19,7 @@ from refcart.libraries.sklearn.averages import Prediction, leaf_predictions
 from refcart.libraries.sklearn.parameters import TREE_PARAMETERS, is_same
 from refcart.libraries.sklearn.sampling import Draw, Sampler
 from refcart.libraries.sklearn.training import TrainingRows
-from refcart.libraries.sklearn.trees import Options, audit_tree
+from refcart.libraries.sklearn.trees import TreeAuditOptions, audit_tree
 
 
 class Member(NamedTuple):
@@ -41,7 +41,7 @@ class EnsembleContext(NamedTuple):
     sampler: Sampler
     checked_rows: Rows
     """Those on which the ensemble's predictions are checked."""
-    options: Options
+    options: TreeAuditOptions
 
     @property
     def classes(self) -> list[int]:

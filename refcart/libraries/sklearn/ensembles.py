@@ -54,7 +54,7 @@ from refcart.libraries.sklearn.sampling import (
     judge_repeats,
 )
 from refcart.libraries.sklearn.training import TrainingRows, read_training, targets_of
-from refcart.libraries.sklearn.trees import Options, is_tree
+from refcart.libraries.sklearn.trees import TreeAuditOptions, is_tree
 from refcart.parallel import Workers
 
 _CHECKED_ROWS = 100
@@ -128,7 +128,9 @@ def _structure_faults(model: Any) -> Iterator[Finding]:
         yield from list(shape_faults(trees[-1])) or ensemble_faults(model, not bagging)
 
 
-def audit_ensemble(model: Any, inputs: Inputs, options: Options, workers: Workers) -> Report:
+def audit_ensemble(
+    model: Any, inputs: Inputs, options: TreeAuditOptions, workers: Workers
+) -> Report:
     """Check what does not depend on the data, and then audit the trees and their averages."""
     own = "estimators_features_" if is_bagging(model) else "n_outputs_"
     if faults := list(absent_faults(model, "estimator_", own)):
@@ -140,7 +142,9 @@ def audit_ensemble(model: Any, inputs: Inputs, options: Options, workers: Worker
     return _audit_on(model, read_training(model, inputs), options, workers)
 
 
-def _audit_on(model: Any, training: TrainingRows, options: Options, workers: Workers) -> Report:
+def _audit_on(
+    model: Any, training: TrainingRows, options: TreeAuditOptions, workers: Workers
+) -> Report:
     from sklearn import __version__ as version
 
     if why := out_of_scope_on(_template(model), training) or negative_class_weights(model):
@@ -180,7 +184,7 @@ def _audit_on(model: Any, training: TrainingRows, options: Options, workers: Wor
 
 
 def _context(
-    model: Any, training: TrainingRows, sampler: Sampler, options: Options
+    model: Any, training: TrainingRows, sampler: Sampler, options: TreeAuditOptions
 ) -> EnsembleContext:
     targets, y = targets_of(model, training)
     caveat = (

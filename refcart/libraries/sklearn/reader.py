@@ -1,6 +1,8 @@
 """A fitted scikit-learn model as an ensemble [readers.sklearn]."""
 
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -50,6 +52,14 @@ def from_model(model: Any) -> Ensemble:
         takes_missing=get_tags(model).input_tags.allow_nan,
         names=fitted_names(model),
     )
+
+
+@contextmanager
+def ignoring_names() -> Iterator[None]:
+    """Silence scikit-learn's warning that rows have names and the fit had none, or the reverse."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X (does not have valid|has) feature names")
+        yield
 
 
 def predicted_numbers(model: Any, rows: Any, **keywords: Any) -> Any:

@@ -31,7 +31,7 @@ _LARGEST = np.finfo(np.float32).max
 _PROBED_LEVELS = 16
 
 
-class Options(NamedTuple):
+class TreeAuditOptions(NamedTuple):
     """How each tree is audited."""
 
     path: bool
@@ -47,7 +47,7 @@ def is_tree(model: Any) -> bool:
     return hasattr(model, "tree_") and hasattr(model, "splitter")
 
 
-def audit_lone_tree(tree: Any, inputs: Inputs, options: Options) -> Report:
+def audit_lone_tree(tree: Any, inputs: Inputs, options: TreeAuditOptions) -> Report:
     """Audit a tree that is not part of an ensemble, with its parameters and attributes."""
     if why := out_of_scope(tree):
         return unchecked_report(why)
@@ -61,7 +61,7 @@ def audit_lone_tree(tree: Any, inputs: Inputs, options: Options) -> Report:
     return report
 
 
-def audit_tree(model: Any, training: TrainingRows, options: Options) -> Report:
+def audit_tree(model: Any, training: TrainingRows, options: TreeAuditOptions) -> Report:
     """Turn a fitted tree into an answer, and audit that under the installed release's dialect."""
     from sklearn import __version__ as version
 
