@@ -89,7 +89,7 @@ def audit_table(
     report.decided, report.undecided_roots = report.nodes - len(undecided), int(0 in undecided)
     if defects:
         case.answer = answer  # The models of some defects need the unpruned tree.
-        report.noted = labelled(case, defects)
+        report.noted = labelled(tree, defects)
     if may_be_other_rows:
         case.record("numbers", other_rows(tree))
         report.ties = tie_summary(tree, grown, bulk, seed_caveat)
@@ -116,8 +116,10 @@ def _judge_trees(tree: Followed) -> tuple[Followed, BulkBounds | None]:
     for index, twin in indices.items():
         if bool(tree.shape[index]) == bool(grown.shape[twin]):
             tree.mark(index, grown.verdicts[twin])
-            tree.undecided |= {index} if twin in grown.undecided else set()
-            tree.tied |= {index} if twin in grown.tied else set()
+            if twin in grown.undecided:
+                tree.undecided.add(index)
+            if twin in grown.tied:
+                tree.tied.add(index)
     pruned = grown if tree.alpha is None else _judge_pruned(tree, grown, indices, tree.alpha)
     case.report.rule_costs += rule_costs(tree, grown, indices)
     return pruned, bulk

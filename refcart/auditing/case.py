@@ -12,7 +12,7 @@ from refcart.auditing.bounds.precision import as_cast, as_given
 from refcart.auditing.bounds.sums import Arithmetic
 from refcart.auditing.results.findings import Finding
 from refcart.auditing.results.report import Report, note
-from refcart.auditing.rules.bins import Bins, binned_columns, gives_edges
+from refcart.auditing.rules.bins import Bins, binned_columns
 from refcart.auditing.rules.sorted_levels import engine_under
 from refcart.cart.engines import engine_named
 from refcart.cart.fitting import pruning_alpha
@@ -94,7 +94,7 @@ class AuditCase:
     @cached_property
     def unknown_bins(self) -> set[int]:
         """The binned columns whose edges the answer does not give."""
-        return {column for column in self.bins if not gives_edges(self.answer, column)}
+        return {column for column, bins in self.bins.items() if not bins.are_known}
 
     @cached_property
     def limits_after_search(self) -> bool:

@@ -27,7 +27,7 @@ from refcart.formats.reading import read_shape, read_split
 _Result = TypeVar("_Result")
 
 _RANKS = {verdict: rank for rank, verdict in enumerate(BEST_TO_WORST)}
-_VALUE_RULES = ("node.mean", "node.median", "node.label", "node.shares")
+_VALUE_RULES = ("node.mean", "node.median", "node.step", "node.label", "node.shares")
 
 
 def unsound(rule: str) -> Finding:

@@ -289,3 +289,14 @@ def test_a_gain_near_the_dialects_floor_may_depend_on_the_seed():
     for floor, may_depend in ((0.25, True), (0.2, False)):
         options = {"criterion": "squared_error", "dialect": {"decrease_floor": floor}}
         assert audit(nodes, [0, 1], [0.0, 1.0], **options).ties.may_depend_on_seed == may_depend
+
+
+@pytest.mark.parametrize("penalty", [0, 1])
+def test_a_leaf_whose_value_is_unchecked_is_not_decided(penalty):
+    """[audit.decided] The squares of these targets overflow, so no bound holds."""
+    y = [1e200, 3e200]
+    value = sum(y) / (2 + penalty) * (1 + 1e-9)
+    options = {"criterion": "second_order", "reg_lambda": penalty, "max_depth": 0}
+    report = audit([leaf(value)], [0, 1], y, **options)
+    assert worst_finding(report)[::2] == ("unchecked", "overflow")
+    assert (report.decided, report.passed) == (0, False)

@@ -155,14 +155,8 @@ class NumberScreen:
 def _entries(written: list[Any], count: int) -> list[list[Any]]:
     """The k-th entries of lists that should have `count`. Any other form passes no check."""
     absent, malformed = [None] * count, [()] * count
-    lists = [
-        each
-        if type(each) is list and len(each) == count
-        else malformed
-        if each is not None
-        else absent
-        for each in written
-    ]
+    lists = [absent if each is None else each for each in written]
+    lists = [each if type(each) is list and len(each) == count else malformed for each in lists]
     return [[each[k] for each in lists] for k in range(count)]
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from refcart.auditing.case import AuditCase
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.results.findings import Finding
@@ -18,13 +17,9 @@ Tried = Callable[[Candidate], bool]
 
 
 class DefectContext:
-    def __init__(self, case: AuditCase) -> None:
-        self.case = case
+    def __init__(self, tree: Followed) -> None:
+        self.tree, self.case = tree, tree.case
         self._results: dict[tuple[Any, ...], Any] = {}
-
-    @cached_property
-    def tree(self) -> Followed:
-        return Followed(self.case, self.case.answer.tree)
 
     @cached_property
     def grown(self) -> Followed:
@@ -35,7 +30,7 @@ class DefectContext:
         return self.tree if finding.tree == "tree" else self.grown, finding.node or 0
 
     def once(self, work: Callable[..., _Result], *arguments: Any) -> _Result:
-        """`work(self, *arguments)`, worked out only once, since many findings may need it."""
+        """Return `work(self, *arguments)`, computing it only the first time."""
         if (key := (work, *arguments)) not in self._results:
             self._results[key] = work(self, *arguments)
         return self._results[key]  # type: ignore[no-any-return]

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from refcart.auditing.case import AuditCase
 from refcart.auditing.defects.context import DefectContext
+from refcart.auditing.following import Followed
 from refcart.auditing.results.departures import CAUSES
 from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.candidates import TooManySubsetsError
@@ -29,9 +29,9 @@ class Defect(NamedTuple):
     """Whether its model needs no rounding, so that it can also explain a `harmful` finding."""
 
 
-def labelled(case: AuditCase, defects: Mapping[str, Defect]) -> list[Finding]:
+def labelled(tree: Followed, defects: Mapping[str, Defect]) -> list[Finding]:
     """The audit's findings, each `wrong` one with the label of its known defect, if any."""
-    context = DefectContext(case)
+    context, noted = DefectContext(tree), tree.case.report.noted
 
     def reproduces(defect: Defect, finding: Finding) -> bool:
         try:
@@ -53,7 +53,7 @@ def labelled(case: AuditCase, defects: Mapping[str, Defect]) -> list[Finding]:
                 return replace(finding, message=facts + said)
         return finding
 
-    found = [with_label(each) if each.verdict == "wrong" else each for each in case.report.noted]
+    found = [with_label(each) if each.verdict == "wrong" else each for each in noted]
     found = [with_rival(each) if _is_harmful_leaf(each) else each for each in found]
     spreading = next((f.known for f in found if f.known and defects[f.known].spreads), None)
     return [replace(each, known=spreading) if _may_follow(each) else each for each in found]

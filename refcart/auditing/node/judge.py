@@ -11,7 +11,7 @@ from refcart.auditing.node.random_splits import under_any_draw
 from refcart.auditing.node.split import judge_split
 from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.candidates import TooManySubsetsError
-from refcart.errors import InputError
+from refcart.errors import located
 
 
 def judge_node(tree: Followed, index: int, decisions: bool = True) -> Iterator[tuple[str, Finding]]:
@@ -32,8 +32,6 @@ def judge_node(tree: Followed, index: int, decisions: bool = True) -> Iterator[t
         if tree.case.random_splits:
             findings = list(under_any_draw(tree, index, findings))
         yield from ((part, weighed(at, finding, is_pruned)) for finding in findings)
-    try:
+    with located(f"Node {index}"):
         numbers = list(judge_numbers(tree, index))
-    except InputError as error:
-        raise type(error)(f"Node {index}: {error}") from None
     yield from (("numbers", finding) for finding in numbers)

@@ -39,6 +39,7 @@ def _faults(tree: Followed, grown: Followed) -> int:
 
 
 def _shown(tree: Followed, with_leaves: bool) -> dict[NodeOptions, Children | None]:
+    """The children of each inner node of the tree, and None for each leaf if those are wanted."""
     return {
         tree.options(index): (tree.options(pair[0]), tree.options(pair[1])) if pair else None
         for index in tree.order

@@ -52,8 +52,8 @@ class Gate:
         return worst_first([*(f for f in report.noted if self.fails_on(f.verdict)), *bulk])
 
     def allowed(self, report: Report) -> list[Finding]:
-        can_excuse = self.allow_known or self.baseline.failures
-        return list(filter(self.allows, self.failing(report))) if can_excuse else []
+        has_known = self.allow_known or self.baseline.failures
+        return list(filter(self.allows, self.failing(report))) if has_known else []
 
     def headline(self, report: Report) -> str:
         """Pass or fail, the verdict, and how many nodes were decided."""

@@ -17,8 +17,11 @@ from refcart.formats.reading import read_number
 class Bins:
     """The bins of one column: those of the answer, or else those that its thresholds show."""
 
-    def __init__(self, given: Cells, seen: Cells, edges: Iterable[tuple[Numeral, bool]]) -> None:
-        """Each edge comes with whether a value on it is below it."""
+    def __init__(self, given: Cells, seen: Cells, answer: Answer, column: int) -> None:
+        stated = answer.bins[column] if answer.bins else None
+        self.are_known = stated is not None
+        """Whether the answer gives the edges."""
+        edges = _thresholds(answer, column) if stated is None else [(e, True) for e in stated]
         present = ~is_missing(seen)
         values, ranks = np.unique(seen[present], return_inverse=True)
         rising = values.tolist()
@@ -65,19 +68,14 @@ def binned_columns(
     if answer.bins is not None and len(answer.bins) != len(seen):
         raise InputError(f"bins must have one entry for each of the {len(seen)} columns.")
     return {
-        j: Bins(table.X[j], cells, _edges(answer, j))
+        j: Bins(table.X[j], cells, answer, j)
         for j, cells in enumerate(seen)
         if table.columns[j].kind == "numeric" and len(np.unique(cells[~is_missing(cells)])) > most
     }
 
 
-def gives_edges(answer: Answer, column: int) -> bool:
-    return answer.bins is not None and answer.bins[column] is not None
-
-
-def _edges(answer: Answer, column: int) -> list[tuple[Numeral, bool]]:
-    if answer.bins and (edges := answer.bins[column]) is not None:
-        return [(edge, True) for edge in edges]
+def _thresholds(answer: Answer, column: int) -> list[tuple[Numeral, bool]]:
+    """The tree's thresholds on a column, each with whether a value on it counts as below it."""
     splits = (node.split for node in (answer.unpruned or answer.tree).nodes if node.split)
     return [
         (split.threshold, split.op in ("<=", ">"))

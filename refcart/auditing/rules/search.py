@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from refcart.auditing.case import AuditCase
-from refcart.auditing.rules.bins import Bins, gives_edges
+from refcart.auditing.rules.bins import Bins
 from refcart.auditing.rules.sizes import Counting, FromHessians, WithWeightless
 from refcart.auditing.rules.sorted_levels import tried_cuts
 from refcart.cart.growing.candidates import Candidate, admissible, group, unlimited_candidates
@@ -99,7 +99,7 @@ class Search:
 
     def _given_bins(self, column: int) -> Bins | None:
         bins = self._case.bins.get(column)
-        return bins if bins and gives_edges(self._case.answer, column) else None
+        return bins if bins and bins.are_known else None
 
     def _cells(self, bins: Bins | None) -> Cells | None:
         return bins.cells[self._rows] if bins else None

@@ -47,6 +47,8 @@ class Move:
     candidate: Candidate
     question: Split
     """The split, without surrogates."""
+    placing: Split | None = None
+    """The whole split, if its surrogates and default side are not to be the reference's."""
 
     @cached_property
     def decrease(self) -> Exact:
@@ -76,8 +78,8 @@ class Move:
 
     @property
     def split(self) -> Split:
-        if not self.uses_surrogates:
-            return self.question
+        if self.placing or not self.uses_surrogates:
+            return self.placing or self.question
         imitation, stays = self.imitation, self.at.case.dialect.tied_majority == "stay"
         if stays and imitation.left == imitation.right:
             return replace(imitation.with_surrogates, missing="stay")

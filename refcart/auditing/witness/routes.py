@@ -1,7 +1,7 @@
 """The lawful trees, with each way in which their splits may send queries [predict.witness]."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,17 +27,6 @@ class Route(NamedTuple):
     staying: Rows
     open: Rows | None
     """The queries that another route of this move may send otherwise. None if rows may be too."""
-
-
-@dataclass(eq=False)
-class _PlacedMove(Move):
-    """A move whose rows are placed by this very split, which may not be the reference's."""
-
-    placing: Split
-
-    @property
-    def split(self) -> Split:
-        return self.placing
 
 
 class RoutedTrees(LawfulTrees):
@@ -67,7 +56,7 @@ class RoutedTrees(LawfulTrees):
         movable = queries[is_open] if is_fixed else None
         for question in questions(at, move.candidate, cells, inclusive):
             for split in self._completed(move, question, X, queries[is_unplaced], inclusive):
-                own = move if is_fixed else _PlacedMove(self, at, move.candidate, question, split)
+                own = move if is_fixed else Move(self, at, move.candidate, question, split)
                 for otherwise in _default_sides(own, split, is_unplaced.any()):
                     sides = split.sides(X, queries, otherwise)
                     left, right, staying = (queries[sides == k] for k in (LEFT, RIGHT, UNKNOWN))

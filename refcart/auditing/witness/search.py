@@ -174,11 +174,8 @@ class WitnessSearch:
         if not self.trees.lenient:
             return gain
         is_twig = None in self.trees.moves(left) and None in self.trees.moves(right)
-        if (
-            not gain
-            and is_twig
-            and link_is_exact(at, (left.node.tally, right.node.tally), self.alpha)
-        ):
+        sides = left.node.tally, right.node.tally
+        if not gain and is_twig and link_is_exact(at, sides, self.alpha):
             return gain
         return enclose(gain)[1] + at.arithmetic.any_link_error(at.parent_frame, at.node.prune_risk)
 
