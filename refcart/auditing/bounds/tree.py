@@ -1,7 +1,7 @@
 """The rounding bounds on sums of a whole tree's risks [bound.path].
 
-They need the error of every node, which is slow to compute. So a check first tries a rough range
-that holds the bound, and asks for the bound itself only if that leaves its result open.
+They need the error of every node, which is slow to compute. So a check first tries a rough bound,
+and asks for these only if that leaves its result open.
 """
 
 from fractions import Fraction
@@ -11,7 +11,7 @@ from refcart.auditing.following import Followed
 from refcart.exact import enclose
 from refcart.exact.sums import deferred_total
 
-MARGIN = 2**10
+_MARGIN = 2**10
 """No node's error is this many times the bound that holds for every part of the root."""
 
 
@@ -30,7 +30,7 @@ def rough_total_error(tree: Followed) -> Interval | None:
         return None
     any_node = arithmetic.risk_error(arithmetic.root.loss_error(root.sample), root.node.risk)
     adding = arithmetic.adding_error(nodes, pruning=False)
-    return Interval(root.risk_error + adding, MARGIN * nodes * any_node + adding)
+    return Interval(root.risk_error + adding, _MARGIN * nodes * any_node + adding)
 
 
 def step_errors(tree: Followed) -> list[Fraction]:

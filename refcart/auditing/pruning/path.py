@@ -4,10 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
-from itertools import count, pairwise
+from itertools import count
 from typing import Any
 
-from refcart.auditing.bounds.tree import MARGIN, step_errors, total_error
+from refcart.auditing.bounds.tree import step_errors, total_error
 from refcart.auditing.following import Followed, unsound
 from refcart.auditing.pruning import path_wording as say
 from refcart.auditing.pruning.path_wording import Departure, PathEntry
@@ -54,7 +54,11 @@ def judge_path(tree: Followed, reported: Sequence[StepDocument]) -> Iterator[Fin
 
 
 class _PathJudge:
-    """Most paths pass under the least slack that any step has, so that is tried first."""
+    """Most paths pass under the least slack that any step can have, which is quick to find.
+
+    What passes under less slack passes under more, so the full slack is computed only when an
+    entry fails without it.
+    """
 
     def __init__(self, tree: Followed, entries: list[PathEntry]) -> None:
         self.tree, self.path, self.entries = tree, tree.path, entries
@@ -65,23 +69,11 @@ class _PathJudge:
         """How far from each of these alphas lie the steps that rounding could move to it."""
         self.risk_slack = 3 * (tree.options(0).prune_risk_error + arithmetic.adding_error(nodes))
         self._has_full_slack = False
-        if not self._steps_are_apart():
-            self._use_full_slack()
         self.first = 0
         """The entry of the tree itself. A pruned tree may come with the path from before."""
         if tree.alpha is not None:
             latest = tree.alpha + tree.case.arithmetic.alpha_slack
             self.first = max((k for k, e in enumerate(entries) if e.alpha <= latest), default=0)
-
-    def _steps_are_apart(self) -> bool:
-        """Whether no slack spans two steps, so that more slack cannot change a passing finding."""
-        arithmetic = self.tree.case.arithmetic
-        gaps = (b.alpha - a.alpha for a, b in pairwise(self.path))
-        return not arithmetic.root.doubt and all(g > MARGIN * arithmetic.alpha_slack for g in gaps)
-
-    def _use_full_slack(self) -> None:
-        self._has_full_slack, self.slack = True, _slacks(self.tree, self._alphas)
-        self.risk_slack = 3 * total_error(self.tree, pruning=True)
 
     def _risk_of_step(self, index: int) -> Any:
         """R(T_k). If it is a long fraction, only its bounds are computed until more is needed."""
@@ -102,7 +94,8 @@ class _PathJudge:
         """The tree of entry k must be optimal from its α up to the next entry's."""
         finding = self._judged(k)
         if finding.verdict in ("wrong", "unchecked") and not self._has_full_slack:
-            self._use_full_slack()
+            self._has_full_slack, self.slack = True, _slacks(self.tree, self._alphas)
+            self.risk_slack = 3 * total_error(self.tree, pruning=True)
             return self._judged(k)
         return finding
 
