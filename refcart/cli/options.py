@@ -87,10 +87,7 @@ class FileOptions(SheetOptions):
         """`earlier` is how a saved tree's data were read. The options override it."""
         earlier = earlier or Reading()
         decimal, na = self.decimal or earlier.decimal, earlier.na if self.na is None else self.na
-        missing = None if na is None else tuple(na)
-        return ReadOptions(
-            self.encoding, self.delimiter, decimal, self.header_line, self.sheet, missing
-        )
+        return ReadOptions(self.encoding, self.delimiter, decimal, self.header_line, self.sheet, na)
 
     def reading(self) -> Reading:
         return Reading(decimal=self.decimal, na=self.na)  # type: ignore[arg-type]

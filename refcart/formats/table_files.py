@@ -5,6 +5,7 @@ import json
 import re
 import sys
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -32,7 +33,7 @@ class ReadOptions:
     decimal: str | None = None
     header_line: int | None = None
     sheet: str | None = None
-    missing: tuple[str, ...] | None = None
+    missing: Sequence[str] | None = None
     formulas_as_text: bool = False
     """Whether a formula with no stored value is read as its text, and not refused."""
 

@@ -19,7 +19,7 @@ from refcart.data.table import Cells, Column, Label, Table, Task, is_missing, ne
 from refcart.errors import InputError
 from refcart.formats.records import clean
 from refcart.formats.sheets import Sheet, read_sheet
-from refcart.formats.table_files import ReadOptions
+from refcart.formats.table_files import ReadOptions as ReadOptions
 from refcart.formats.table_warnings import (
     fraction_warnings,
     level_warnings,
@@ -28,16 +28,6 @@ from refcart.formats.table_warnings import (
     thousands_warnings,
 )
 from refcart.formats.text_column import TextColumn, decimal_mark
-
-__all__ = [
-    "Data",
-    "Layout",
-    "ReadOptions",
-    "read_like",
-    "read_new_rows",
-    "read_table",
-    "sheet_as_table",
-]
 
 _R_WEIGHTS = "(weights)"
 """What R calls the weights in a model frame."""

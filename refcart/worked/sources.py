@@ -25,9 +25,8 @@ class Source:
         self.file = file
         self.folder = folder
         self._read: dict[tuple[Task | None, bool], Data] = {}
-        missing = None if file.na is None else tuple(file.na)
         self._form = ReadOptions(
-            file.encoding, file.delimiter, file.decimal, file.header_line, file.sheet, missing
+            file.encoding, file.delimiter, file.decimal, file.header_line, file.sheet, file.na
         )
         self._layout = Layout(
             targets=[] if file.target is None else [str(file.target)],
