@@ -17,8 +17,7 @@ from refcart.auditing.node.judge import judge_node
 from refcart.auditing.node.many_levels import too_many, unless_too_many
 from refcart.auditing.node.random_splits import leave_splits_open
 from refcart.auditing.pruning.path import judge_path
-from refcart.auditing.pruning.selection import judge_estimates
-from refcart.auditing.pruning.selection_choice import judge_choice
+from refcart.auditing.pruning.selection import judge_choice, judge_estimates
 from refcart.auditing.pruning.stopped import as_far_as_grown
 from refcart.auditing.pruning.subtree import indices_in, judge_pruning
 from refcart.auditing.results.departures import CAUSES

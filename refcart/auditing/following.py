@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from refcart.auditing.case import AuditCase
-from refcart.auditing.node.options import NodeOptions, root_of
-from refcart.auditing.node.sides import heavier_sides
+from refcart.auditing.node.options import NodeOptions, heavier_sides, root_of
 from refcart.auditing.results.findings import BEST_TO_WORST, Finding, Verdict
 from refcart.cart.criteria.base import Tally
 from refcart.cart.growing.surrogates import Imitation
@@ -54,7 +53,7 @@ class Followed:
         """Whether it has as many leaves as `max_leaf_nodes` allows."""
         self.parents = [0] * len(self.nodes)
         self.depths = [0] * len(self.nodes)
-        for index in self.order:
+        for index in self.inner:
             for child in self.shape[index] or ():
                 self.parents[child], self.depths[child] = index, self.depths[index] + 1
         self.verdicts: list[Verdict] = ["exact"] * len(self.nodes)

@@ -44,10 +44,7 @@ from refcart.libraries.dialects import DIALECTS
 from refcart.libraries.model_files import dialect_for, open_for_audit
 from refcart.render.terminal.audit import audit_lines, headline
 from refcart.render.terminal.inputs import reading_lines, settings_line
-from refcart.render.text import counted, safe
-
-_WIDEST_TEXT = 100
-
+from refcart.render.text import WIDTH, counted, safe
 
 _judging = partial(option, "Judging")
 _failing = partial(option, "Failing")
@@ -150,9 +147,7 @@ def command(
     else:
         kind = model.format.title.lower()
         _refuse_others(kind, judging, folds)
-        with busy("Reading"):
-            read = read_table(data, table.layout(), None, table.form())
-        warn(*read.warnings)
+        read = table.read(data)
         given = settings.given | boosting.settings()
         given.pop("criterion", None)
         report = audit_file(model, read, given, judging.tolerance, parallel)
@@ -163,7 +158,7 @@ def command(
     else:
         print_lines([headline(report, gate)])
         print_lines([*reading_lines(read), *map(safe, about)])
-        print_lines(audit_lines(report, gate, min(console().width, _WIDEST_TEXT), everything))
+        print_lines(audit_lines(report, gate, min(console().width, WIDTH), everything))
         print_lines(safe(line) for each in workings for line in ("", *each.split("\n")))
     if failing.write_baseline:
         baseline = baseline_of_findings(gate.failing(report), gate.baseline)
@@ -247,12 +242,8 @@ def _read(
         for each in (document.tree.columns, document.tree.targets)
     )
     layout = replace(options.layout(fold_column), known_columns=columns, known_targets=targets)
-    data = read_table(
-        path,
-        layout,
-        None if criterion is None else task_of(criterion),
-        options.form(document.reading),
-    )
+    task = None if criterion is None else task_of(criterion)
+    data = read_table(path, layout, task, options.form(document.reading))
     warn(*data.warnings)
     _check_kinds(document, data.table)
     return data

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import refcart
-from refcart.auditing.node import judge, leaf, values
+from refcart.auditing.node import judge, leaf, numbers
 from tests.auditing.trees import audit, split
 from tests.auditing.trees import leaf as leaf_of
 from tests.law import damage, honest
@@ -50,7 +50,7 @@ def first_split_alone(at, most):
     ("module", "name", "fault"),
     [
         (judge, "weighed", lambda at, finding, pruning: finding),
-        (values, "value_is_costly", lambda tree, index, cost: False),
+        (numbers, "value_is_costly", lambda tree, index, cost: False),
     ],
 )
 def test_the_law_is_seen_to_break(monkeypatch, module, name, fault):

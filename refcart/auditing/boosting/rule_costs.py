@@ -7,7 +7,7 @@ import numpy as np
 from refcart.auditing.boosting import wording
 from refcart.auditing.boosting.formulas import OWN_ERROR
 from refcart.auditing.boosting.search.whole_tree import TreeSearch
-from refcart.auditing.results.rule_costs import RuleCost
+from refcart.auditing.results.findings import RuleCost
 
 _ESTIMATED_ROWS = (
     "leaf_count",

@@ -11,15 +11,15 @@ from typing import Self
 
 import numpy as np
 
-from refcart.auditing.bounds.exactness import cut_is_exact, sums_are_exact
 from refcart.auditing.bounds.intervals import Interval
-from refcart.auditing.bounds.precision import FORMATS, rounded
+from refcart.auditing.bounds.precision import FORMATS, is_power_of_two, rounded
 from refcart.auditing.bounds.sums import Arithmetic, Frame
 from refcart.auditing.case import AuditCase
 from refcart.cart.criteria.base import Tally
 from refcart.cart.tree import Summary
 from refcart.exact import Exact, enclose
 
+_MOST_EXACT_WEIGHT = 64
 _UNBOUNDED = Fraction(2) ** 4096
 """Larger than any risk that doubles can give."""
 
@@ -120,14 +120,25 @@ class NodeBounds:
     @cached_property
     def zero_sums_blur(self) -> bool:
         """Whether a child whose targets are all 0 can seem to have a positive sum."""
-        return self._needs_positive_sum and not sums_are_exact(self.frame)
+        return self._needs_positive_sum and not self.frame.sums_are_exact()
 
     def _is_exact(self, limit: Exact, *sides: Tally) -> bool:
-        """Whether floats compare its risk, or a cut's ΔR, with `limit` exactly."""
+        """Whether floats compare its risk, or a ΔR, with `limit` exactly [bound.exact-cut]."""
+        sample, criterion, weight = self.sample, self.sample.criterion_class, self.node.tally.weight
         parent_weight = (self.parent or self).node.tally.weight
-        return self._is_held_exactly(limit) and cut_is_exact(
-            self.arithmetic, self.node.rows, self.node.tally, parent_weight, sides
-        )
+        sizes = sample.total_weight, parent_weight, weight, len(sample.criteria)
+        if criterion.form is None or criterion.has_logarithms or self.case.dialect.inherited_sums:
+            return False
+        if sample.total_weight > _MOST_EXACT_WEIGHT or not all(map(is_power_of_two, sizes)):
+            return False
+        if any(2 * side.weight != weight for side in sides) or not self._is_held_exactly(limit):
+            return False
+        if criterion.centre == "mean":
+            # A running mean divides by every weight up to the node's.
+            y, divisor = sample.y[self.node.rows], math.lcm(*range(1, weight + 1, 2))
+            if np.any((y - y[0]) % divisor):
+                return False
+        return self.arithmetic.root.sums_are_exact(sample.total_weight)
 
     @cached_property
     def risk_error(self) -> Fraction:

@@ -280,6 +280,23 @@ class Frame:
         """Whether weights add up exactly, even after priors and losses."""
         return not (self.weight_error or (self.arithmetic.has_costs and self.g))
 
+    def sums_are_exact(self, spare: int = 1) -> bool:
+        """Whether the weights and targets are integers so small that no sum or square rounds.
+
+        `spare` leaves room for dividing by a power of two up to it [bound.exact-sums].
+        """
+        arithmetic, sample = self.arithmetic, self._sample
+        if not arithmetic.rounds:
+            return True
+        if self.doubt or not self.weights_are_exact or any(t.cast_shift for t in self.totals):
+            return False
+        units: list[Fraction] = [getattr(each, "target_unit", _ONE) for each in sample.criteria]
+        least = min(sample.weight_unit, _ONE) * min(*units, _ONE) / spare
+        if not all(map(is_power_of_two, units)) or least < arithmetic.range.least_to_square:
+            return False
+        largest = self.integer_weight * max(self.magnitude / min(units), _ONE) * spare
+        return bool(largest**2 * arithmetic.operations.unit <= 1)
+
     def sum_error(self, total: Fraction, own: Fraction) -> Fraction:
         """The error of a sum whose terms come to `total` in the frame and `own` in the part."""
         return self.g_sums * total + self.arithmetic.formula_error * own

@@ -55,10 +55,9 @@ def screen(bounds: BulkBounds) -> list[tuple[int, bool]]:
         numbers = list(NumberScreen(survey, bounds).checks()) if has_numbers else []
     decided = _without_doubt(tree, [*splits, *stops])
     settled = decided & _without_doubt(tree, numbers) & has_numbers
-    judge = _LazyFindings(tree)
-    _record(judge, "splits", splits, decided)
-    _record(judge, "stops", stops, decided)
-    _record(judge, "numbers", numbers, settled)
+    _record(tree, "splits", splits, decided)
+    _record(tree, "stops", stops, decided)
+    _record(tree, "numbers", numbers, settled)
     tree.tied.update((decided & survey.optimal & survey.has_equal).nonzero()[0].tolist())
     tree.clear.update((decided & survey.leads_clearly).nonzero()[0].tolist())
     order = np.array(tree.order)
@@ -92,30 +91,19 @@ def _without_doubt(tree: Followed, checks: Sequence[Check]) -> Flags:
     return sure
 
 
-class _LazyFindings:
-    """Asks the plain judge, on demand, for the findings that the screen only counted."""
-
-    def __init__(self, tree: Followed) -> None:
-        self.tree = tree
-        self._found: dict[tuple[int, bool], list[Finding]] = {}
-
-    def findings(
-        self, part: str, rule: str, verdict: Verdict, indices: Indices
-    ) -> Iterator[Finding]:
-        for index in indices.tolist():
-            for finding in self._of_node(index, decisions=part != "numbers"):
-                if (finding.rule, finding.verdict) == (rule, verdict):
-                    yield self.tree.located(index, finding)
-
-    def _of_node(self, index: int, decisions: bool) -> list[Finding]:
-        if (index, decisions) not in self._found:
-            checks = judge_node(self.tree, index, decisions)
-            self._found[index, decisions] = [f for _, f in checks if f.verdict != "exact"]
-        return self._found[index, decisions]
+def _findings(
+    tree: Followed, judged: dict[int, list[Finding]], part: str, indices: Indices, *kind: str
+) -> Iterator[Finding]:
+    """Ask the plain judge for the findings of one rule and verdict that the screen counted."""
+    for index in indices.tolist():
+        if index not in judged:
+            checks = judge_node(tree, index, decisions=part != "numbers")
+            judged[index] = [f for _, f in checks if f.verdict != "exact"]
+        yield from (tree.located(index, f) for f in judged[index] if (f.rule, f.verdict) == kind)
 
 
-def _record(judge: _LazyFindings, part: str, checks: Sequence[Check], settled: Flags) -> None:
-    tree, report = judge.tree, judge.tree.case.report
+def _record(tree: Followed, part: str, checks: Sequence[Check], settled: Flags) -> None:
+    report, judged = tree.case.report, dict[int, list[Finding]]()
     for rule in dict.fromkeys(check.rule for check in checks):
         codes = np.stack([check.codes for check in checks if check.rule == rule]) * settled
         for number, verdict in _VERDICTS.items():
@@ -126,7 +114,7 @@ def _record(judge: _LazyFindings, part: str, checks: Sequence[Check], settled: F
                 report.covered.append(part)
             if verdict != "exact":
                 indices = (codes == number).any(axis=0).nonzero()[0]
-                found = partial(judge.findings, part, rule, verdict, indices)
+                found = partial(_findings, tree, judged, part, indices, rule, verdict)
                 report.groups.append(Group(rule, verdict, found))
                 for index in indices.tolist():
                     tree.mark(index, verdict)

@@ -21,7 +21,7 @@ def judge_leaf(tree: Followed, index: int) -> Iterator[Finding]:
     at, stated = tree.options(index), tree.nodes[index].stop
     # A tree that has all the leaves that it may have has lost none to pruning.
     if reason := next(at.stops(), "max_leaf_nodes" if tree.is_full else None):
-        yield _tied_leaf(at) if _might_have_split(at, reason) else passed(STOPS[reason].rule)
+        yield _tied_leaf(at, reason) or passed(STOPS[reason].rule)
         if stated is not None and stated != reason:
             yield _stated_reason(tree, at, stated)
     elif tree.alpha is None:
@@ -30,13 +30,11 @@ def judge_leaf(tree: Followed, index: int) -> Iterator[Finding]:
         yield judge_pruned_leaf(tree, index, tree.alpha)
 
 
-def _might_have_split(at: NodeOptions, reason: str) -> bool:
-    """Whether one tied best cut leaves too small a child and another not [dialect.leaf-size]."""
+def _tied_leaf(at: NodeOptions, reason: str) -> Finding | None:
+    """A `tie` if one best cut leaves too small a child and another not [dialect.leaf-size]."""
     best = at.best() if reason == "no_split" else None
-    return bool(best and any(gain_may_pass(at, cut, lenient=False) for cut in best.candidates))
-
-
-def _tied_leaf(at: NodeOptions) -> Finding:
+    if not (best and any(gain_may_pass(at, cut, lenient=False) for cut in best.candidates)):
+        return None
     message = f"One of the best cuts of these {at.node.n} rows leaves a child that is too small."
     return Finding("stop.no-split", "tie", "tied-splits", message, "a leaf", "a leaf or a split")
 

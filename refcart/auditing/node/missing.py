@@ -7,8 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from refcart.auditing.following import Followed
-from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.node.sides import heavier_sides, may_stay, unseen_sides
+from refcart.auditing.node.options import NodeOptions, heavier_sides, may_stay, unseen_sides
 from refcart.auditing.node.thresholds import judge_threshold
 from refcart.auditing.results.departures import fixed_bound, judge_number
 from refcart.auditing.results.findings import Finding, Verdict, passed

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from refcart.auditing.bounds.exactness import sums_are_exact
 from refcart.auditing.following import Followed
 from refcart.auditing.node.missing import judge_missing
 from refcart.auditing.node.options import NodeOptions
@@ -125,7 +124,7 @@ def _child_limits(
         yield passed("split.admissible")
     else:
         why = "a child has no positive target"
-        cause = None if sums_are_exact(at.frame) else "poisson-epsilon"
+        cause = None if at.frame.sums_are_exact() else "poisson-epsilon"
         yield _inadmissible(at, "split.admissible", why, question, cause)
     lighter = min(left.weight, right.weight) * sample.weight_unit
     by_weight = {}

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from refcart.auditing.bounds.exactness import sums_are_exact
 from refcart.auditing.node.options import NodeOptions
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.growing.growth import stops_for_decrease
@@ -107,7 +106,7 @@ def may_overlook(at: NodeOptions, stop: Stop) -> bool:
     if stop == "pure":
         # A pure node of classes has only the logarithm of 1.
         has_logarithms = at.arithmetic.is_regression and at.sample.criterion_class.has_logarithms
-        return (has_logarithms and at.arithmetic.rounds) or not sums_are_exact(at.parent_frame)
+        return (has_logarithms and at.arithmetic.rounds) or not at.parent_frame.sums_are_exact()
     if stop == "min_samples_split" and settings.limits == "weight":
         least = settings.min_samples_split or Fraction(0)
         return at.size + at.limit_slack(least) >= least

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import count
-from typing import Any
+from math import floor
+from typing import Any, NamedTuple
 
 from refcart.auditing.bounds.tree import step_errors, total_error
 from refcart.auditing.following import Followed, unsound
-from refcart.auditing.pruning import path_wording as say
-from refcart.auditing.pruning.path_wording import Departure, PathEntry
 from refcart.auditing.results.departures import (
     explained,
     is_correctly_rounded,
@@ -19,8 +18,8 @@ from refcart.auditing.results.departures import (
     unexplained,
 )
 from refcart.auditing.results.findings import Finding, passed
-from refcart.cart.pruning.path import Step
-from refcart.exact import Exact, Number, brief_text, exact_text
+from refcart.cart.pruning.path import Path, Step
+from refcart.exact import Exact, Number, brief_text, decimal_text, divide, enclose, exact_text
 from refcart.exact.sums import Deferred, if_short
 from refcart.formats.documents import StepDocument
 from refcart.formats.reading import read_number
@@ -28,6 +27,29 @@ from refcart.formats.reading import read_number
 _RULE = "prune.weakest-link"
 # Where the slack spans more steps than this, an entry is not matched to one of its own.
 _MOST_NEAR_STEPS = 50
+_MOST_PLACES = 400
+
+_Departure = tuple[str, str, str, str]
+"""The cause, the message, and the observed and the exact value."""
+
+
+class _Entry(NamedTuple):
+    """A reported step, with its numbers read."""
+
+    written: StepDocument
+    alpha: Exact
+    leaves: int | None
+    risk: Exact | float | None
+
+    @property
+    def alpha_text(self) -> str:
+        return shown(self.written.alpha)
+
+    @property
+    def size_text(self) -> str:
+        if self.leaves is None:
+            return f"risk {shown(self.written.risk)}"
+        return "1 leaf" if self.leaves == 1 else f"{self.leaves} leaves"
 
 
 def judge_path(tree: Followed, reported: Sequence[StepDocument]) -> Iterator[Finding]:
@@ -35,7 +57,7 @@ def judge_path(tree: Followed, reported: Sequence[StepDocument]) -> Iterator[Fin
         yield unsound(_RULE)
         return
     entries = [
-        PathEntry(step, alpha, step.leaves, None if step.risk is None else read_number(step.risk))
+        _Entry(step, alpha, step.leaves, None if step.risk is None else read_number(step.risk))
         for step in reported
         if not isinstance(alpha := read_number(step.alpha), float)
     ]
@@ -60,7 +82,7 @@ class _PathJudge:
     entry fails without it.
     """
 
-    def __init__(self, tree: Followed, entries: list[PathEntry]) -> None:
+    def __init__(self, tree: Followed, entries: list[_Entry]) -> None:
         self.tree, self.path, self.entries = tree, tree.path, entries
         self._risk = cache(self._risk_of_step)
         self._alphas = [tree.alpha or Fraction(0), *(each.alpha for each in entries)]
@@ -118,7 +140,7 @@ class _PathJudge:
     def _at(self, alpha: Exact) -> Step:
         return self.path.at(max(alpha, Fraction(0)))
 
-    def _before(self, following: PathEntry | None) -> Step | None:
+    def _before(self, following: _Entry | None) -> Step | None:
         """The optimal tree just before the next entry can be due; None for T_max, below α = 0."""
         if following is None:
             return self.path[-1]
@@ -128,27 +150,32 @@ class _PathJudge:
         return self.path[step.index - 1] if step.alpha == end else step
 
     def _departure(
-        self, k: int, following: PathEntry | None, smallest: Step, largest: Step | None
-    ) -> Departure | None:
+        self, k: int, following: _Entry | None, smallest: Step, largest: Step | None
+    ) -> _Departure | None:
         path, entry, most = self.path, self.entries[k], self.tree.n_leaves
         slack = self.slack[entry.alpha]
         if following and following.alpha + self.slack[following.alpha] + slack < entry.alpha:
-            return say.falling(entry, following)
+            message = f"α falls from {entry.alpha_text} to {following.alpha_text}."
+            return "wrong-alpha", message, following.alpha_text, "a rising α"
         if self._size_against(entry, smallest) < 0:
             due = (step for step in path[smallest.index :] if self._size_against(entry, step) >= 0)
-            return say.too_early(path, entry, smallest, next(due, None))
+            return _too_early(path, entry, smallest, next(due, None))
         if largest and self._size_against(entry, largest) > 0:
-            return say.too_late(path, entry, following, largest)
+            return _too_late(path, entry, following, largest)
         if largest and largest.index > smallest.index:
-            return say.missed_step(path, entry, path[smallest.index + 1])
+            missed = path[smallest.index + 1].alpha
+            message = f"The path has no step at {_as_text(path, missed)}."
+            return "wrong-alpha", message, entry.alpha_text, exact_text(missed)
         if k > self.first and entry.leaves is None and smallest.alpha + slack < entry.alpha:
-            return say.idle_step(path, entry, smallest)
+            where = _as_text(path, entry.alpha)
+            message = f"The path has a step at {where}, where nothing is pruned."
+            return "wrong-alpha", message, entry.alpha_text, exact_text(smallest.alpha)
         if entry.leaves is not None and entry.leaves > most:
             message = f"Entry {k} has {entry.size_text}, and the tree has {most}."
-            return Departure("wrong-leaves", message, str(entry.leaves), str(most))
+            return "wrong-leaves", message, str(entry.leaves), str(most)
         return None
 
-    def _size_against(self, entry: PathEntry, exact: Step) -> int:
+    def _size_against(self, entry: _Entry, exact: Step) -> int:
         """Above 0 if the entry's tree is the larger, by its leaves or else by its risk."""
         if entry.leaves is not None:
             return entry.leaves - exact.leaves
@@ -171,7 +198,7 @@ class _PathJudge:
         risk = self._risk(step.index) - step.alpha * (leaves - step.leaves)
         return risk, risk
 
-    def _closeness(self, k: int, following: PathEntry | None, smallest: Step) -> Finding:
+    def _closeness(self, k: int, following: _Entry | None, smallest: Step) -> Finding:
         """Judge an entry that fits the path: are its numbers a step's own, or only near them?"""
         entry, precision = self.entries[k], self.tree.case.dialect.arithmetic
         opens = k == self.first and entry.alpha >= 0
@@ -214,3 +241,55 @@ def _slacks(tree: Followed, alphas: list[Exact]) -> dict[Exact, Fraction]:
         slacks |= dict.fromkeys(waiting[start:end], error)
         del waiting[start:end]
     return slacks | dict.fromkeys(waiting, Fraction(0))
+
+
+def _too_early(path: Path, entry: _Entry, optimal: Step, due: Step | None) -> _Departure:
+    """`optimal` is T(α) at the entry's α, and `due` the first step as small as the entry."""
+    if due is None:
+        message = f"An entry has {entry.size_text}, which no subtree of the path has."
+        return "wrong-leaves", message, entry.size_text, f"{optimal.leaves} leaves"
+    until = path[optimal.index + 1].alpha
+    message = (
+        f"The path reaches {entry.size_text} at {_as_text(path, entry.alpha)}; exactly, that is at "
+        f"{_as_text(path, due.alpha)}.{_consequence(path, entry, entry.alpha, until, optimal)}"
+    )
+    return "pruned-too-early", message, entry.alpha_text, exact_text(due.alpha)
+
+
+def _too_late(path: Path, entry: _Entry, following: _Entry | None, optimal: Step) -> _Departure:
+    if following is None:
+        message = f"The path ends with {entry.size_text}, not with the root alone."
+        return "pruned-too-late", message, entry.size_text, "1 leaf"
+    since, until = max(optimal.alpha, entry.alpha), following.alpha
+    message = (
+        f"The path keeps {entry.size_text} until {_as_text(path, until)}, but the optimal tree has "
+        f"{optimal.leaves} from {_as_text(path, optimal.alpha)}."
+        f"{_consequence(path, entry, since, until, optimal)}"
+    )
+    return "pruned-too-late", message, following.alpha_text, exact_text(optimal.alpha)
+
+
+def _as_text(path: Path, alpha: Exact) -> str:
+    """An α, and the cp that it equals."""
+    root = path.risks[0]
+    cp = f" (cp = {brief_text(divide(alpha, root), 5)})" if root else ""
+    return f"α = {brief_text(alpha, 5)}{cp}".replace("= ≈", "≈ ")
+
+
+def _consequence(path: Path, entry: _Entry, since: Exact, until: Exact, optimal: Step) -> str:
+    root = path.risks[0]
+    if entry.leaves is None or not root or not 0 <= since < until:
+        return ""
+    cp = _plain_number_between(enclose(divide(since, root))[1], enclose(divide(until, root))[0])
+    splits = "1 split" if entry.leaves == 2 else f"{entry.leaves - 1} splits"
+    best = optimal.leaves - 1
+    return f" Pruning at cp = {cp} keeps {splits} where the optimal subtree has {best}."
+
+
+def _plain_number_between(low: Fraction, high: Fraction) -> str:
+    """The midpoint, cut to the fewest decimal places that keep it above `low`."""
+    middle = (low + high) / 2
+    for places in range(_MOST_PLACES):
+        if (cut := Fraction(floor(middle * 10**places), 10**places)) > low:
+            return decimal_text(cut, places + 20)
+    return decimal_text(middle, 17)

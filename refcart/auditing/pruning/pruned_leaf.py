@@ -5,8 +5,8 @@ from fractions import Fraction
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import first_tolerance
-from refcart.auditing.pruning.benefits import benefits_in
 from refcart.auditing.pruning.stopped import least_estimate, stopped_leaves
+from refcart.auditing.pruning.subtree import benefits_in
 from refcart.auditing.results.departures import explained, share_of_risk, unexplained
 from refcart.auditing.results.findings import Finding, passed
 from refcart.auditing.ties.branches import LawfulBranches
@@ -36,11 +36,11 @@ def judge_pruned_leaf(tree: Followed, index: int, alpha: Exact) -> Finding:
     if tree.case.estimates_cp and not (
         is_clear and least_estimate(tree, index, high) > high + slack
     ):
-        stopped = tree.once(stopped_leaves)
-        if index in stopped.sure:
+        stopped, is_complete = tree.once(stopped_leaves)
+        if index in stopped:
             tree.stopped_early[index] = cost
             return passed(_RULE)
-        if not stopped.are_all:
+        if not is_complete:
             return _with_open_ties(*said)
     if tree.case.unknown_bins:
         return explained(_RULE, "unknown-bins", *said)

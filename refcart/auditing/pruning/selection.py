@@ -1,11 +1,15 @@
-"""Judging the rows of a cross-validation table, whose fold trees are not seen [audit.selection]."""
+"""Judging a cross-validation table, whose fold trees are not seen [audit.selection]."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache, cached_property
 from itertools import pairwise
+from math import isqrt
 
 from refcart.auditing.bounds.intervals import Interval
+from refcart.auditing.bounds.precision import is_power_of_two, rounded
+from refcart.auditing.bounds.sums import Arithmetic
+from refcart.auditing.case import AuditCase
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import root_of
 from refcart.auditing.results.departures import (
@@ -14,16 +18,17 @@ from refcart.auditing.results.departures import (
     is_within,
     judge_number,
     shown,
+    unexplained,
     wrong_length,
 )
-from refcart.auditing.results.findings import Finding
+from refcart.auditing.results.findings import Finding, passed
 from refcart.auditing.ties.branches import LawfulBranches, PrunedBranch, joined
 from refcart.auditing.ties.held_out import HeldOut
 from refcart.cart.pruning.folds import held_out_rows
 from refcart.cart.pruning.losses import LossSums
-from refcart.cart.pruning.selection import Estimate, cross_validate
+from refcart.cart.pruning.selection import Estimate, Selection, cross_validate
 from refcart.exact import Exact, SquareRoot, brief_text, enclose, exact_text
-from refcart.formats.documents import EstimateDocument
+from refcart.formats.documents import EstimateDocument, SelectionDocument
 from refcart.formats.reading import read_number
 
 _RISK, _ERROR = "select.risk", "select.standard-error"
@@ -185,3 +190,70 @@ class TableJudge:
                 )
             findings.append(finding)
         return findings
+
+
+def judge_choice(case: AuditCase, table: SelectionDocument) -> Iterator[Finding]:
+    """Judge the best and the chosen tree, by the table's own numbers."""
+    numbers = [(read_number(row.risk), read_number(row.se_squared or 0)) for row in table.rows]
+    rows = tuple(
+        Estimate(risk, max(square, Fraction(0)))
+        for risk, square in numbers
+        if isinstance(risk, Fraction) and isinstance(square, Fraction)
+    )
+    if not rows or len(rows) < len(numbers):
+        return
+    own = Selection(rows, case.settings.se_rule, None)
+    slack, square_slack = case.arithmetic.estimate_slacks
+    # Counts of errors add up exactly, so equal risks really are equal.
+    counted = case.settings.held_out_loss == "zero_one" and case.arithmetic.root.sums_are_exact()
+    near = [j for j, row in enumerate(rows) if row.risk <= rows[own.best].risk + 2 * slack]
+    bests = [own.best] if counted and len(case.table.targets) == 1 else near
+    if table.best is not None:
+        yield _index(case, "select.best", "best", table.best, own.best, bests)
+    if table.chosen is None:
+        return
+    if any(row.se_squared is None for row in table.rows) and own.se_rule:
+        yield Finding(
+            "select.se-rule", "unchecked", "no-errors", "The table has no standard errors."
+        )
+        return
+    margin = 2 * slack
+    is_exact = not own.se_rule or _se_rule_is_exact(case.arithmetic, rows[own.best], own.se_rule)
+    if counted and is_exact:
+        margin = square_slack = Fraction(0)
+    allowed = []
+    for best in [table.best] if table.best in bests else bests:
+        for j in reversed(range(len(rows))):
+            if _qualifies(own, best, j, margin, square_slack):
+                allowed.append(j)
+            if _qualifies(own, best, j, -margin, -square_slack):
+                break
+    yield _index(case, "select.se-rule", "chosen", table.chosen, own.chosen, allowed)
+
+
+def _qualifies(own: Selection, best: int, j: int, slack: Fraction, square_slack: Fraction) -> bool:
+    excess = own.rows[j].risk - own.rows[best].risk - slack
+    square = max(own.rows[best].se_squared + square_slack, Fraction(0))
+    return j == best or excess <= 0 or excess**2 <= own.se_rule**2 * square
+
+
+def _index(
+    case: AuditCase, rule: str, what: str, observed: int, exact: int, allowed: list[int]
+) -> Finding:
+    if observed == exact:
+        return passed(rule)
+    message = f"The {what} tree is given as row {observed}; by the table itself it is row {exact}."
+    if observed in allowed and case.arithmetic.rounds:
+        return Finding(rule, "rounding", "float-error", message, str(observed), str(exact))
+    doubt = case.arithmetic.root.doubt
+    return unexplained(doubt, rule, "wrong-choice", message, str(observed), str(exact))
+
+
+def _se_rule_is_exact(arithmetic: Arithmetic, best: Estimate, k: Fraction) -> bool:
+    """Whether R_cv + k·SE is a float, and so is each step to it [bound.exact-se]."""
+    total, square = arithmetic.sample.total_weight, best.se_squared
+    error = Fraction(isqrt(square.numerator), isqrt(square.denominator))
+    if error**2 != square or not is_power_of_two(total):
+        return False
+    steps = best.risk, square, error, k, k * error, (k * error) ** 2, best.risk + k * error
+    return all(rounded(each, arithmetic.dialect.arithmetic) == each for each in steps)

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import NamedTuple
 
 from msgspec import structs
 
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.pruning.benefits import benefits_in
 from refcart.auditing.pruning.cp_stop import Inner, stopped_growths
 from refcart.auditing.pruning.path import judge_path
-from refcart.auditing.pruning.subtree import indices_in, judge_pruning
+from refcart.auditing.pruning.subtree import benefits_in, indices_in, judge_pruning
 from refcart.auditing.ties.lawful import Children, LawfulTrees
 from refcart.cart.pruning.path import top_down
 from refcart.exact import Exact
@@ -62,17 +60,10 @@ def _stopped_trees(grown: Followed) -> Iterator[Followed]:
         yield Followed(grown.case, TreeDocument(nodes=nodes), grown.name)
 
 
-class StoppedLeaves(NamedTuple):
-    sure: set[int]
-    """The leaves that some growth with the early stop gives."""
-    are_all: bool
-    """Whether every such growth was tried."""
-
-
-def stopped_leaves(tree: Followed) -> StoppedLeaves:
-    """The leaves that the early stop explains, in a tree whose pruned branches are not seen."""
+def stopped_leaves(tree: Followed) -> tuple[set[int], bool]:
+    """The leaves of a pruned tree that the early stop explains, and whether that list is whole."""
     if not tree.is_sound:
-        return StoppedLeaves(set(), False)
+        return set(), False
     root, alpha, shown = tree.options(0), tree.alpha or Fraction(0), _shown(tree, False)
     growths = stopped_growths(LawfulTrees(root), alpha, shown)
     leaves = {index: tree.options(index) for index in tree.leaves}
@@ -82,7 +73,7 @@ def stopped_leaves(tree: Followed) -> StoppedLeaves:
         return {index for index, at in leaves.items() if not benefits[at]}
 
     fitting = (inner for inner in growths if shown.keys() <= inner.keys())
-    return StoppedLeaves(set().union(*map(given_by, fitting)), growths.is_complete)
+    return set().union(*map(given_by, fitting)), growths.is_complete
 
 
 def least_estimate(tree: Followed, index: int, alpha: Exact) -> Exact:

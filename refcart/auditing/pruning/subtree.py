@@ -1,6 +1,9 @@
-"""Judging whether a tree is T(α) [audit.pruned]."""
+"""Judging whether a tree is T(α) [audit.pruned].
 
-from collections.abc import Iterator
+The *benefit* of a branch is how much it lowers R_α, and so what pruning it loses.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -9,11 +12,12 @@ from refcart.auditing.bounds.tree import step_errors
 from refcart.auditing.following import Followed, unsound
 from refcart.auditing.node.harm import weighed
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.pruning.benefits import pruning_benefits
 from refcart.auditing.results.departures import explained, is_within, unexplained
 from refcart.auditing.results.findings import Finding, passed
+from refcart.auditing.ties.lawful import Children
 from refcart.cart.criteria.base import Tally
-from refcart.exact import Exact, brief_text
+from refcart.cart.pruning.path import Shape, top_down
+from refcart.exact import Exact, brief_text, simplify
 
 _RULE = "prune.subtree"
 
@@ -90,3 +94,26 @@ def link_is_exact(at: NodeOptions, sides: tuple[Tally, Tally], alpha: Exact) -> 
     return (
         bool(alpha) and at.sample.decrease(*sides) == alpha and not at.decrease_slack(alpha, *sides)
     )
+
+
+def pruning_benefits(shape: Shape, risks: Sequence[Exact], alpha: Exact) -> list[Exact]:
+    """By how much each node's R_α is less when it is split, and the rest pruned at α."""
+    zero = Fraction(0)
+    benefits: list[Exact] = [zero] * len(shape)
+    for node in reversed(top_down(shape)):
+        if children := shape[node]:
+            below = (max(benefits[child], zero) - risks[child] for child in children)
+            benefits[node] = simplify(sum(below, risks[node] - alpha))
+    return benefits
+
+
+def benefits_in(
+    inner: Mapping[NodeOptions, Children], root: NodeOptions, alpha: Exact
+) -> dict[NodeOptions, Exact]:
+    """The benefit of each node of the tree that has these inner nodes; 0 where it is pruned."""
+    nodes, shape = [root], list[tuple[int, int] | None]()
+    for at in nodes:
+        shape.append((len(nodes), len(nodes) + 1) if at in inner else None)
+        nodes += inner.get(at, ())
+    benefits = pruning_benefits(shape, [at.node.prune_risk for at in nodes], alpha)
+    return {at: max(each, Fraction(0)) for at, each in zip(nodes, benefits, strict=True)}

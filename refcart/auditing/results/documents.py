@@ -1,9 +1,8 @@
 """A report as JSON."""
 
-from refcart.auditing.results.findings import Finding, Verdict
+from refcart.auditing.results.findings import Finding, RuleCostDocument, Verdict, by_rule
 from refcart.auditing.results.gate import Gate
 from refcart.auditing.results.report import Report
-from refcart.auditing.results.rule_costs import RuleCostDocument, by_rule
 from refcart.cart.ties.summary import TieSummary
 from refcart.exact import exact_text
 from refcart.formats.documents import Dialect, Document

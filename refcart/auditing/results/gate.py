@@ -13,10 +13,10 @@ from refcart.auditing.results.findings import (
     OTHER_ROWS,
     Finding,
     Verdict,
+    by_rule,
     reaches,
     worst_first,
 )
-from refcart.auditing.results.rule_costs import by_rule
 from refcart.formats.documents import Dialect
 
 if TYPE_CHECKING:

@@ -11,13 +11,13 @@ from refcart.auditing.results.baseline import read_baseline
 from refcart.auditing.results.findings import (
     RANKED,
     Finding,
+    RuleCost,
     Verdict,
     reaches,
     worst,
     worst_first,
 )
 from refcart.auditing.results.gate import Gate
-from refcart.auditing.results.rule_costs import RuleCost
 from refcart.cart.ties.summary import TieSummary
 from refcart.display import Displayed
 from refcart.errors import InputError, VerdictError

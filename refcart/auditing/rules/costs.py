@@ -10,8 +10,8 @@ from msgspec import structs
 
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.pruning.benefits import benefits_in
-from refcart.auditing.results.rule_costs import RuleCost
+from refcart.auditing.pruning.subtree import benefits_in
+from refcart.auditing.results.findings import RuleCost
 from refcart.auditing.ties.lawful import LawfulTrees
 from refcart.cart.engines import FAST
 from refcart.cart.growing.candidates import Candidate, TooManySubsetsError

@@ -10,9 +10,8 @@ import numpy as np
 from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.pruning.cp_stop import stopped_growths
-from refcart.auditing.ties.held_out import HeldOut
+from refcart.auditing.ties.held_out import HeldOut, surrogates_are_unambiguous
 from refcart.auditing.ties.lawful import Children, LawfulTrees, Move
-from refcart.auditing.ties.surrogate_ambiguity import surrogates_are_unambiguous
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.pruning.losses import LossSums
 from refcart.data.table import Rows

@@ -9,7 +9,7 @@ import numpy as np
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.ties.held_out import lawful_values
-from refcart.auditing.tree.routing import ends_of
+from refcart.auditing.tree.predictions import ends_of
 from refcart.auditing.witness.judge import Audit, Witness, Witnesses
 from refcart.auditing.witness.leaves import Predicted
 from refcart.data.table import Rows

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.node.sides import may_stay, unseen_sides
-from refcart.auditing.node.stop_tolerances import may_overlook
+from refcart.auditing.node.options import NodeOptions, may_stay, unseen_sides
+from refcart.auditing.node.stop_tolerances import first_tolerance, may_overlook
+from refcart.auditing.rules.sorted_levels import sorted_cuts
 from refcart.auditing.ties.lawful import LawfulTrees, Move
-from refcart.auditing.witness.many_levels import has_clear_best
 from refcart.auditing.witness.questions import in_the_gap, questions
 from refcart.auditing.witness.surrogate_lists import SurrogateLists
-from refcart.cart.growing.candidates import Candidate, TooManySubsetsError
+from refcart.cart.criteria.base import Tally
+from refcart.cart.growing.candidates import Candidate, Groups, TooManySubsetsError, group
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
 from refcart.data.table import Cells, Rows, is_missing
 
@@ -34,7 +35,7 @@ class RoutedTrees(LawfulTrees):
         try:
             return super().options(at)
         except TooManySubsetsError:
-            if not (self.lenient and has_clear_best(at)):
+            if not (self.lenient and _has_clear_best(at)):
                 raise
             return LawfulTrees(at).options(at)
 
@@ -124,3 +125,30 @@ def _may_split_though_pure(at: NodeOptions) -> bool:
 def _says_where_new_levels_go(at: NodeOptions) -> bool:
     """Whether a level that the node never had must count as missing [predict.unseen]."""
     return at.case.dialect.unseen == "heavier" and at.settings.categorical == "subset"
+
+
+def _has_clear_best(at: NodeOptions) -> bool:
+    """Whether the node must be split by one subset, which no other split can seem to equal.
+
+    The merit is convex in the left side's sums, so the second best subset is the best or the second
+    best by some linear measure. That is a cut of the sorted levels, or the best with a level moved.
+    """
+    best, sample = at.best(), at.sample
+    if best is None or len(best.candidates) > 1 or first_tolerance(at):
+        return False
+    winner, least = best.candidates[0], best.merit - at.merit_slack
+    rivals = (own for j, own in enumerate(at.columns) if own and j != winner.column)
+    if not isinstance(winner.yes, frozenset) or any(own.merit >= least for own in rivals):
+        return False
+    groups = group(sample, at.node.rows, winner.column)
+    if groups.missing or at.hidden_by(winner) or not sample.criterion.sorts_levels(groups.whole):
+        return False
+    sides = ((left, groups.whole - left) for left in _runners_up(at, groups, winner))
+    return all(sample.merit(left, right) < least for left, right in sides if left.n and right.n)
+
+
+def _runners_up(at: NodeOptions, groups: Groups, winner: Candidate) -> Iterator[Tally]:
+    for level, own in zip(groups.values, groups.tallies, strict=True):
+        yield winner.left - own if level in winner.yes else winner.left + own
+    cuts = sorted_cuts(at.sample, groups, least_gap=Fraction(-1))
+    yield from (left for levels, _, left in cuts if levels not in (winner.yes, winner.no))

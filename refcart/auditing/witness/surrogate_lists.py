@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.node.sides import heavier_sides
+from refcart.auditing.node.options import NodeOptions, heavier_sides
 from refcart.auditing.witness.questions import with_thresholds
 from refcart.cart.growing.surrogates import Imitation
 from refcart.cart.splits import UNKNOWN, Sides, Split, Surrogate

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from refcart.auditing.results.baseline import digest_of
-from refcart.auditing.results.findings import Verdict
-from refcart.auditing.results.rule_costs import RuleCostDocument, by_rule
+from refcart.auditing.results.findings import RuleCostDocument, Verdict, by_rule
 from refcart.conformance.generators.schedule import PROPERTIES, PlannedCase
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import TIMEOUT_COST, NoAnswer

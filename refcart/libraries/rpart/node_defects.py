@@ -8,8 +8,7 @@ import numpy as np
 
 from refcart.auditing.defects.context import DefectContext
 from refcart.auditing.following import Followed
-from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.node.sides import heavier_sides
+from refcart.auditing.node.options import NodeOptions, heavier_sides
 from refcart.auditing.results.departures import is_within, shown
 from refcart.auditing.results.findings import Finding
 from refcart.cart.growing.surrogates import Imitation

@@ -5,8 +5,8 @@ from fractions import Fraction
 from functools import partial
 
 from refcart.auditing.following import Followed
+from refcart.auditing.node.numbers import judge_shares, judge_value
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.node.values import judge_shares, judge_value
 from refcart.auditing.results.findings import Finding
 from refcart.exact import Number, enclose
 from refcart.formats.writing import written
