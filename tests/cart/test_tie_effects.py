@@ -7,7 +7,7 @@ from itertools import pairwise, product
 import pytest
 
 import refcart
-from refcart.cart import tie_ways
+from refcart.cart.ties import importance_bounds
 from refcart.cli import main
 
 
@@ -55,7 +55,7 @@ def test_the_ties_and_their_rows_are_counted():
 @pytest.mark.parametrize("searches", [300, 1])
 def test_the_swaps_are_those_that_some_tree_makes(searches, monkeypatch):
     """[importance.ties]"""
-    monkeypatch.setattr(tie_ways, "_MOST_SEARCHES", searches)
+    monkeypatch.setattr(importance_bounds, "_MOST_SEARCHES", searches)
     outcomes = set()
     for X, y, depth in map(table, range(30)):
         fit = refcart.fit(X, y, "squared_error", max_depth=depth)
