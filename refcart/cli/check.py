@@ -9,8 +9,8 @@ from refcart.cli.options import FitSettingOptions, Json, TableOptions
 from refcart.cli.output import console, print_json, warn
 from refcart.errors import InputError, RefcartError
 from refcart.render.terminal.check import print_check
-from refcart.worked.check_document import check_document
 from refcart.worked.checking import check
+from refcart.worked.results import check_document
 
 
 def command(

@@ -18,7 +18,7 @@ from refcart.formats import documents
 from refcart.formats.details import DetailedFit
 from refcart.render.text import counted, safe
 from refcart.resources import GOLDEN
-from refcart.worked.check_document import CheckDocument
+from refcart.worked.results import CheckDocument
 from refcart.worked.working.schema import ExplainDocument, GivenTreeDocument
 
 DOCUMENTS: dict[str, type] = {

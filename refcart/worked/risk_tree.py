@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from refcart.cart.pruning.path import Path, Shape, top_down
+from refcart.cart.pruning.path import Path, Shape, depths, top_down
 from refcart.cart.pruning.selection import path_of
 from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings
@@ -16,8 +16,8 @@ from refcart.cart.tree import Node, Summary, Tree
 from refcart.data.table import Label, Rows
 from refcart.errors import one_of
 from refcart.exact import Exact
-from refcart.worked.inline_tables import rows_of_groups, table_of_counts
 from refcart.worked.results import Uncheckable
+from refcart.worked.tables import rows_of_groups, table_of_counts
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,7 @@ class RiskTree:
     ) -> "RiskTree":
         """The tree whose nodes have these rows of `sample`."""
         risks = [sample.pruning.risk(each) if len(each) else Fraction(0) for each in rows]
-        weight = sample.root_weight
-        return cls(names, shape, risks, weight, sample, rows, splits=splits)
+        return cls(names, shape, risks, sample.root_weight, sample, rows, splits=splits)
 
     @classmethod
     def of_counts(
@@ -118,14 +117,6 @@ class RiskTree:
     def subtree(self, pruned: Collection[int]) -> Shape:
         """The shape once these nodes are leaves."""
         return [None if t in pruned else each for t, each in enumerate(self.whole_shape)]
-
-
-def depths(shape: Shape) -> dict[int, int]:
-    """The depth of each node that the root leads to."""
-    found = {0: 0}
-    for node in top_down(shape):
-        found |= dict.fromkeys(shape[node] or (), found[node] + 1)
-    return found
 
 
 def leaves_below(shape: Shape, node: int) -> list[int]:

@@ -14,8 +14,8 @@ from refcart.formats.records import clean, pack
 from refcart.formats.sheets import Sheet
 from refcart.formats.tables import Data, Layout, ReadOptions, read_like, read_table, sheet_as_table
 from refcart.worked.claims_file import ClaimsFile, Text
-from refcart.worked.levels import index_of, with_levels
 from refcart.worked.results import Uncheckable
+from refcart.worked.tables import index_of, with_levels
 
 
 class Source:

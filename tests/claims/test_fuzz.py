@@ -13,8 +13,8 @@ from rich.console import Console
 import refcart
 from refcart.formats.files import to_json
 from refcart.render.terminal.check import print_check
-from refcart.worked.check_document import check_document
 from refcart.worked.claims.quantities import QUANTITIES
+from refcart.worked.results import check_document
 from tests.claims.helpers import EXAM, EXAMPLES, TEN_POINTS, claim, table
 
 pytestmark = pytest.mark.slow

@@ -11,8 +11,8 @@ from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Sides, Split
 from refcart.data.table import Cells, Column, Rows, Table, is_missing
 from refcart.errors import InputError, unknown_name
 from refcart.formats.records import clean
-from refcart.worked.levels import index_of
 from refcart.worked.printed import check_length, read_number
+from refcart.worked.tables import index_of
 
 _SPELLINGS = {"==": "=", "＝": "=", "≠": "!=", "≤": "<=", "≦": "<=", "≥": ">=", "≧": ">="}
 _SPELLINGS |= {"＜": "<", "＞": ">", "∈": "in", "∉": "not in"}

@@ -23,7 +23,6 @@ from refcart.worked.claims.conditions import Question, read_cell, read_question
 from refcart.worked.claims.formulas import Division
 from refcart.worked.claims.given_tree import GivenTree
 from refcart.worked.claims_file import Claim, Texts, as_list
-from refcart.worked.inline_tables import rows_of_groups, table_of_counts, table_of_values
 from refcart.worked.printed import R_DIGITS, Printed, read_number, readings
 from refcart.worked.results import (
     NotInTree,
@@ -37,6 +36,7 @@ from refcart.worked.results import (
 )
 from refcart.worked.risk_tree import RiskTree
 from refcart.worked.sources import Source
+from refcart.worked.tables import rows_of_groups, table_of_counts, table_of_values
 from refcart.worked.ties import Grow, Imposed, TieBreaks
 
 _Kept = TypeVar("_Kept")

@@ -102,9 +102,8 @@ def deviance(sample: Sample, rows: Rows) -> FormulaStep:
 def improve(sample: Sample, rows: Rows, children: Sequence[Rows]) -> FormulaStep:
     """rpart's number: ΔR · W(root); for regression, a share of the node's own sum of squares."""
     if sample.table.task == "classification":
-        weight = sample.root_weight
         decrease = Division(sample, children).risk_decrease()
-        return FormulaStep.of("improve", lambda gain: gain * weight, decrease)
+        return FormulaStep.of("improve", lambda gain: gain * sample.root_weight, decrease)
     sample = sample.under("squared_error")
     if not (own := sum_of_squares(sample, rows)).value:
         raise Uncheckable("The node's sum of squares is 0, so nothing is a share of it.")

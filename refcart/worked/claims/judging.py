@@ -10,9 +10,8 @@ from typing import TypeAlias
 from refcart.cart.criteria import CRITERIA
 from refcart.errors import InputError, located, one_of
 from refcart.exact import LogBase, brief_text
-from refcart.worked.claims.changed_split import change_of_split
 from refcart.worked.claims.context import ClaimContext, FileContext
-from refcart.worked.claims.mistakes import slips
+from refcart.worked.claims.mistakes import change_of_split, slips
 from refcart.worked.claims.quantities import context_of, work
 from refcart.worked.claims.steps import (
     FormulaStep,

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from refcart.cart.growing.surrogates import Imitation, with_surrogates
 from refcart.cart.importance import decrease_importance, surrogate_importance
-from refcart.cart.pruning.path import Shape, top_down
+from refcart.cart.pruning.path import Shape, depths, top_down
 from refcart.cart.splits import Split, Surrogate
 from refcart.cart.tree import Summary
 from refcart.errors import InputError, one_of
@@ -17,7 +17,7 @@ from refcart.worked.claims.pruning import scaled, subtree
 from refcart.worked.claims.splits import column_named
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.results import NotInTree, Result, Uncheckable
-from refcart.worked.risk_tree import depths, leaves_below
+from refcart.worked.risk_tree import leaves_below
 
 _IMPORTANCES = ("decrease", "surrogate")
 

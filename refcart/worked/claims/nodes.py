@@ -16,8 +16,8 @@ from refcart.worked.claims import formulas
 from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.claims_file import as_list
-from refcart.worked.levels import index_of
 from refcart.worked.results import Result, Slip, Uncheckable, list_text, statement, worst
+from refcart.worked.tables import index_of
 
 
 def _node(context: ClaimContext) -> Summary:
@@ -100,7 +100,7 @@ def coefficient_of_variation(context: ClaimContext) -> FormulaStep:
 
 
 def class_counts(sample: Sample, rows: Rows) -> list[Fraction]:
-    return [count * sample.weight_unit for count in sample.tally(rows).sums]
+    return sample.class_weights(sample.tally(rows))
 
 
 def counts(context: ClaimContext) -> Result:

@@ -132,46 +132,42 @@ def explanation(
     quotations = [dict(zip(keys, choice, strict=True)) for choice in choices if choice]
     for rounding in (None, *ways):
         for quotation in (*quotations, {}):
-            if how := _Replay(quotation, rounding).explain(step, printed):
+            if how := _replay(step, printed, quotation, rounding):
                 return how
     return None
 
 
-class _Replay:
-    """Works a formula out again, with some steps as they were printed and some rounded."""
+def _replay(
+    last: FormulaStep, printed: Printed, quotation: Mapping[Key, Quoted], rounding: Rounding | None
+) -> str | None:
+    """Redo the formula with these quoted and rounded steps, and say so if it gives `printed`."""
+    used: dict[int, str] = {}
 
-    def __init__(self, quotation: Mapping[Key, Quoted], rounding: Rounding | None) -> None:
-        self._quotation = quotation
-        self._rounding = rounding
-        self._used: dict[int, str] = {}
-
-    def explain(self, step: FormulaStep, printed: Printed) -> str | None:
-        try:
-            value = self._worked(step, is_last=True)
-        except ArithmeticError:
-            return None
-        fit, rounding = printed.fit(value), self._rounding
-        # An author who rounds the steps does not then truncate the result.
-        if not fit or (fit == "truncated" and rounding and not rounding.truncates):
-            return None
-        causes = [f"{text} (claim {claim})" for claim, text in sorted(self._used.items())]
-        causes += [str(rounding)] if rounding else []
-        result = decimal_text(value, len(printed.text) + 2)
-        return f"With {', '.join(causes)}, the formula gives {result}." if causes else None
-
-    def _worked(self, step: FormulaStep, is_last: bool = False) -> Any:
-        if not step.parts:
-            return step.value
-        return step.formula(*(self._written(part, is_last) for part in step.parts))
-
-    def _written(self, step: FormulaStep, is_own_term: bool) -> Any:
-        if self._quotation and (quoted := self._quotation.get(step.key)):
-            self._used[quoted.claim] = quoted.printed.text
+    def written(step: FormulaStep, is_own_term: bool) -> Any:
+        if quotation and (quoted := quotation.get(step.key)):
+            used[quoted.claim] = quoted.printed.text
             return quoted.printed.value
-        value, rounding = self._worked(step), self._rounding
+        value = worked(step)
         if rounding is None:
             return value
         is_cut = (
             is_own_term if rounding.stage == _OWN_TERMS else step.kind in _STAGES[rounding.stage]
         )
         return rounding.apply(value) if is_cut else value
+
+    def worked(step: FormulaStep) -> Any:
+        parts = (written(part, step is last) for part in step.parts)
+        return step.formula(*parts) if step.parts else step.value
+
+    try:
+        value = worked(last)
+    except ArithmeticError:
+        return None
+    fit = printed.fit(value)
+    # An author who rounds the steps does not then truncate the result.
+    if not fit or (fit == "truncated" and rounding and not rounding.truncates):
+        return None
+    causes = [f"{text} (claim {claim})" for claim, text in sorted(used.items())]
+    causes += [str(rounding)] if rounding else []
+    result = decimal_text(value, len(printed.text) + 2)
+    return f"With {', '.join(causes)}, the formula gives {result}." if causes else None

@@ -13,18 +13,70 @@ from refcart.cart.tree import Summary
 from refcart.errors import InputError
 from refcart.exact import Number
 from refcart.worked.claims import formulas
-from refcart.worked.inline_tables import table_of_counts
 from refcart.worked.listings.assumptions import Assumptions
+from refcart.worked.listings.cp_table import cp_results
 from refcart.worked.listings.model import OPPOSITES, Listed, ListedCondition, ListedNode
 from refcart.worked.listings.names import one_to_one
 from refcart.worked.listings.printed_numbers import derived
-from refcart.worked.results import Result, compared, noted, statement, uncheckable
+from refcart.worked.listings.tree_numbers import tree_results
+from refcart.worked.results import Result, about, compared, noted, statement, uncheckable
+from refcart.worked.risk_tree import RiskTree
+from refcart.worked.tables import table_of_counts
 
 _MEAN_SQUARES = ("MSE", "impurity")
 _STRANDED = "A row that lacks the split's column can stay behind at its node."
 _UNWEIGHTED = (
     "This takes it that there are no weights or priors; if there are, set weighted = true."
 )
+
+
+def judge_alone(listed: Listed, assumed: Assumptions) -> tuple[list[Result], RiskTree | None]:
+    """The results, and the tree's risks if the listing gives them."""
+    results, tree, n = list[Result](), None, None
+    if listed.nodes:
+        if n := listed.nodes[0].n:
+            may_strand = assumed.given.get("missing") == "surrogate"
+            results += NodeSums(listed, assumed, may_strand).results()
+        else:
+            results += _labels_by_weight(listed, assumed.classes)
+        results.append(about("why the leaves stop", uncheckable("It needs the rows.")))
+        tree = printed_risks(listed, assumed)
+    results += cp_results(listed, tree, int(n.value) if n else None, assumed.counts_rows)
+    return [*results, *tree_results(listed, {}, [])], tree
+
+
+def printed_risks(listed: Listed, assumed: Assumptions) -> RiskTree | None:
+    """The nodes' risks, from their printed losses or else from the leaves' class weights."""
+    root = listed.nodes[0]
+    has_squares = assumed.settings.criterion == "squared_error" and not assumed.weighted
+    if not root.n or not (root.loss or has_squares):
+        return _risks_of_weights(listed, assumed)
+    losses = list(filter(None, map(_printed_loss, listed.nodes)))
+    if len(losses) < len(listed.nodes):
+        return None
+    spans = [loss.times(1 / root.n.value) for loss in losses]
+    errors = [] if assumed.counts_rows else [span.high - span.middle for span in spans]
+    return RiskTree([], listed.shape, [span.middle for span in spans], root.n.value, errors=errors)
+
+
+def _risks_of_weights(listed: Listed, assumed: Assumptions) -> RiskTree | None:
+    nodes = listed.nodes
+    is_summary = nodes[0].weights and nodes[0].shares
+    if is_summary and (not assumed.counts_rows or any(node.remaining for node in nodes)):
+        return None
+    counts = {
+        index: [weight.value for weight in node.weights]
+        for index, node in enumerate(nodes)
+        if not node.children
+    }
+    if not all(any(each) and min(each) >= 0 for each in counts.values()):
+        return None
+    # The printed weights have the class weights in them already.
+    settings = replace(assumed.settings, class_weight=None)
+    tree = RiskTree.of_counts([], listed.shape, counts, None, settings)
+    # Rounded weights make the path inexact, though no bound on its risks is worked out.
+    is_rounded = any(count % 1 for each in counts.values() for count in each)
+    return replace(tree, errors=[Fraction(0)] * len(nodes)) if is_rounded else tree
 
 
 def conditions(listed: Listed) -> Iterator[Result]:
@@ -56,7 +108,7 @@ def _excludes(earlier: ListedCondition, later: ListedCondition) -> bool:
     return bool(second.low > first.high if earlier.op[0] == "<" else second.high < first.low)
 
 
-def labels_by_weight(listed: Listed, classes: Sequence[str]) -> Iterator[Result]:
+def _labels_by_weight(listed: Listed, classes: Sequence[str]) -> Iterator[Result]:
     """For a listing without n: each label must be the class with the most weight."""
     leaves = [node for node in listed.nodes if node.label and (node.weights or node.shares)]
     losses = [[each.interval.times(-1) for each in leaf.weights or leaf.shares] for leaf in leaves]
@@ -235,7 +287,7 @@ class NodeSums:
             assert left.value and right.value
             first, second = left.value.interval, right.value.interval
             sums["mean"] = node.value, mean(first, second)
-            losses = [printed_loss(each) for each in (left, right)]
+            losses = [_printed_loss(each) for each in (left, right)]
             if self._settings.criterion == "squared_error" and losses[0] and losses[1]:
                 between = first.minus(second).squared().times(a * b / (a + b))
                 total = _total([losses[0], losses[1], between])
@@ -246,7 +298,7 @@ class NodeSums:
             yield node.about(what, derived(printed, span, "The children's numbers", _UNWEIGHTED))
 
 
-def printed_loss(node: ListedNode) -> Interval | None:
+def _printed_loss(node: ListedNode) -> Interval | None:
     """The node's printed loss or deviance; or else n times its mean squared error."""
     means = (printed.interval for what, printed in node.other_numbers if what in _MEAN_SQUARES)
     return node.loss.interval if node.loss else next((each.times(_n(node)) for each in means), None)

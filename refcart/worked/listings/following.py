@@ -14,7 +14,7 @@ from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
 from refcart.worked.listings.model import Listed, TableView
 from refcart.worked.listings.names import class_indices, one_to_one
-from refcart.worked.listings.node_numbers import number_results, share_results, weight_results
+from refcart.worked.listings.printed_numbers import number_results, share_results, weight_results
 from refcart.worked.listings.splits import ListedSplit
 from refcart.worked.results import Result, about, doubted, statement, uncheckable
 

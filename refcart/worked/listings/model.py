@@ -31,7 +31,7 @@ class TableView(NamedTuple):
     assumed: Mapping[str, str] = {}
     """What was guessed, for the report."""
     node_results: Callable[..., Iterator[Result]] | None = None
-    """Replaces `node_numbers.number_results`, if the program's numbers are not CART's."""
+    """Replaces `printed_numbers.number_results`, if the program's numbers are not CART's."""
     doubt: str | None = None
     """Why a mismatch may be refcart's fault, and not the listing's."""
     split_doubt: str | None = None
@@ -101,7 +101,7 @@ class ListedNode:
     shares: list[Printed] = field(default_factory=list)
     weights: list[Printed] = field(default_factory=list)
     other_numbers: NamedNumbers = field(default_factory=list)
-    """Under the names that node_numbers.py knows."""
+    """Under the names that printed_numbers.py knows."""
     complexity: Printed | None = None
     primaries: list[SummarySplit] = field(default_factory=list)
     """Its own split, and then the best splits of other columns."""

@@ -8,8 +8,8 @@ from typing import TypeVar
 from refcart.cart.splits import Split
 from refcart.data.table import Column
 from refcart.errors import InputError, unknown_name
-from refcart.worked.levels import index_of
 from refcart.worked.listings.model import Listed, ListedCondition, ListedNode
+from refcart.worked.tables import index_of
 
 _Key = TypeVar("_Key")
 # How scikit-learn, Spark and MATLAB name a column that has no name, and their first number.

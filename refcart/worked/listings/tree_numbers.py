@@ -7,6 +7,7 @@ from statistics import mean, quantiles
 
 from refcart.auditing.bounds.intervals import Interval
 from refcart.cart.importance import as_shares, surrogate_importance
+from refcart.cart.pruning.path import depths
 from refcart.cart.tree import Summary
 from refcart.exact import Number, enclose, simplify
 from refcart.worked.claims import formulas
@@ -15,7 +16,6 @@ from refcart.worked.listings.model import RESIDUALS, Listed
 from refcart.worked.listings.names import column_named
 from refcart.worked.listings.printed_numbers import derived, within
 from refcart.worked.results import Result, about, compared
-from refcart.worked.risk_tree import depths
 
 _RATIOS = {
     "residual mean deviance": ("residual deviance", "degrees of freedom"),

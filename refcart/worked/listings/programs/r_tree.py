@@ -11,11 +11,7 @@ from refcart.errors import located
 from refcart.formats.documents import Dialect
 from refcart.worked.listings.model import RESIDUALS, Lines, Listed, Program
 from refcart.worked.listings.programs import r_text
-from refcart.worked.listings.programs.parsing import (
-    NUMBER,
-    ConditionSyntax,
-    read_tree_numbers,
-)
+from refcart.worked.listings.programs.parsing import NUMBER, ConditionSyntax, read_tree_numbers
 from refcart.worked.printed import read_output
 
 SOURCE = "print and summary of R's tree"

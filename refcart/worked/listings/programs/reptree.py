@@ -127,7 +127,7 @@ def _leaf_results(
         squares = sum((weight * (y - mean) ** 2 for y, weight in others), Fraction(0))
         exact += [at.node.impurity, sum(weights), squares / (sum(weights) or 1)]
     else:
-        counts = [count * at.sample.weight_unit for count in at.node.tally.sums]
+        counts = at.sample.class_weights(at.node.tally)
         votes = [c + sum(w for y, w in others if y == k) for k, c in enumerate(counts)]
         best, label = votes.index(max(votes)), classes[node.label]
         truth = str(at.case.table.targets[0].levels[best])

@@ -1,14 +1,15 @@
-"""Small tables made from class counts or target values, for claims that come without rows."""
+"""Making and changing tables: from class counts or values, and with other levels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from refcart.cart.sample import Sample
 from refcart.data.inputs import number_cells
-from refcart.data.table import Column, Label, Rows, Table
-from refcart.errors import InputError
+from refcart.data.table import Cells, Column, Label, Rows, Table, is_missing, nearest_doubles
+from refcart.errors import InputError, unknown_name
 from refcart.worked.results import Uncheckable
 
 
@@ -40,3 +41,31 @@ def table_of_values(groups: Sequence[Sequence[Fraction]]) -> Table:
 def rows_of_groups(sample: Sample, count: int) -> list[Rows]:
     indices = sample.table.X[0][sample.rows]
     return [sample.rows[indices == index] for index in range(count)]
+
+
+def index_of(label: object, column: Column, what: str = "class") -> int:
+    """The index of a level or class. `what` names it in the error, if it is unknown."""
+    index = column.index_of(label)
+    if index is None:
+        raise unknown_name(what, label, column.levels)
+    return index
+
+
+def with_levels(column: Column, cells: Cells, levels: Sequence[Label]) -> tuple[Column, Cells]:
+    """The same values, with the levels in this order. It may have levels that no row has."""
+    new = {level: k for k, level in enumerate(levels)}
+    indices = np.array([*map(new.get, column.levels), np.nan], dtype=float)
+    return replace(column, levels=tuple(levels)), indices[
+        np.nan_to_num(cells, nan=-1).astype(np.intp)
+    ]
+
+
+def as_levels(column: Column, cells: Cells) -> tuple[Column, Cells]:
+    """The column as a categorical one, with a level for each distinct number."""
+    if column.levels:
+        return column, cells
+    values = nearest_doubles(cells)
+    distinct = np.unique(values[~is_missing(values)])
+    indices = np.where(is_missing(values), np.nan, np.searchsorted(distinct, values))
+    levels = tuple(int(value) if value.is_integer() else value for value in distinct.tolist())
+    return Column(column.name, "categorical", levels), indices
