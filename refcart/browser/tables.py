@@ -21,6 +21,7 @@ from refcart.render.text import counted
 LIMITS = f"{limits.PAGE_BYTES / 2**20:g} MiB and {limits.PAGE_CELLS:,} cells"
 
 _PLAIN_NAME = re.compile(r"\w[\w .()-]{0,60}")
+_DELIMITERS = {"tab": b"\t", ";": b";", ",": b",", "|": b"|"}
 
 
 class OpenedFile(PageRequest, frozen=True):
@@ -98,21 +99,16 @@ def check_size(size: int, what: str, cells: int = 0) -> None:
 
 def _sheet(given: TableInput) -> tuple[Sheet, str]:
     """The table's cells, and the delimiter if the page had to choose one."""
-    name, options = given.file_name, parsed(arguments({}, given.options)).table
+    options = parsed(arguments({}, given.options)).table
     with beside("table"):
+        form, delimiter = options.form(), ""
         try:
-            sheet, delimiter = _read(given, options.form()), ""
+            sheet = _read(given, form)
         except ModuleNotFoundError as error:
             if error.name != "clevercsv":
                 raise
-            # CleverCSV settles a doubtful delimiter, but has no build for a browser.
-            if b"\t" not in Path(name).read_bytes():  # Cells from a spreadsheet have tabs.
-                raise InputError(
-                    f"It is not clear what stands between the cells of {name}. "
-                    "Name it, as in --delimiter tab or --delimiter ';'."
-                ) from None
-            sheet, delimiter = _read(given, replace(options.form(), delimiter="tab")), "tab"
-        check_size(0, name, len(sheet.lines) * len(sheet.names))
+            sheet, delimiter = _by_best_delimiter(given, form)
+        check_size(0, given.file_name, len(sheet.lines) * len(sheet.names))
     return sheet, delimiter
 
 
@@ -131,3 +127,28 @@ def _likely_target(name: str, form: ReadOptions) -> list[str]:
     rows = next((each.rows for each in read if each.rows), []) if isinstance(read, list) else []
     filled = [list(filter(None, row.cells)) for row in rows[:HEAD_ROWS]]
     return next((cells[-1:] for cells in filled if len(cells) >= mode(map(len, filled))), [])
+
+
+def _by_best_delimiter(given: TableInput, form: ReadOptions) -> tuple[Sheet, str]:
+    """CleverCSV, which chooses among several delimiters, has no build for a browser.
+
+    The right one makes the longest table. Cells that are copied from a spreadsheet have tabs.
+    """
+    name, sheets, errors = given.file_name, {}, {}
+    for delimiter in _DELIMITERS:
+        try:
+            sheets[delimiter] = _read(given, replace(form, delimiter=delimiter))
+        except InputError as error:
+            errors[delimiter] = error
+    sheets = {delimiter: sheet for delimiter, sheet in sheets.items() if len(sheet.names) > 1}
+    if errors and not sheets:
+        content = Path(name).read_bytes()
+        raise errors[max(errors, key=lambda delimiter: content.count(_DELIMITERS[delimiter]))]
+    most = max((len(sheet.lines) for sheet in sheets.values()), default=0)
+    best = [delimiter for delimiter, sheet in sheets.items() if len(sheet.lines) == most]
+    if len(best) != 1 and "tab" not in best:
+        raise InputError(
+            f"It is not clear what stands between the cells of {name}. "
+            "Name it, as in --delimiter tab or --delimiter ';'."
+        )
+    return sheets[best[0]], best[0]

@@ -1,11 +1,10 @@
-"""Which delimiter a text uses: the one that makes a table of it, or else CleverCSV's choice.
+"""Which delimiter a text uses: CleverCSV's choice, unless runs of spaces make the table.
 
 `names` are those that the header is expected to have, casefolded.
 """
 
 import re
 from contextlib import suppress
-from itertools import pairwise
 
 from refcart.errors import InputError
 from refcart.formats.records import Record
@@ -22,29 +21,25 @@ def detect_delimiter(text: str, decimal: str | None, names: set[str]) -> str:
     if len(text) > _SAMPLE_CHARACTERS:
         sample = sample.rpartition("\n")[0] or sample
     uncommented = HASH_LINE.sub("", sample)
-    uncommented = uncommented if uncommented.strip() else sample
-    unpadded = re.sub(r"(?<=[,;|])\t+", "", uncommented)  # Such a tab only aligns the cells.
-    present = [delimiter for delimiter in _DELIMITERS if delimiter in unpadded] or [","]
-    readings = {delimiter: _rows(sample, delimiter, names) for delimiter in present}
-    lengths = {delimiter: _longest_table(rows) for delimiter, rows in readings.items()}
-    named = [delimiter for delimiter in present if _from_header(readings[delimiter], names)]
-    rivals = named or (["\t"] if "\t" in present else present)
-    if _is_spaced(sample, readings[max(rivals, key=lengths.__getitem__)], names):
-        return SPACE
+    delimiter = _likeliest(uncommented if uncommented.strip() else sample, decimal, names)
+    return SPACE if _is_spaced(sample, _rows(sample, delimiter, names), names) else delimiter
+
+
+def _likeliest(sample: str, decimal: str | None, names: set[str]) -> str:
+    sample = re.sub(r"(?<=[,;|])\t+", "", sample)  # Such a tab only aligns the cells.
+    present = [delimiter for delimiter in _DELIMITERS if delimiter in sample] or [","]
+    if len(present) > 1:
+        # Importing it would double the time of a small fit, so it is used only for a real choice.
+        from clevercsv import Detector
+
+        dialect = Detector().detect(sample.rstrip("\n") + "\n", delimiters=present)
+        return str(getattr(dialect, "delimiter", None) or present[0])
     if present == [decimal]:
         # The lines `1,75` and `2,5` could be one column or two. Only the header can tell.
-        rows = _from_header(readings[","], names) or _rows(uncommented, ",", names)
+        rows = _rows(sample, ",", names)
+        rows = _from_header(rows, names) or rows
         return "," if rows and rows[0].width > 1 else ";"
-    best = [each for each in named or present if lengths[each] == max(lengths.values())]
-    return best[0] if len(best) == 1 else _ask_clevercsv(uncommented, best or present)
-
-
-def _ask_clevercsv(sample: str, delimiters: list[str]) -> str:
-    # Importing it would double the time of a small fit, and the students' page does not have it.
-    from clevercsv import Detector
-
-    dialect = Detector().detect(sample.rstrip("\n") + "\n", delimiters=delimiters)
-    return str(getattr(dialect, "delimiter", None) or delimiters[0])
+    return present[0]
 
 
 def _is_spaced(sample: str, delimited: list[Record], names: set[str]) -> bool:
@@ -80,16 +75,6 @@ def _rows(sample: str, delimiter: str, names: set[str]) -> list[Record]:
 
 def _from_header(rows: list[Record], names: set[str]) -> list[Record]:
     return next((rows[k:] for k, row in enumerate(rows) if names and row.has(names)), [])
-
-
-def _longest_table(rows: list[Record]) -> int:
-    """The most lines in a run of rows, each as wide as the one above or with a row name as well."""
-    longest = lines = 0
-    for above, row in pairwise(rows):
-        continues = above.width > 1 and row.width - above.width in (0, 1)
-        lines = lines + 1 + row.packed.count("\n") if continues else 0
-        longest = max(longest, lines)
-    return longest
 
 
 def _is_table(rows: list[Record]) -> bool:

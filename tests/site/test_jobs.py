@@ -188,7 +188,7 @@ def test_the_delimiter_is_found_without_clevercsv(text, command_line, request):
     form = {"file": opened("t.csv", text.encode())}
     assert ask("columns", **form)["names"][-1] == "y"
     reply = ask("tree", input=form | {"target": "y"})
-    assert "--delimiter" not in reply["command"]
+    assert "--delimiter" in reply["command"]
     assert told.startswith(reply["reading"] + "\nCriterion")
 
 
