@@ -19,7 +19,7 @@ from refcart.exact import to_rational
 from refcart.formats.documents import FitDocument
 from refcart.formats.reading import read_column, read_fit_document
 from refcart.formats.writing import fit_document, tree_document
-from refcart.libraries.defects import defects_of
+from refcart.libraries import defects_of
 from refcart.libraries.model_files import dialect_for, open_for_audit
 from refcart.libraries.readers import is_model_mapping
 from refcart.parallel import Progress, Workers

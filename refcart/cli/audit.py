@@ -39,7 +39,7 @@ from refcart.formats.files import to_json, write_whole
 from refcart.formats.reading import read_column, read_shape
 from refcart.formats.tables import Data, read_new_rows, read_table
 from refcart.formats.writing import folds_document
-from refcart.libraries.defects import defects_of
+from refcart.libraries import defects_of
 from refcart.libraries.dialects import DIALECTS
 from refcart.libraries.model_files import dialect_for, open_for_audit
 from refcart.render.terminal.audit import audit_lines, headline

@@ -11,7 +11,7 @@ import typer
 from refcart.cli.options import FileOptions, Json, ParallelOptions, option
 from refcart.cli.output import busy, print_json, print_lines, warn
 from refcart.comparing.api import compare_sides
-from refcart.comparing.columns import names_of, width_of
+from refcart.comparing.domain import names_of, width_of
 from refcart.comparing.loading import side_of
 from refcart.comparing.results import FAILING, comparison_document
 from refcart.data.table import Cells, Column, nearest_doubles

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from refcart.comparing.outputs import SideOutput, joined, labels_of
-from refcart.comparing.running import Runner
+from refcart.comparing.side import Runner
 from refcart.formats.ensemble import UNIT_ROUNDOFF, Ensemble, Flags, Floats, as_float32
 from refcart.formats.ensemble_rows import indices_among, label_key
 from refcart.parallel import Progress

@@ -8,18 +8,16 @@ import numpy as np
 
 from refcart import limits
 from refcart.comparing import difference_kinds as kinds
-from refcart.comparing import messages, probes
+from refcart.comparing import probes
 from refcart.comparing.agreement import Judge, Run
-from refcart.comparing.columns import columns_and_rows
 from refcart.comparing.difference_kinds import DifferingRow
-from refcart.comparing.domain import InputDomain, domain_of
+from refcart.comparing.domain import InputDomain, columns_and_rows, domain_of
 from refcart.comparing.loading import side_of, with_equal_rounds
 from refcart.comparing.pairing import NoProof
 from refcart.comparing.probes import ProbeGroup, Probes
 from refcart.comparing.proof import Proof, prove
 from refcart.comparing.results import KINDS, Comparison, Difference, Kind
-from refcart.comparing.running import Runner
-from refcart.comparing.side import Side
+from refcart.comparing.side import Runner, Side
 from refcart.errors import one_of
 from refcart.formats.ensemble import Flags
 from refcart.parallel import Progress, Workers
@@ -137,11 +135,9 @@ class _Comparer:
             rest = rest.take(rest.only_labels | rest.refused)
         self._classify(rest, found, proof, judge)
         differences = [
-            self._difference(
-                kind, found[kind], messages.cause(kind, found[kind], proof), touched.get(kind)
-            )
+            self._difference(kind, row, kinds.described(kind, row, proof), touched.get(kind))
             for kind in KINDS
-            if kind in found
+            if (row := found.get(kind))
         ]
         if error := self._runners[0].error:
             self._notes.append(
@@ -153,7 +149,7 @@ class _Comparer:
             self._rounding(every, own, proof),
             self._columns.names,
             (self._sides[0].title, self._sides[1].title),
-            messages.proved(proof, domain) if proof else covered,
+            proof.covered if proof else covered,
             [*self._notes, *judge.notes],
             None if self._X is None else len(self._X),
             int(ends[3]),
@@ -168,7 +164,8 @@ class _Comparer:
                 sizes = (_CHECKED_SPLITS, _CHECKED_TREES) if proof else (most, len(trees.trees) + 1)
                 own, count = probes.at_splits(trees, k, self._domain, *sizes, self._workers)
                 groups += own
-                said.append(messages.probed(count, trees, side.name))
+                total = sum(len(tree.inner) for tree in trees.predicting)
+                said.append(f"{count:,} of the {total:,} splits of {side.name}")
         if not groups and self._X is not None and len(self._X):
             for k, runner in enumerate(self._runners):
                 groups += probes.by_bisection(runner.changes, self._X, k, self._domain)
@@ -194,10 +191,12 @@ class _Comparer:
             return None
         run = own if (rounded(own) & own.relabelled).any() else every
         best = int(np.lexsort((run.gap, run.relabelled, ~run.differs))[-1])
-        relabelled = int((rounded(own) & own.relabelled).sum())
-        message = messages.rounding(
-            every.gap[~every.differs].max(), relabelled, bool(run.relabelled[best])
-        )
+        gap = every.gap[~every.differs].max()
+        message = f"Predictions differ by up to {gap:.2g}, which the declared precision explains."
+        if ties := int((rounded(own) & own.relabelled).sum()):
+            message += f" It breaks a tie between classes on {ties:,} of the given rows."
+        elif run.relabelled[best]:
+            message += " It can break a tie between classes."
         return self._difference("rounding", DifferingRow(run.take([best])), message, rounded(own))
 
     def _difference(

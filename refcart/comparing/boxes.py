@@ -10,13 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from refcart.comparing.cuts import (
-    LARGEST,
-    MemberTree,
-    above,
-    float32_at_most,
-    shortened,
-)
+from refcart.comparing.cuts import LARGEST, MemberTree, above, float32_at_most, shortened
 from refcart.comparing.domain import InputDomain
 from refcart.formats.ensemble import Flags, Floats, as_float32
 

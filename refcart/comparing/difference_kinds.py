@@ -16,6 +16,13 @@ from refcart.comparing.tree_pairs import BY_NEED
 from refcart.formats.ensemble import Ensemble, Flags, Floats, Indices, as_float32
 
 _EXAMINED = 300
+_CAUSES: dict[Kind, str] = {
+    "leaf values": "They give different values to the same rows.",
+    "float32 input": "They send some rows of float32s different ways.",
+    "double input": "They send some doubles different ways: those close to a threshold.",
+    "missing values": "They treat missing values differently.",
+    "labels": "They give the same probabilities, and different labels.",
+}
 
 
 class DifferingRow(NamedTuple):
@@ -166,3 +173,17 @@ def of_rows(
             kinds[rest[_needs(run.rows[rest], domain) >= need]] = kind
     kinds[unsorted()] = [*plain, "leaf values"][0]
     return {kind: kinds == kind for kind in KINDS if (kinds == kind).any()}
+
+
+def described(kind: Kind, example: DifferingRow, proof: Proof | None) -> str:
+    said = [_CAUSES[kind]]
+    if proof and (count := proof.unlike(kind)):
+        splits = sum(len(pair.one.inner) for pair in proof.pairs)
+        leaves = splits + len(proof.pairs)
+        of = f"{leaves:,} leaves" if kind == "leaf values" else f"{splits:,} splits"
+        said.append(f"They differ so in {count:,} of {of}.")
+    elif example.n_splits:
+        said.append(f"Probes show it at {example.n_splits:,} split{'s' * (example.n_splits > 1)}.")
+    if not example.run.differs[0]:
+        said.append("On this row it is no more than the rounding of the sum could hide.")
+    return " ".join(said)

@@ -17,7 +17,7 @@ from refcart.formats.ensemble import Floats
 from refcart.formats.ensemble_rows import InputColumns
 from refcart.formats.reading import parse_fit_document, read_fit_document
 from refcart.libraries import readers
-from refcart.libraries.file_format import release_of
+from refcart.libraries.library import release_of
 from refcart.libraries.model_files import ModelFile, as_model_file
 from refcart.libraries.sklearn.reader import fitted_names, predicted_numbers
 

@@ -8,12 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from refcart.comparing.boxes import Box, Grid, Router, leaf_pairs
-from refcart.comparing.cuts import (
-    LARGEST,
-    MemberTree,
-    beside,
-    bisect,
-)
+from refcart.comparing.cuts import LARGEST, MemberTree, beside, bisect
 from refcart.comparing.domain import InputDomain
 from refcart.formats.ensemble import Ensemble, Flags, Floats, Indices, as_float32
 from refcart.parallel import Workers

@@ -32,6 +32,15 @@ class Proof:
     """Whether some leaves or starting scores differ, but only by rounding."""
     witnesses: list[PairWitness] = field(default_factory=list)
 
+    @property
+    def covered(self) -> str:
+        """A sentence that says which rows the proof holds for."""
+        domain, count = self.pairs[0].domain, len(self.pairs)
+        inputs = ["float32s", *["doubles"] * domain.doubles]
+        inputs += ["missing values"] * (domain.missing and not domain.never_missing)
+        listed = " and ".join(filter(None, [", ".join(inputs[:-1]), inputs[-1]]))
+        return f"Every row of {listed}, in {count:,} pair{'s' * (count > 1)} of trees."
+
     def unlike(self, kind: Kind) -> int:
         """How many leaves or splits could cause this kind of difference."""
         return sum(match.unlike[kind] for match in self.matches)

@@ -1,4 +1,4 @@
-"""The user's rows as an ensemble reads them: doubles, with a code for each level."""
+"""The user's data as another library's model reads them: doubles, with a code for each level."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,10 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from refcart.data.frames import InputFrame, Series, default_names, frame_of
+from refcart.data.cells import is_absent
+from refcart.data.frames import InputFrame, Series, default_names, dense, frame_of
 from refcart.errors import InputError
 from refcart.formats.ensemble import Floats, Indices
 
@@ -105,10 +107,6 @@ def _model_columns(
     return frame.series
 
 
-def _is_missing(cell: Any) -> bool:
-    return cell is None or type(cell).__name__ in ("NAType", "NaTType") or cell != cell
-
-
 def _has_text(series: Series) -> bool:
     return series.values.dtype.kind in "OUST" and any(isinstance(x, str) for x in series.values)
 
@@ -116,7 +114,7 @@ def _has_text(series: Series) -> bool:
 def _numbers(series: Series) -> Floats:
     cells: Any = series.values
     if cells.dtype == object:
-        cells = [np.nan if _is_missing(cell) else cell for cell in cells]
+        cells = [np.nan if is_absent(cell) else cell for cell in cells]
     try:
         return np.asarray(cells, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
@@ -126,12 +124,42 @@ def _numbers(series: Series) -> Floats:
 def _codes(series: Series, levels: list[Any]) -> Floats:
     """The index of each cell in `levels`, to which any new levels are added."""
     cells, codes = series.values.tolist(), {label_key(level): k for k, level in enumerate(levels)}
-    present = {cell for cell in cells if not _is_missing(cell)}
+    present = {cell for cell in cells if not is_absent(cell)}
     new = sorted((cell for cell in present if label_key(cell) not in codes), key=label_key)
     if levels and not frozenset(present) - frozenset(range(len(levels))) and new:
         return _numbers(series)  # They are codes already.
     codes |= {label_key(level): k for k, level in enumerate(new, len(levels))}
     levels += new
     return np.array(
-        [np.nan if _is_missing(cell) else codes[label_key(cell)] for cell in cells], float
+        [np.nan if is_absent(cell) else codes[label_key(cell)] for cell in cells], float
     )
+
+
+def doubles(data: Any, name: str) -> NDArray[np.float64]:
+    """A dense array of the data. Only X may hold NaN, and nothing may be infinite."""
+    data = dense(data, name) if hasattr(data, "toarray") else data
+    try:
+        if hasattr(data, "iloc"):
+            data = data.to_numpy(dtype=float, na_value=np.nan)
+        numbers = np.asarray(data, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold the numbers that the model saw: {error}") from None
+    if np.isinf(numbers).any() or (name != "X" and np.isnan(numbers).any()):
+        raise InputError(f"{name} holds a number that is not finite.")
+    return numbers
+
+
+def read_weights(given: Any, count: int) -> NDArray[Any] | None:
+    """The rows' weights. Float32s stay so, since ensembles work on them in that precision."""
+    if given is None:
+        return None
+    weights = doubles(given, "weights")
+    if weights.ndim == 0:
+        return np.full(count, weights)
+    return weights.astype(np.float32) if np.asarray(given).dtype == np.float32 else weights
+
+
+def check_lengths(n_rows: int, y: NDArray[Any], weights: NDArray[Any] | None) -> None:
+    for name, given in (("y", y), ("weights", weights)):
+        if given is not None and given.shape[:1] != (n_rows,):
+            raise InputError(f"X has {n_rows:,} rows, and {name} has shape {given.shape}.")

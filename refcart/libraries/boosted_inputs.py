@@ -9,8 +9,14 @@ import numpy as np
 from refcart.data.table import Column, Table, nearest_doubles
 from refcart.errors import InputError
 from refcart.formats.ensemble import Ensemble, Floats, as_float32
-from refcart.formats.ensemble_rows import decoded, label_key, read_rows
-from refcart.libraries.arrays import check_lengths, doubles, read_weights
+from refcart.formats.ensemble_rows import (
+    check_lengths,
+    decoded,
+    doubles,
+    label_key,
+    read_rows,
+    read_weights,
+)
 
 _MANY_VALUES = 4096
 

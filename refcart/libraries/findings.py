@@ -1,12 +1,15 @@
-"""The findings in a library that have been confirmed without refcart, from its `findings.toml`.
+"""A library's confirmed findings, and what its `reproducer.py` needs to write up a new one.
 
-The file lists them by how much they matter with default settings and ordinary data.
+`findings.toml` lists the findings that have been confirmed without refcart, by how much they matter
+with default settings and ordinary data.
 """
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
+from refcart.cart.settings import task_of
+from refcart.formats.documents import Dialect, Problem
 from refcart.libraries.library import Library
 
 Kind: TypeAlias = Literal["bug", "choice", "rounding"]
@@ -53,3 +56,37 @@ def settled_findings(library: Library) -> list[Settled]:
         each.code = "\n".join([file.setup, each.code, printing])
         each.release = each.release or file.release
     return own
+
+
+class Subject(NamedTuple):
+    """A finding to reproduce, and the implementation that showed it."""
+
+    problem: Problem
+    rule: str
+    unpruned: bool
+    """Whether the finding is in the tree before pruning."""
+    name: str
+    version: str
+    dialect: Dialect | None
+
+    @property
+    def classifies(self) -> bool:
+        return task_of(self.problem.settings["criterion"]) == "classification"
+
+    @property
+    def about_queries(self) -> bool:
+        return self.rule in ("predict.route", "predict.value") and bool(self.problem.queries)
+
+    @property
+    def about_path(self) -> bool:
+        return self.rule.startswith(("prune.", "select.")) and self.rule != "prune.subtree"
+
+
+def numpy_array(cells: Any) -> str:
+    """Python source for an array of these cells."""
+    return f"np.array({cells})".replace("None", "np.nan")
+
+
+def keywords(given: dict[str, Any]) -> str:
+    """Python source for these keyword arguments."""
+    return ", ".join(f"{name}={value!r}" for name, value in given.items())

@@ -1,4 +1,4 @@
-"""The record that describes one bundled library."""
+"""The records in which a library's folder describes its adapter and its model files."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import json
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,7 +16,9 @@ from refcart.errors import InputError, RefcartError
 
 if TYPE_CHECKING:
     from refcart.auditing.defects.labelling import Defect
-    from refcart.libraries.reproducing import Subject
+    from refcart.formats.ensemble import Ensemble, Floats
+    from refcart.formats.ensemble_rows import InputColumns
+    from refcart.libraries.findings import Subject
 
 BOOSTER_CLAIM = (
     "It is a gradient booster and never claimed to be CART. One round is set up to act like CART, "
@@ -24,8 +26,22 @@ BOOSTER_CLAIM = (
 )
 FOREST_CLAIM = "It is a random forest. One tree is grown, on all the rows and all the columns."
 
-_PRINTING = {"py": "print({})", "r": 'cat({}, "\\n")', "js": "console.log({});"}
-_LANGUAGES = {"python": "Python", "Rscript": "R", "node": "JavaScript", "java": "Java"}
+
+class Language(NamedTuple):
+    name: str
+    markdown: str
+    """How Markdown names the language of the reproducers."""
+    adapter: str
+    printing: str
+
+
+_LANGUAGES = {
+    "python": Language("Python", "py", "adapter.py", "print({})"),
+    "Rscript": Language("R", "r", "adapter.R", 'cat({}, "\\n")'),
+    "node": Language("JavaScript", "js", "adapter.cjs", "console.log({});"),
+    "java": Language("Java", "sh", "Adapter.java", "echo {}"),
+}
+"""By the program that runs the adapter."""
 
 
 class Library(NamedTuple):
@@ -35,8 +51,6 @@ class Library(NamedTuple):
     """Its name on the command line."""
     title: str
     """Its name in its adapter's handshake."""
-    package: str
-    """The package with its adapter, `findings.toml`, and any `defects.py` and `reproducer.py`."""
     claim: str
     """Whether it says that it is CART, for the conformance table."""
     dialect: Mapping[str, Any]
@@ -44,7 +58,6 @@ class Library(NamedTuple):
     dialect_of_release: Callable[[str], Mapping[str, Any]] | None = None
     late_rules: tuple[str, ...] = ()
     """Keys of `dialect` that refcart's first release took for defects, and so did not declare."""
-    adapter: str = "adapter.py"
     arguments: tuple[str, ...] = ()
     program: str = "python"
     """The program that runs the adapter."""
@@ -52,17 +65,16 @@ class Library(NamedTuple):
     """Options for that program. `arguments` are for the adapter."""
     install: str = ""
     """How to install that program on Debian."""
-    language: str = "py"
-    """The language of its reproducers, as Markdown names it."""
     runs_by_default: bool = True
     """Whether `refcart conformance` runs it without being asked to."""
+    folder: str = ""
 
     @property
     def script(self) -> Path:
-        return Path(__file__).with_name(self.package.rpartition(".")[2]) / self.adapter
+        return Path(__file__).with_name(self.folder) / self.language.adapter
 
     @property
-    def adapter_language(self) -> str:
+    def language(self) -> Language:
         return _LANGUAGES[self.program]
 
     def command(self, python: str | None = None) -> list[str]:
@@ -83,18 +95,48 @@ class Library(NamedTuple):
 
     def defects(self) -> Mapping[str, Defect]:
         """The known defects of all its releases, by label."""
-        module = f"{self.package}.defects"
+        module = f"{__package__}.{self.folder}.defects"
         return import_module(module).DEFECTS if find_spec(module) else {}
 
     def reproduction(self, subject: Subject) -> str | None:
         """A few lines in the library's own language, which show any finding without refcart."""
-        module = f"{self.package}.reproducer"
+        module = f"{__package__}.{self.folder}.reproducer"
         return "\n".join(import_module(module).lines(subject)) if find_spec(module) else None
 
     def printing(self, text: str, variable: str | None) -> str:
         """A line in the library's language that prints the text, and then the variable if given."""
-        if self.language == "sh":
-            return f"echo {shlex.quote(text)}" + (f' "${variable}"' if variable else "")
-        return _PRINTING[self.language].format(
-            ", ".join(filter(None, [json.dumps(text), variable]))
-        )
+        words = ", ".join(filter(None, [json.dumps(text), variable]))
+        if self.language.markdown == "sh":
+            words = shlex.quote(text) + (f' "${variable}"' if variable else "")
+        return self.language.printing.format(words)
+
+
+class Runtime(NamedTuple):
+    """A model that a program has loaded, and can run."""
+
+    title: str
+    """The program and its release."""
+    predict: Callable[[Floats, InputColumns, Ensemble | None], Any]
+    """Takes rows, their columns, and the model's trees if they can be read."""
+    width: int | None
+    gives_labels: bool = False
+    """Whether a classifier's output has its labels, as well as its probabilities."""
+    names: Sequence[str] | None = None
+    integer_columns: frozenset[int] = frozenset()
+
+
+class FileFormat(NamedTuple):
+    title: str
+    signature: bytes
+    """A regular expression that is found in every such file."""
+    read: Callable[[bytes, str], Ensemble]
+    """Takes the file's content, and its name for messages."""
+    package: str = ""
+    """The package that runs such a file, if any does."""
+    load: Callable[[bytes, Ensemble | None], Runtime] | None = None
+    has_labels: bool = False
+    """Whether the file names its classes, and does not only number them."""
+
+
+def release_of(package: str) -> str:
+    return f"{package.replace('sklearn', 'scikit-learn')} {import_module(package).__version__}"

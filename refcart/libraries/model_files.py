@@ -18,14 +18,14 @@ from refcart.formats.ensemble import Ensemble, NotPlainTrees
 from refcart.formats.files import read_bytes, refuse_pickle
 from refcart.formats.reading import parse_fit_document
 from refcart.libraries.dialects import given_dialect, stored_dialect
-from refcart.libraries.file_format import FileFormat, Runtime, release_of
+from refcart.libraries.library import FileFormat, Runtime, release_of
 from refcart.libraries.lightgbm import reader as lightgbm
 from refcart.libraries.onnx import reader as onnx
 from refcart.libraries.onnx.auditing import as_stored, as_tree
 from refcart.libraries.xgboost import reader as xgboost
 
 READABLE = "XGBoost's JSON or UBJSON, LightGBM's text or JSON, ONNX, or a tree document."
-_FORMATS = (onnx.FORMAT, *xgboost.FORMATS, *lightgbm.FORMATS)
+_FORMATS = (onnx.FORMAT, xgboost.FORMAT, *lightgbm.FORMATS)
 _REFUSED_FILES = xgboost.REFUSED_FILES | {
     rb"PK\x03\x04": (
         "is a zip archive, as skops and Spark write. Load the model yourself, and give it to "

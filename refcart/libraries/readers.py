@@ -10,14 +10,12 @@ from refcart.cart.tree import Tree
 from refcart.errors import InputError
 from refcart.formats.ensemble import Ensemble, NotPlainTrees
 from refcart.libraries import tree_reader
-from refcart.libraries.file_format import Runtime
+from refcart.libraries.library import Runtime
 from refcart.libraries.lightgbm import reader as lightgbm
-from refcart.libraries.lightgbm import runtime as lightgbm_runtime
 from refcart.libraries.model_files import as_model_file, refusing_damage
 from refcart.libraries.onnx import runtime as onnx_runtime
 from refcart.libraries.sklearn import reader as sklearn
 from refcart.libraries.xgboost import reader as xgboost
-from refcart.libraries.xgboost import runtime as xgboost_runtime
 
 _READERS = {
     "xgboost": xgboost.from_model,
@@ -30,8 +28,8 @@ _MAPPINGS = {
 }
 """The key by which a library's parsed JSON is known."""
 _RUNTIMES = {
-    ("xgboost", "Booster"): xgboost_runtime.runtime_of,
-    ("lightgbm", "Booster"): lightgbm_runtime.runtime_of,
+    ("xgboost", "Booster"): xgboost.runtime_of,
+    ("lightgbm", "Booster"): lightgbm.runtime_of,
     (None, "InferenceSession"): onnx_runtime.runtime_of,
 }
 

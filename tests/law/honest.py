@@ -8,7 +8,7 @@ from refcart.auditing.audit import audit_table
 from refcart.conformance.protocol.messages import NoAnswer
 from refcart.formats.documents import Problem
 from refcart.formats.reading import read_problem
-from refcart.libraries.defects import defects_of
+from refcart.libraries import defects_of
 from tests.law.damage import CLASS_CRITERIA
 
 SWEPT = (*CLASS_CRITERIA, "squared_error", "poisson", "second_order")

@@ -14,7 +14,7 @@ def printed(library, code, folder, programs=None):
     path = os.pathsep.join(map(str, [programs or Path(sys.executable).parent, os.environ["PATH"]]))
     (folder / "reproducer").write_text(code)
     ran = subprocess.run(
-        [*RUNNERS[library.language], "reproducer"],
+        [*RUNNERS[library.language.markdown], "reproducer"],
         cwd=folder,
         env={**os.environ, "PATH": path, "NODE_PATH": str(ROOT / "node_modules")},
         capture_output=True,

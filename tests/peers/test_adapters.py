@@ -16,7 +16,7 @@ from refcart.conformance.running.judging import judge
 from refcart.conformance.running.plan import Plan
 from refcart.libraries import BUNDLED, bundled_command, library_titled
 from refcart.libraries.dialects import named_dialect
-from refcart.libraries.reproducing import Subject
+from refcart.libraries.findings import Subject
 from tests.peers.libraries import NEEDS, connection, problem, with_library
 from tests.peers.random_models import RELEASE
 
@@ -62,7 +62,7 @@ def test_each_record_finds_its_files(name):
     code = library.reproduction(Subject(case, "split.optimal", False, library.title, "1.9", None))
     assert bool(code) == library.script.with_name("reproducer.py").is_file()
     assert "refcart" not in (code or "")
-    if code and library.language == "py":
+    if code and library.language.markdown == "py":
         ast.parse(code)
 
 

@@ -11,8 +11,7 @@ from refcart.auditing.audit import audit_table
 from refcart.conformance.running.judging import judge
 from refcart.formats.documents import Answer, Dialect, Problem
 from refcart.formats.reading import read_number, read_problem, read_rows
-from refcart.libraries import BUNDLED
-from refcart.libraries.defects import defects_of
+from refcart.libraries import BUNDLED, defects_of
 from refcart.libraries.dialects import named_dialect
 from tests.oracle import Oracle, cells
 from tests.peers.libraries import NEEDS, connection, problem, with_library

@@ -45,7 +45,7 @@ def verified(library, case):
 def test_any_finding_can_be_shown_without_refcart(library, case, shown, capfd):
     result = verified(library, case)
     group = max(result.findings, key=_gravity)
-    code, language = reproduction(result.implementation, group), BUNDLED[library].language
+    code, language = reproduction(result.implementation, group), BUNDLED[library].language.markdown
     if language == "py":
         exec(code, {})
     else:

@@ -8,9 +8,8 @@ from refcart.conformance.protocol.messages import Handshake
 from refcart.conformance.results.verification import TROUBLES, FindingGroup, Verification
 from refcart.formats.documents import Document
 from refcart.libraries import library_titled
-from refcart.libraries.findings import Kind, Settled, settled_findings
+from refcart.libraries.findings import Kind, Settled, Subject, settled_findings
 from refcart.libraries.library import Library
-from refcart.libraries.reproducing import Subject
 
 RULE_GROUPS = {
     "Splits": ("split.",),

@@ -25,7 +25,7 @@ from refcart.data.table import Table
 from refcart.errors import InputError, LimitError, UndecidedError
 from refcart.formats.documents import Answer, Dialect, Problem, TreeDocument
 from refcart.formats.reading import read_problem, read_rows
-from refcart.libraries.defects import defects_of
+from refcart.libraries import defects_of
 
 TROUBLE = "protocol.trouble"
 

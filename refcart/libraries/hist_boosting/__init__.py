@@ -7,7 +7,6 @@ LIBRARIES = [
     Library(
         name="hist-boosting",
         title="HistGradientBoosting",
-        package=__name__,
         claim=BOOSTER_CLAIM,
         dialect=adapter.DIALECT,
     )

@@ -7,7 +7,6 @@ LIBRARIES = [
     Library(
         name="lightgbm",
         title="LightGBM",
-        package=__name__,
         claim=BOOSTER_CLAIM,
         dialect=adapter.DIALECT,
         late_rules=("abandons_columns",),

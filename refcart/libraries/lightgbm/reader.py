@@ -1,4 +1,4 @@
-"""LightGBM's text or JSON, or a fitted booster, as an ensemble [readers.lightgbm]."""
+"""Reading LightGBM's models and their files, and running them in LightGBM [readers.lightgbm]."""
 
 import json
 import re
@@ -18,8 +18,7 @@ from refcart.formats.ensemble import (
     bits_of,
 )
 from refcart.formats.files import parse_json
-from refcart.libraries.file_format import FileFormat
-from refcart.libraries.lightgbm import runtime
+from refcart.libraries.library import FileFormat, Runtime, release_of
 from refcart.libraries.lightgbm.adapter import ZERO
 
 _LINKS = {
@@ -36,21 +35,22 @@ _MISSING_TYPES = ("None", "Zero", "NaN")
 _LINEAR = "This LightGBM model has linear models in its leaves."
 
 
-FORMATS = [
-    FileFormat(
-        "LightGBM",
-        rb"\A(\xef\xbb\xbf)?\s*tree\r?\n",
-        lambda data, name: _from_text(data.decode("utf-8-sig")),
-        "lightgbm",
-        runtime.load,
-    ),
-    # LightGBM cannot load its own JSON.
-    FileFormat(
-        "LightGBM",
-        rb'"num_tree_per_iteration"\s*:',
-        lambda data, name: from_document(parse_json(data, name)),
-    ),
-]
+def _decoded(data: bytes) -> str:
+    return data.decode("utf-8-sig").replace("\r\n", "\n")
+
+
+def _load(data: bytes, trees: Ensemble | None) -> Runtime:
+    import lightgbm
+
+    # If an edit has left `tree_sizes` out of date, LightGBM ends the process. It can do without.
+    text = re.sub(r"\ntree_sizes=.*", "", _decoded(data))
+    return runtime_of(lightgbm.Booster(model_str=text))
+
+
+def runtime_of(booster: Any) -> Runtime:
+    return Runtime(
+        release_of("lightgbm"), lambda rows, *_: booster.predict(rows), booster.num_feature()
+    )
 
 
 def booster_of(model: Any) -> Any:
@@ -69,7 +69,7 @@ def from_model(model: Any) -> Ensemble:
 
 
 def _from_text(text: str) -> Ensemble:
-    body, end, rest = text.replace("\r\n", "\n").partition("\nend of trees")
+    body, end, rest = text.partition("\nend of trees")
     if not end:
         raise ValueError("it is cut short")
     head, *trees = (_pairs(block) for block in re.split(r"\nTree=\d+\n", body))
@@ -225,3 +225,11 @@ def _as_lists(tree: Mapping[str, Any]) -> dict[str, Any]:
         missing_type = _MISSING_TYPES.index(node["missing_type"])
         lists["decision_type"].append(is_categorical + 2 * node["default_left"] + 4 * missing_type)
     return lists | {"shrinkage": tree.get("shrinkage", 1)}
+
+
+_TEXT, _JSON = rb"\A(\xef\xbb\xbf)?\s*tree\r?\n", rb'"num_tree_per_iteration"\s*:'
+FORMATS = [
+    FileFormat("LightGBM", _TEXT, lambda data, _: _from_text(_decoded(data)), "lightgbm", _load),
+    # LightGBM cannot load its own JSON.
+    FileFormat("LightGBM", _JSON, lambda data, name: from_document(parse_json(data, name))),
+]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from refcart.libraries.findings import Subject, numpy_array
 from refcart.libraries.lightgbm import adapter
-from refcart.libraries.reproducing import Subject, numpy_array
 
 
 def lines(subject: Subject) -> Iterable[str]:

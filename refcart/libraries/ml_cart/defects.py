@@ -2,11 +2,7 @@
 
 from itertools import pairwise
 
-from refcart.auditing.defects.context import (
-    DefectContext,
-    Tried,
-    best_tried,
-)
+from refcart.auditing.defects.context import DefectContext, Tried, best_tried
 from refcart.auditing.defects.labelling import Defect
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.results.findings import Finding

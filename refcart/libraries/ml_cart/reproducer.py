@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from refcart.libraries.reproducing import Subject
+from refcart.libraries.findings import Subject
 
 
 def lines(subject: Subject) -> Iterable[str]:

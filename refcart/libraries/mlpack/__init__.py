@@ -7,7 +7,6 @@ LIBRARIES = [
     Library(
         name="mlpack",
         title="mlpack",
-        package=__name__,
         claim="It offers a decision tree, and does not call it CART. It is run from Python.",
         dialect=adapter.DIALECT,
     )

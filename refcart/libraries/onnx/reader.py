@@ -8,7 +8,7 @@ import numpy as np
 
 from refcart.errors import RefcartError
 from refcart.formats.ensemble import TO_FLOAT32, Ensemble, InputStep, NotPlainTrees, Width
-from refcart.libraries.file_format import FileFormat
+from refcart.libraries.library import FileFormat
 from refcart.libraries.onnx import runtime
 from refcart.libraries.onnx.trees import indexed_nodes, listed_nodes, numbers, trees_of
 

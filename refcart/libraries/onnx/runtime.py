@@ -6,7 +6,7 @@ import numpy as np
 
 from refcart.formats.ensemble import Ensemble, Floats
 from refcart.formats.ensemble_rows import InputColumns
-from refcart.libraries.file_format import Runtime, release_of
+from refcart.libraries.library import Runtime, release_of
 
 _TYPES = {"float": "f4", "double": "f8", "float16": "f2", "int64": "i8", "int32": "i4", "bool": "?"}
 

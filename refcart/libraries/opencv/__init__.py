@@ -7,7 +7,6 @@ LIBRARIES = [
     Library(
         name="opencv",
         title="OpenCV",
-        package=__name__,
         claim="Its manual says that its trees are those of Breiman, Friedman, Olshen and Stone.",
         dialect=adapter.DIALECT,
     )

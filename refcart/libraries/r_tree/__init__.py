@@ -6,12 +6,9 @@ LIBRARIES = [
     Library(
         name="r-tree",
         title="tree",
-        package=__name__,
         claim="Its manual cites Breiman, Friedman, Olshen and Stone.",
         dialect={"zero_gain": "stop", "limits": "weight", "relative_gain_floor": 1e-6},
-        adapter="adapter.R",
         program="Rscript",
         install="apt-get install r-base-core r-cran-jsonlite, and in R: install.packages('tree')",
-        language="r",
     )
 ]

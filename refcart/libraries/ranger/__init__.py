@@ -6,12 +6,9 @@ LIBRARIES = [
     Library(
         name="ranger",
         title="ranger",
-        package=__name__,
         claim=FOREST_CLAIM,
         dialect={},
-        adapter="adapter.R",
         program="Rscript",
         install="apt-get install r-base-core r-cran-jsonlite r-cran-ranger",
-        language="r",
     )
 ]

@@ -6,7 +6,6 @@ LIBRARIES = [
     Library(
         name="rpart",
         title="rpart",
-        package=__name__,
         claim=(
             "Its manual says that it follows Breiman, Friedman, Olshen and Stone in most details."
         ),
@@ -27,9 +26,7 @@ LIBRARIES = [
             "tied_majority": "stay",
         },
         late_rules=("sorted_levels", "cp_stop", "tied_majority"),
-        adapter="adapter.R",
         program="Rscript",
         install="apt-get install r-base-core r-cran-rpart r-cran-jsonlite",
-        language="r",
     )
 ]

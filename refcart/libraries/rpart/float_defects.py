@@ -5,12 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from refcart.auditing.defects.context import (
-    DefectContext,
-    Tried,
-    follows_from,
-    is_about_search,
-)
+from refcart.auditing.defects.context import DefectContext, Tried, follows_from, is_about_search
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.results.departures import is_within

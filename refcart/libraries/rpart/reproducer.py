@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from refcart.formats.documents import Problem
-from refcart.libraries.reproducing import Subject
+from refcart.libraries.findings import Subject
 
 
 def _r_vector(cells: Iterable[Any]) -> str:

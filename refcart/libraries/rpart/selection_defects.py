@@ -10,10 +10,7 @@ from typing import Any
 import numpy as np
 
 from refcart.auditing.case import AuditCase
-from refcart.auditing.defects.context import (
-    DefectContext,
-    best_tried,
-)
+from refcart.auditing.defects.context import DefectContext, best_tried
 from refcart.auditing.node.options import NodeOptions, root_of
 from refcart.auditing.pruning.cp_stop import Exceeds, comparison, mean_of
 from refcart.auditing.results.departures import is_within

@@ -6,7 +6,6 @@ from refcart.libraries.sklearn import adapter
 _DENSE = Library(
     name="sklearn",
     title="scikit-learn",
-    package=__name__,
     claim="Its guide says that it uses an optimised version of CART.",
     dialect=adapter.dialect(adapter.NEWEST),
     dialect_of_release=adapter.dialect,

@@ -6,11 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from refcart.auditing.bounds.precision import as_cast
-from refcart.auditing.defects.context import (
-    DefectContext,
-    Tried,
-    is_about_search,
-)
+from refcart.auditing.defects.context import DefectContext, Tried, is_about_search
 from refcart.auditing.defects.labelling import Defect
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions

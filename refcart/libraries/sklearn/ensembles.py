@@ -46,13 +46,7 @@ from refcart.libraries.sklearn.parameters import (
     out_of_scope_on,
     unknown_parameters,
 )
-from refcart.libraries.sklearn.sampling import (
-    Draw,
-    Sampler,
-    draws_of,
-    is_bagging,
-    judge_repeats,
-)
+from refcart.libraries.sklearn.sampling import Draw, Sampler, draws_of, is_bagging, judge_repeats
 from refcart.libraries.sklearn.training import TrainingRows, read_training, targets_of
 from refcart.libraries.sklearn.trees import TreeAuditOptions, is_tree
 from refcart.parallel import Workers

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from refcart.libraries.reproducing import Subject, keywords, numpy_array
+from refcart.libraries.findings import Subject, keywords, numpy_array
 from refcart.libraries.sklearn import adapter
 
 

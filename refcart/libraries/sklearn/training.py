@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from refcart.data.table import Column, Label
 from refcart.errors import InputError
-from refcart.libraries.arrays import check_lengths, doubles, read_weights
+from refcart.formats.ensemble_rows import check_lengths, doubles, read_weights
 from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.sklearn.adapter import categorical_columns, class_lists, has_classes
 

@@ -13,8 +13,8 @@ from refcart.auditing.audit import audit_table
 from refcart.auditing.results.report import Report, note
 from refcart.errors import InputError
 from refcart.formats.documents import Answer
+from refcart.libraries import defects_of
 from refcart.libraries.boosted_inputs import Inputs
-from refcart.libraries.defects import defects_of
 from refcart.libraries.dialects import named_dialect
 from refcart.libraries.reports import report_of, unchecked_finding, unchecked_report
 from refcart.libraries.sklearn import adapter

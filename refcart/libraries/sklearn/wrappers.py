@@ -1,4 +1,4 @@
-"""Auditing the models inside a wrapper [model.wrappers]."""
+"""Auditing the models inside a wrapper or a pipeline [model.wrappers]."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ import numpy as np
 from refcart.auditing.results.findings import OTHER_ROWS, Finding, passed
 from refcart.auditing.results.report import Report, note
 from refcart.errors import InputError
-from refcart.libraries.arrays import read_weights
+from refcart.formats.ensemble_rows import doubles, read_weights
 from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.reports import mismatch, report_of, unchecked_finding, unchecked_report
 from refcart.libraries.sklearn.inner_models import (
@@ -22,6 +22,7 @@ from refcart.libraries.sklearn.inner_models import (
 from refcart.libraries.sklearn.parameters import is_same
 
 _RULE = "model.wrappers"
+_UNREPEATABLE = "gave the tree other rows than it gives again."
 _PLAIN_VALUES = (type(None), int, float, str)
 
 Audit: TypeAlias = Callable[[Any, Inputs], Report]
@@ -145,3 +146,47 @@ def _class_faults(model: Any, y: Any) -> Iterator[Finding]:
                     _RULE, f"classes_ is {held}, and y has the classes {due}.", held, due
                 )
                 return
+
+
+def audit_pipeline(pipeline: Any, inputs: Inputs, audit: Audit) -> Report:
+    """Audit the last step on the rows that the earlier steps give it [model.pipeline]."""
+    from sklearn.base import clone
+
+    last = pipeline.steps[-1][1]
+    if len(pipeline.steps) == 1:
+        return audit(last, inputs)
+    before = pipeline[:-1]
+    for part in before.get_params(deep=True).values():
+        if type(part).__name__ == "TargetEncoder" or hasattr(part, "fit_resample"):
+            return unchecked_report(f"The pipeline's {type(part).__name__} {_UNREPEATABLE}")
+    try:
+        transformed = inputs._replace(X=before.transform(inputs.X), names=_names_out(before))
+    except ValueError as error:
+        raise InputError(f"The pipeline cannot transform X: {error}") from error
+    report = audit(last, transformed)
+    if report.verdict != "wrong":
+        return report
+    refitted = clone(before).fit_transform(inputs.X, inputs.y)
+    if _are_the_same(transformed.X, refitted):
+        return report
+    if np.shape(transformed.X) == np.shape(refitted):
+        report = audit(last, transformed._replace(X=refitted))
+    why = f"A step of the pipeline {_UNREPEATABLE} If it draws at random, set its random_state."
+    return unchecked_report(why) if report.verdict == "wrong" else report
+
+
+def _are_the_same(one: Any, other: Any) -> bool:
+    """Whether two tables are equal as a tree reads them: numbers in float32, levels as text."""
+    try:
+        cells = [doubles(each, "X").astype(np.float32) for each in (one, other)]
+    except InputError:
+        return np.array_equal(np.asarray(one).astype(str), np.asarray(other).astype(str))
+    return np.array_equal(cells[0], cells[1], equal_nan=True)
+
+
+def _names_out(steps: Any) -> list[str] | None:
+    try:
+        names = steps.get_feature_names_out()
+    except AttributeError:
+        return None
+    return None if names is None else [str(name) for name in names]

@@ -7,7 +7,6 @@ LIBRARIES = [
     Library(
         name="spark",
         title="Spark MLlib",
-        package=__name__,
         claim=(
             "It chooses among binned thresholds by design, and never claimed to be exact CART. "
             "It is run with a bin for each value."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from refcart.libraries.reproducing import Subject, keywords
+from refcart.libraries.findings import Subject, keywords
 
 
 def lines(subject: Subject) -> Iterable[str]:

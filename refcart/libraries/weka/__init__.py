@@ -10,15 +10,12 @@ _JARS = (os.environ.get("CLASSPATH"), "/usr/share/java/weka.jar", "/usr/share/ja
 _SIMPLE_CART = Library(
     name="weka-simplecart",
     title="Weka SimpleCart",
-    package=__name__,
     claim="Its manual cites Breiman, Friedman, Olshen and Stone. It is run with no pruning.",
     dialect={"zero_gain": "stop", "leaf_size": "after_search", "min_gap_ulps": 1},
-    adapter="Adapter.java",
     arguments=("SimpleCart",),
     program="java",
     options=("-Dweka.packageManager.offline=true", "-cp", os.pathsep.join(filter(None, _JARS))),
     install="apt-get install default-jdk-headless weka cup libgoogle-gson-java",
-    language="sh",
 )
 LIBRARIES = [
     _SIMPLE_CART,

@@ -7,7 +7,6 @@ LIBRARIES = [
     Library(
         name="xgboost",
         title="XGBoost",
-        package=__name__,
         claim=BOOSTER_CLAIM,
         dialect=adapter.DIALECT,
     )

@@ -1,6 +1,8 @@
-"""XGBoost's model file, or a fitted booster, as an ensemble [readers.xgboost]."""
+"""Reading XGBoost's models and their files, and running them in XGBoost [readers.xgboost]."""
 
 import json
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
@@ -18,9 +20,10 @@ from refcart.formats.ensemble import (
     NotPlainTrees,
     as_float32,
 )
+from refcart.formats.ensemble_rows import InputColumns
 from refcart.formats.files import parse_json
-from refcart.libraries.file_format import FileFormat
-from refcart.libraries.xgboost import runtime
+from refcart.libraries.library import FileFormat, Runtime, release_of
+from refcart.libraries.sklearn.adapter import release
 from refcart.libraries.xgboost.ubjson import Decoder
 
 _LINKS = {
@@ -37,20 +40,7 @@ _LINKS = {
 }
 
 
-_UBJSON = FileFormat(
-    "XGBoost",
-    rb"\A\{[LlIUi]",
-    lambda data, name: from_document(Decoder(data).value()),
-    "xgboost",
-    runtime.load,
-)
-FORMATS = [
-    _UBJSON,
-    _UBJSON._replace(
-        signature=rb'"gradient_booster"\s*:',
-        read=lambda data, name: from_document(parse_json(data, name)),
-    ),
-]
+_UBJSON = rb"\A\{[LlIUi]"
 REFUSED_FILES = {
     rb"binf|.{4}[\x00-\xff]\x00\x00\x00.{1,2}\x00\x00.{100,200}(gbtree|dart)": (
         "is in XGBoost's old binary format. Load it in XGBoost 3.0 or earlier, and call "
@@ -62,6 +52,37 @@ REFUSED_FILES = {
     ),
 }
 """How each file that is not read begins, and what to tell the user."""
+
+
+def _from_bytes(data: bytes, name: str) -> Ensemble:
+    is_binary = re.match(_UBJSON, data)
+    return from_document(Decoder(data).value() if is_binary else parse_json(data, name))
+
+
+def _load(data: bytes, trees: Ensemble | None) -> Runtime:
+    import xgboost
+
+    if trees and release(xgboost.__version__)[:2] < release(trees.version or "")[:2]:
+        raise ValueError("a later release saved it")
+    return runtime_of(xgboost.Booster(model_file=bytearray(data.removeprefix(BOM_UTF8))))
+
+
+def runtime_of(booster: Any) -> Runtime:
+    from xgboost import DMatrix
+
+    def predict(rows: Floats, columns: InputColumns, trees: Ensemble | None) -> Any:
+        rounds = (trees.n_predicting or 0) // trees.trees_per_round if trees else 0
+        # This objective gives only labels, so the probabilities come from its scores.
+        wants_scores = trees is not None and trees.objective == "multi:softmax"
+        values = booster.predict(
+            DMatrix(rows),
+            output_margin=wants_scores,
+            validate_features=False,
+            iteration_range=(0, rounds),
+        )
+        return trees.linked(values) if trees and wants_scores else values
+
+    return Runtime(release_of("xgboost"), predict, booster.num_features())
 
 
 def booster_of(model: Any) -> Any:
@@ -213,3 +234,7 @@ def _flat(section: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield from _flat(value)
         elif isinstance(value, str) and key != "name":
             yield key, value
+
+
+_SIGNATURE = _UBJSON + rb'|"gradient_booster"\s*:'
+FORMAT = FileFormat("XGBoost", _SIGNATURE, _from_bytes, "xgboost", _load)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from refcart.libraries.reproducing import Subject, numpy_array
+from refcart.libraries.findings import Subject, numpy_array
 from refcart.libraries.xgboost import adapter
 
 

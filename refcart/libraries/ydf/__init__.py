@@ -7,7 +7,6 @@ LIBRARIES = [
     Library(
         name="ydf",
         title="YDF",
-        package=__name__,
         claim="Its learner is named CartLearner. It is run with no pruning.",
         dialect=adapter.DIALECT,
     )
