@@ -10,11 +10,10 @@ from refcart.cli.options import Json, ParallelOptions, option
 from refcart.cli.output import check_destinations, print_json, warn
 from refcart.cli.verify import Examples, Html, Seed
 from refcart.conformance.api import verify
-from refcart.conformance.results.saving import write_with_folder
 from refcart.conformance.results.table import TableDocument
 from refcart.conformance.results.verification import Verification
 from refcart.errors import InputError, RefcartError, unknown_name
-from refcart.formats.files import FORMAT, read_document, write_whole
+from refcart.formats.files import FORMAT, make_folder, read_document, write_whole
 from refcart.libraries import BUNDLED
 from refcart.parallel import Workers
 from refcart.render.conformance import html_page, markdown_pages, terminal_table
@@ -63,7 +62,8 @@ def command(
         raise RefcartError("Nothing was checked, so there is no table.")
     if markdown:
         for path, text in markdown_pages(results, markdown).items():
-            write_with_folder(path, text)
+            make_folder(path.parent)
+            write_whole(path, text)
     if html:
         write_whole(html, html_page(results))
     if json:

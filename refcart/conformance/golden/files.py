@@ -11,10 +11,9 @@ import msgspec
 
 from refcart.conformance.golden.answers import golden_case
 from refcart.conformance.golden.catalogue import read_catalogue
-from refcart.conformance.results.saving import write_with_folder
 from refcart.errors import InputError
 from refcart.formats.documents import Case, Document
-from refcart.formats.files import FORMAT, read_bytes
+from refcart.formats.files import FORMAT, make_folder, read_bytes, write_whole
 
 _WIDTH = 100
 _CASES, _SCHEMAS = "golden/cases", "spec/schemas"
@@ -47,7 +46,8 @@ def refresh(root: Path, documents: Mapping[str, type], *, write: bool) -> Golden
         state: Any = "changed" if path.exists() else "missing"
         differences.append(FileDifference(file=name, state=state))
         if write:
-            write_with_folder(path, text)
+            make_folder(path.parent)
+            write_whole(path, text)
     found = [f"{at}/{path.name}" for at in (_CASES, _SCHEMAS) for path in root.glob(f"{at}/*.json")]
     differences += [
         FileDifference(file=name, state="unexpected") for name in sorted({*found} - {*texts})

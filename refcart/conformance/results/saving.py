@@ -10,7 +10,7 @@ from refcart.conformance.results.verification import Verification
 from refcart.conformance.running.plan import StoredCase
 from refcart.errors import InputError
 from refcart.formats.documents import Case
-from refcart.formats.files import read_document, to_json, write_whole
+from refcart.formats.files import make_folder, read_document, to_json, write_whole
 
 
 def save_cases(result: Verification, folder: str | Path) -> None:
@@ -22,18 +22,9 @@ def save_cases(result: Verification, folder: str | Path) -> None:
         case = group.example.case
         digest = hashlib.sha256(msgspec.json.encode(case.input)).hexdigest()[:8]
         case.name = f"{case.name}-{digest}"
-        path = Path(folder, f"{case.name}.json")
-        write_with_folder(path, to_json(case))
+        make_folder(Path(folder))
+        write_whole(path := Path(folder, f"{case.name}.json"), to_json(case))
         group.file = str(path)
-
-
-def write_with_folder(path: Path, text: str) -> None:
-    """Write a file, after making its folder if there is none."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {path.parent}: {error.strerror}.") from None
-    write_whole(path, text)
 
 
 def read_cases(paths: Iterable[str | Path]) -> Iterator[StoredCase]:
