@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
+import refcart
 from refcart.auditing.results.baseline import digest_of, read_baseline
 from refcart.conformance.results.baseline import baseline_of
 from refcart.conformance.results.verification import Verification
@@ -50,6 +51,66 @@ def test_the_same_bug_passes_and_a_depth_cap_of_the_same_kind_fails(known):
     assert len(group.example.case.input.y) != 7
     for view in (summary(worse).plain, junit_xml(worse), html_page(worse)):
         assert "so they are new failures" in view
+
+
+def capped_at(depth):
+    return lambda request: tiny(with_settings(request, max_depth=depth))
+
+
+def cutting_at(row):
+    """A stump that cuts after this row, whatever is best."""
+
+    def reply(request):
+        sides = request["y"][: row + 1], request["y"][row + 1 :]
+        root = {"split": {"column": 0, "op": "<=", "threshold": row + 0.5}, "left": 1, "right": 2}
+        return {"tree": {"nodes": [root, *({"value": sum(y) / len(y)} for y in sides)]}}
+
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("bug", "depth", "cost", "settings"),
+    [
+        # Each split of these targets takes off the last row, so one leaf is at the cap.
+        (lambda k: capped_at(1 + k), 2, None, {}),
+        # The cuts after 2 and 5 rows gain 57122/36 and 285605/36, so 6346.75 is lost.
+        (cutting_at, 0, "6.35E+3", {"max_depth": 1}),
+    ],
+)
+def test_a_listed_case_fails_if_it_gets_worse_and_not_if_it_gets_better(
+    tmp_path, bug, depth, cost, settings
+):
+    """[protocol.baseline-worse]"""
+    problem = {
+        "columns": [{"name": "x", "kind": "numeric"}],
+        "X": [[x] for x in range(6)],
+        "y": [0, 1, 4, 16, 64, 256],
+        "settings": {"criterion": "squared_error", **settings},
+    }
+    case = {"format": 1, "name": "powers", "rules": [], "catches": "", "input": problem}
+    (file := tmp_path / "case.json").write_text(json.dumps(case))
+
+    def verified(k, **options):
+        return refcart.verify(bug(k), cases=[file], settings=["max_depth"], **OFFER, **options)
+
+    baseline = baseline_of(verified(1))
+    assert baseline.first_wrong["powers"].depth == depth
+    assert cost in (None, baseline.first_wrong["powers"].cost)
+    (path := tmp_path / "known.json").write_text(to_json(baseline))
+    worse, same, better = (verified(k, baseline=path) for k in range(3))
+    assert (worse.passed, same.passed, better.passed) == (False, True, True)
+    assert worse.failures[0].name == same.findings[0].name == better.findings[0].name
+    assert "is worse than in the baseline on 1 of its cases" in summary(worse).plain
+    baseline.first_wrong = {}
+    path.write_text(to_json(baseline))
+    assert verified(0, baseline=path).passed
+
+
+@pytest.mark.slow
+def test_a_generated_case_that_gets_worse_fails(tmp_path):
+    (path := tmp_path / "known.json").write_text(to_json(baseline_of(run(capped_at(1), None, 6))))
+    assert "is worse than" in " ".join(run(capped_at(0), path, 6).notices)
+    assert "is worse than" not in " ".join(run(capped_at(2), path, 6).notices)
 
 
 def test_a_shorter_run_and_one_property_are_judged_by_the_same_pins(known):

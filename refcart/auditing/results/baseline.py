@@ -5,9 +5,10 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Annotated, Protocol
 
 import msgspec
 
@@ -61,11 +62,25 @@ class Entry(Document, kw_only=True, forbid_unknown_fields=True):
         return ":".join(part for part in (self.rule, self.cause, self.known) if part)
 
 
+class FirstWrong(Document, kw_only=True):
+    """How bad a case's topmost `wrong` nodes are [protocol.baseline-worse]."""
+
+    depth: int
+    cost: Annotated[str, msgspec.Meta(pattern=r"^\d+(\.\d+)?(E[+-]\d{1,5})?$")]
+    """The risk that they lose together, rounded up to three digits."""
+
+    @property
+    def badness(self) -> tuple[int, Decimal]:
+        return -self.depth, Decimal(self.cost)
+
+
 class Baseline(Document, kw_only=True, dict=True):
     format: int
     failures: list[Entry]
     seen: dict[str, list[str]] = {}  # noqa: RUF012  (msgspec copies an empty default)
     """The digests of all the generated cases that were judged, by property, several to a line."""
+    first_wrong: dict[str, FirstWrong] = {}  # noqa: RUF012
+    """For the listed cases of a verification, by name or by digest."""
 
     @cached_property
     def digests(self) -> frozenset[str]:
@@ -85,6 +100,9 @@ class Baseline(Document, kw_only=True, dict=True):
             entry.generated is True or any(digest in pins for pins in entry.pinned.values())
             for entry in self.entries(kind)
         )
+
+    def is_worse(self, case: str, now: FirstWrong) -> bool:
+        return case in self.first_wrong and now.badness > self.first_wrong[case].badness
 
     def lists_finding(self, finding: Finding) -> bool:
         digest = _digest_of_finding(finding)

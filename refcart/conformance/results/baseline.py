@@ -21,6 +21,7 @@ def baseline_of(result: Verification, old: Baseline = NO_BASELINE) -> Baseline:
                 for name in sorted({*entry.pinned, *group.generated})
             }
     baseline = baseline_listing(entries.values(), old)
+    baseline.first_wrong = dict(sorted(result.first_wrong.items()))
     for test in sorted(result.tests, key=lambda test: test.name):
         if entries and test.digests:
             baseline.seen[test.name] = textwrap.wrap(" ".join(test.digests), _LINE_WIDTH)

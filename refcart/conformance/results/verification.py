@@ -1,9 +1,11 @@
 """The result of a verification. The terminal, JSON, JUnit and HTML are all views of it."""
 
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from refcart.auditing.results.baseline import FirstWrong
 from refcart.auditing.results.documents import FindingDocument
-from refcart.auditing.results.findings import RANKED, Verdict
+from refcart.auditing.results.findings import RANKED, Finding, Verdict
 from refcart.conformance.protocol.messages import Handshake, NoAnswerKind
 from refcart.display import Displayed
 from refcart.errors import VerdictError
@@ -24,6 +26,10 @@ class FindingKind(NamedTuple):
     cause: str
     status: Status
     known: str | None
+
+    @classmethod
+    def of(cls, finding: Finding) -> "FindingKind":
+        return cls(finding.rule, finding.cause, finding.verdict, finding.known)
 
     @property
     def name(self) -> str:
@@ -175,7 +181,7 @@ class RuleUse(Document, kw_only=True):
     """The most that it cost in one case, over the root's risk."""
 
 
-class Verification(Document, Displayed, kw_only=True):
+class Verification(Document, Displayed, kw_only=True, dict=True):
     format: int
     verdict: Verdict
     """The worst verdict of any case. A crash or an error has no verdict, so see `passed` too."""
@@ -221,6 +227,11 @@ class Verification(Document, Displayed, kw_only=True):
     @property
     def withheld(self) -> list[str]:
         return self.coverage.withheld if self.coverage else []
+
+    @cached_property
+    def first_wrong(self) -> dict[str, FirstWrong]:
+        """By the name or digest of a case. A run fills it in for its baseline; no report has it."""
+        return {}
 
     @property
     def checked(self) -> int:

@@ -59,7 +59,7 @@ def _causes(
     """
     capabilities, left = shrinker.connection.capabilities, seen.each
     # A new failure of a kind that the baseline lists could shrink into the known one.
-    may_shrink = not (seen.new and shrinker.plan.baseline.entries(kind))
+    may_shrink = not (seen.new + seen.worse and shrinker.plan.baseline.entries(kind))
     # A known defect has one cause, and a baseline tells old failures from new ones by kind.
     is_one_group = kind.known or not seen.fails or seen.in_baseline or kind.status == "timeout"
     groups: dict[object, tuple[Smallest, list[Occurrence]]] = {}

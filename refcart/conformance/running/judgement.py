@@ -76,7 +76,7 @@ class Judgement:
             return {FindingKind(TROUBLE, kind, kind, None): finding}
         bulk = (f for group in self.report.groups if minor for f in islice(group.findings(), 1))
         listed = reversed(worst_first([*self.report.noted, *bulk]))
-        return {FindingKind(f.rule, f.cause, f.verdict, f.known): f for f in listed}
+        return {FindingKind.of(finding): finding for finding in listed}
 
     def failures(self) -> list[Finding]:
         """The findings that are `wrong` or have no answer, and are no known defect."""

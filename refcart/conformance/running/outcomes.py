@@ -2,18 +2,19 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
 
-from refcart.auditing.results.baseline import digest_of
+from refcart.auditing.results.baseline import Baseline, FirstWrong, digest_of
 from refcart.auditing.results.findings import RuleCostDocument, Verdict, by_rule
 from refcart.conformance.generators.schedule import PROPERTIES, PlannedCase
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import TIMEOUT_COST, NoAnswer
 from refcart.conformance.results.verification import FindingKind, Status
 from refcart.conformance.running.coverage import uses_of
+from refcart.conformance.running.first_wrong import first_wrong
 from refcart.conformance.running.judgement import Judgement
 from refcart.conformance.running.judging import FOLLOW_UPS, judge
 from refcart.conformance.running.plan import Plan, StoredCase
@@ -43,15 +44,26 @@ class Outcome:
     ladder_case: PlannedCase | None = None
     ends_ladder: str | None = None
     """Why no larger case of its ladder was sent."""
+    first_wrong: FirstWrong | None = None
+    first_kinds: Collection[FindingKind] = ()
+    """The kinds of finding at the nodes that `first_wrong` measures."""
 
     def fails(self, plan: Plan, kind: FindingKind) -> bool:
         """Whether its finding of this kind fails the run, and the baseline does not excuse it."""
         if not plan.fails_on(kind):
             return False
+        return self.is_new(plan.baseline, kind) or self._is_worse(plan.baseline, kind)
+
+    def is_new(self, baseline: Baseline, kind: FindingKind) -> bool:
+        """Whether the baseline shows that this case did not fail in this way before."""
         if self.digest is None:
-            return not plan.baseline.lists_case(kind, self.name)
-        known = plan.baseline.lists_generated(kind, self.digest)
-        return not known and not plan.baseline.cannot_tell(kind, self.digest)
+            return not baseline.lists_case(kind, self.name)
+        known = baseline.lists_generated(kind, self.digest)
+        return not known and not baseline.cannot_tell(kind, self.digest)
+
+    def _is_worse(self, baseline: Baseline, kind: FindingKind) -> bool:
+        now = self.first_wrong if kind in self.first_kinds else None
+        return now is not None and baseline.is_worse(self.digest or self.name, now)
 
 
 def outcome_of(judgement: Judgement, plan: Plan, name: str, source: str) -> Outcome:
@@ -60,6 +72,7 @@ def outcome_of(judgement: Judgement, plan: Plan, name: str, source: str) -> Outc
     outcome = Outcome(name, source, judgement.problem, judgement.status, kinds)
     if not judgement.no_answer:
         outcome.checks = +judgement.report.checks
+        outcome.first_wrong, outcome.first_kinds = first_wrong(judgement.report)
     outcome.rule_costs, outcome.restarts = by_rule(judgement.report.rule_costs), judgement.restarts
     return outcome
 

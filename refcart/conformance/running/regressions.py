@@ -41,6 +41,11 @@ def baseline_notices(totals: Totals) -> Iterator[str]:
                 f"{_name(kind)} is in the baseline, but not for {seen.new:,} of the cases that "
                 "fail in that way now, so they are new failures."
             )
+        if seen.worse:
+            yield (
+                f"{_name(kind)} is worse than in the baseline on {seen.worse:,} of its cases: the "
+                "first wrong node is nearer the root, or loses more."
+            )
     if unseen := sum(seen.unseen.total() for seen in totals.kinds.values()):
         yield (
             f"The baseline never saw the cases of {unseen:,} of the failures, so they may be old "

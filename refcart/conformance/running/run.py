@@ -53,7 +53,7 @@ def run(connection: Connection, plan: Plan, workers: Workers = SERIAL) -> Verifi
     lacking = []
     if finished and plan.judges_coverage:
         lacking = withheld(connection, plan, totals.answers, totals.generated)
-    return Verification(
+    result = Verification(
         format=FORMAT,
         verdict=verdict,
         passed=finished and not lacking and not any(group.fails for group in findings),
@@ -80,6 +80,8 @@ def run(connection: Connection, plan: Plan, workers: Workers = SERIAL) -> Verifi
         unprobed=found.unprobed if found else [],
         assumptions=list(connection.assumptions),
     )
+    result.first_wrong.update(totals.first_wrong)
+    return result
 
 
 def _vet(connection: Connection, totals: Totals) -> None:

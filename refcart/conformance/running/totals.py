@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from refcart.auditing.results.baseline import FirstWrong
 from refcart.auditing.results.findings import RANKED, Verdict
 from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.ladders.catalogue import LADDERS
@@ -54,7 +55,9 @@ class Occurrences:
     unseen: Counter[str] = field(default_factory=Counter)
     """By property, the cases that the baseline never saw, though it lists this kind."""
     new: int = 0
-    """How many of the cases fail the run."""
+    """How many of the cases fail the run, since the baseline does not list them."""
+    worse: int = 0
+    """How many fail it since they are worse than the baseline says."""
     fails: bool = False
     in_baseline: bool = False
     smallest: dict[object, list[Start]] = field(default_factory=dict)
@@ -88,6 +91,7 @@ class Totals:
         """By ladder."""
         self.covered: Counter[str] = Counter()
         self.rule_costs: dict[str, RuleUse] = {}
+        self.first_wrong: dict[str, FirstWrong] = {}
         self.generated = 0
         self.restarts = 0
         self.stopped: str | None = None
@@ -124,6 +128,10 @@ class Totals:
                 test.unsupported[reason] = test.unsupported.get(reason, 0) + 1
             elif self.plan.is_reported(kind):
                 self._add_finding(kind, outcome, test)
+        if now := outcome.first_wrong:
+            # Two replayed cases may have one name, and then the baseline must allow for both.
+            before = self.first_wrong.get(case := outcome.digest or outcome.name, now)
+            self.first_wrong[case] = max(before, now, key=lambda each: each.badness)
         if self.specimen is None and _makes_a_specimen(outcome):
             self.specimen = outcome
         self.restarts += outcome.restarts
@@ -154,7 +162,8 @@ class Totals:
         seen.each.append(Occurrence(outcome.name, outcome.digest, traits))
         if outcome.fails(plan, kind):
             seen.smallest = seen.smallest if seen.fails else {}
-            seen.fails, seen.new = True, seen.new + 1
+            is_new = outcome.is_new(plan.baseline, kind)
+            seen.fails, seen.new, seen.worse = True, seen.new + is_new, seen.worse + (not is_new)
 
             add_once(test.failures, kind.name)
         elif plan.fails_on(kind):
