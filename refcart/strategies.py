@@ -40,7 +40,7 @@ _FOLDS = 4
 
 @dataclass(frozen=True)
 class _Shape:
-    """The tables of a property. Every size can shrink to 1, whatever is usual for it."""
+    """The sizes and features of a property's tables. Every size can shrink to 1."""
 
     rows: tuple[int, int] = (6, 16)
     """The usual least, and the most."""
@@ -138,7 +138,7 @@ def _integers(count: int, most: int) -> st.SearchStrategy[tuple[int, ...]]:
 
 
 def _rows(source: RandomSource, shape: _Shape) -> st.SearchStrategy[_Row]:
-    """A row has all that the table might use, so that using less moves no other draw.
+    """A row with everything that the table might use, so that using less shifts no later draw.
 
     It takes four draws, since Hypothesis cannot delete an item of a list that takes more.
     """

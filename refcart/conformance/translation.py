@@ -1,4 +1,4 @@
-"""Tables for the reference, and its splits for documents. The reference imports neither."""
+"""Converting the engine's tables to the reference's types, and the reference's splits back."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -22,7 +22,7 @@ class Probe(NamedTuple):
     keys: Sequence[str]
     run: Callable[[Prober], None]
     needs: Sequence[str] = ()
-    """Its keys matter only with one of these, which are named as in a report's coverage."""
+    """It is run only if one of these is offered or used. They are named as in a report."""
     is_choice: bool = False
 
 
@@ -79,7 +79,7 @@ class Discovery(NamedTuple):
     evidence: dict[str, str]
     """For each key of the dialect that is not the default, and each that no value fits."""
     unprobed: list[str]
-    """The keys that can matter to what it offers, and that its answers could not show."""
+    """The keys that could matter, but that the probes could not decide."""
 
     @property
     def keys(self) -> dict[str, Any]:
@@ -114,7 +114,7 @@ def _run_probes(prober: Prober, probes: Sequence[Probe]) -> set[str]:
         with suppress(CannotTell):
             probe.run(prober)
             probed.update(probe.keys)
-    # A key that was found later may have been all that kept a value from fitting.
+    # A choice that no value fitted may fit now, under the keys that were found after it.
     for probe in probes:
         is_open = probe.keys[0] in prober.evidence and prober.found.keys().isdisjoint(probe.keys)
         if is_open and probe.is_choice:

@@ -49,7 +49,7 @@ def min_gap(prober: Prober) -> None:
 
 
 def _least(prober: Prober) -> float:
-    """The least impurity that is worth asking about."""
+    """The smallest impurity that the dialect's floats can be expected to hold."""
     dialect = prober.dialect
     return 1e-30 if "float32" in (dialect.target, dialect.arithmetic, dialect.output) else 1e-130
 
@@ -143,7 +143,7 @@ def _after_large_gain(share: float, scale: int = 1) -> CaseData:
 
 
 def _light_class(share: float, scale: int = 1) -> CaseData:
-    """The same for Gini, to within the square of the share."""
+    """As `_after_large_gain`, for Gini. The share is right to within its own square."""
     return table([0, 1, 2], [0, 1, 2], [scale, scale * share / 2, scale], criterion="gini")
 
 

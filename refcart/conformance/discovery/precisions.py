@@ -16,7 +16,7 @@ _STARTS = {"float32": [3 * _WHOLE, 3 * _WHOLE + 4], "float64": [2**60, 2**60 + 2
 
 
 def columns(prober: Prober) -> None:
-    """`input`, on values so large that no absolute gap matters."""
+    """Find `input`. The values are so large that no absolute `min_gap` matters."""
     for start in _STARTS["float32"]:
         steps = _steps_without_cut(prober, start, 4)
         if steps is not None and _is_cast(prober, start, steps):
@@ -26,7 +26,7 @@ def columns(prober: Prober) -> None:
 
 
 def float_steps(prober: Prober) -> None:
-    """`min_gap_ulps`. A cut that is chosen, and then lost to its rounded midpoint, is a bug."""
+    """Find `min_gap_ulps`. A cut that is lost to its rounded midpoint is a bug, not a gap."""
     starts, step = _STARTS[prober.dialect.input], 4 if prober.dialect.input == "float32" else 256
     steps = [_steps_without_cut(prober, start, step) for start in starts]
     if None in steps or not (most := max(filter(None, steps), default=0)):
@@ -60,7 +60,7 @@ def _is_cast(prober: Prober, start: int, steps: int) -> bool:
 
 
 def targets(prober: Prober) -> None:
-    """`target`. A sum in float32 would lose the 1 in only one order of the rows."""
+    """Find `target`. Both orders of the rows are tried, since a float32 sum errs in only one."""
     y = [_WHOLE + 1, -_WHOLE]
     if all(prober.root(each, REGRESSION).get("value") == 0 for each in (y, y[::-1])):
         prober.declare({"target": "float32"}, "The mean of 2^24 + 1 and -2^24 comes out as 0.")
@@ -84,7 +84,7 @@ def centred_targets(prober: Prober) -> None:
 
 
 def arithmetic(prober: Prober) -> None:
-    """`arithmetic`, `sums` and `output`."""
+    """Find `arithmetic`, `sums` and `output`."""
     tasks = [task for task in (REGRESSION, CLASSES) if task in prober.criteria]
     numbers = [prober.root([0, 0, 1], task) for task in tasks]
     if any(each.get("value") == rounded(Fraction(1, 3), "float32") for each in numbers):
@@ -104,7 +104,7 @@ def arithmetic(prober: Prober) -> None:
 
 
 def _is_float32(number: Fraction | None) -> bool:
-    """A short fraction, such as the 1/4 that some criterion may give, says nothing."""
+    """Whether it was rounded to float32. A short fraction such as 1/4 does not show that."""
     return bool(number and number.denominator > 2**12 and rounded(number, "float32") == number)
 
 

@@ -61,7 +61,7 @@ RELATIONS: dict[str, tuple[Callable[[CaseData], Changed | None], str]] = {
 
 
 def changed_for(rule: str, data: CaseData) -> Changed | None:
-    """None where the relation does not hold, or would change nothing."""
+    """The changed case; None if the relation does not hold on it, or would change nothing."""
     plain = data.settings.keys() <= {"criterion", "max_depth", "min_samples_leaf"}
     if not plain or data.folds or any(None in feature.cells for feature in data.features):
         return None
@@ -69,7 +69,7 @@ def changed_for(rule: str, data: CaseData) -> Changed | None:
 
 
 def compared(rule: str, trees: tuple[Followed, Followed], sources: list[int]) -> Finding:
-    """Leaves that differ are wrong only if neither audit saw a decision that could go two ways."""
+    """Compare two trees' leaves. A difference is wrong unless a tie or rounding may explain it."""
     before, after = _leaves(trees[0], list(range(max(sources) + 1))), _leaves(trees[1], sources)
     if before == after:
         return Finding(rule, "exact", "same-leaves", "")

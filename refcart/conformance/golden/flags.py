@@ -73,7 +73,7 @@ def _best_decrease(fit: Fit, t: list[Row]) -> Exact:
 
 
 def _competing(fit: Fit) -> list[Exact]:
-    """The ΔR of the nodes that competed for too few leaves."""
+    """The ΔR of each node that best-first growth could split, if `max_leaf_nodes` stopped any."""
     rivals = [node for node in fit.grown.values() if node.stop in (None, "max_leaf_nodes")]
     return [_best_decrease(fit, n.rows) for n in rivals] if any(n.stop for n in rivals) else []
 
@@ -87,6 +87,7 @@ def _label_risks(fit: Fit, t: list[Row]) -> Iterator[list[Fraction]]:
 
 
 def _ties(fit: Fit) -> Iterator[bool]:
+    """For each choice made in growing the tree, whether it was a tie."""
     yield any(a == b for a, b in combinations(_competing(fit), 2))
     for t, split, stop in fit.grown.values():
         yield stop in _SEARCHED and len(splits.optimal_splits(fit.problem, t)) > 1

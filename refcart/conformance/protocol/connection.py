@@ -42,7 +42,7 @@ def checked_timeout(timeout: float) -> float:
 
 
 class Connection(ABC):
-    """Used as a context manager. It starts the adapter when needed, also after a crash."""
+    """A context manager that starts the adapter when needed, and again after a crash."""
 
     vetted = False
     """Whether it has answered a plain table [protocol.vetting]."""
@@ -177,7 +177,7 @@ class CommandConnection(Connection):
 
 
 class FunctionConnection(Connection):
-    """`function` takes a request and returns the reply. Without `criteria`, it is asked hello."""
+    """A function from a request to its reply. It is sent hello unless `criteria` is given."""
 
     def __init__(
         self,

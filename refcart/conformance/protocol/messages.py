@@ -108,7 +108,7 @@ class NoAnswer(Exception):
         super().__init__(_writable(message))
         self.kind = kind
         self.restart = restart
-        """Whether the next line that it prints may belong to an earlier request."""
+        """Whether to restart the adapter, since its next line may answer an earlier request."""
         self.cost = TIMEOUT_COST if kind == "timeout" else int(restart)
         """The restarts that it counts as."""
 
@@ -153,7 +153,7 @@ def _in_hex(value: Any) -> Any:
 
 
 def read_reply(message: Any, id: int, shows_tree: bool = True) -> Reply:
-    """[protocol.reply] A tree that is not shown has no nodes."""
+    """The reply as a document, or NoAnswer [protocol.reply]. An unshown tree gets no nodes."""
     if not isinstance(message, dict) or message.get("id") != id:
         found = f"id {message.get('id')!r}" if isinstance(message, dict) else "no JSON object"
         raise NoAnswer(

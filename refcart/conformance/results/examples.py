@@ -41,7 +41,7 @@ def example_of(judgement: Judgement, name: str, finding: Finding | None) -> Exam
 
 
 def _is_local(finding: Finding) -> bool:
-    """Whether the node's own rows settle what it should have done."""
+    """Whether the right decision depends only on the node's own rows."""
     return finding.rule.startswith(_ABOUT_ONE_NODE) and finding.rule != "stop.max-leaf-nodes"
 
 

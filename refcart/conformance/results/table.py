@@ -33,7 +33,7 @@ class TableDocument(Document, kw_only=True):
 
 
 class LibraryRuns(NamedTuple):
-    """The runs of one library. The first stands for it; the others are other releases, say."""
+    """The runs of one library. The first is the main one; the others may be other releases."""
 
     library: Library | None
     """None if it has no bundled adapter."""
@@ -44,7 +44,7 @@ class LibraryRuns(NamedTuple):
         return [each for each in self.settled if each.kind == kind]
 
     def bugs(self, run: Verification) -> list[Settled]:
-        """Those that the run showed, or whose reproducer was run on its release."""
+        """The known bugs that this run showed, or that were reproduced on its release."""
         return [
             bug
             for bug in self.of_kind("bug")
@@ -54,13 +54,13 @@ class LibraryRuns(NamedTuple):
 
     @property
     def other_bugs(self) -> list[Settled]:
-        """Those of its other runs alone."""
+        """The known bugs that only the other runs have."""
         others = [bug for run in self.runs[1:] for bug in self.bugs(run)]
         first = self.bugs(self.runs[0])
         return [bug for bug in self.of_kind("bug") if bug in others and bug not in first]
 
     def unsettled(self, run: Verification) -> list[FindingGroup]:
-        """The findings that nobody has classed, the gravest first, and one of each kind."""
+        """One finding of each kind that has no known explanation, the harmful ones last."""
         groups: dict[str, FindingGroup] = {}
         for group in _worth_reporting(run):
             if not any(_explains(each, group) for each in self.settled):
@@ -89,7 +89,7 @@ def group_verdicts(result: Verification) -> list[Verdict | None]:
 
 
 def reproduction(implementation: Handshake, group: FindingGroup) -> str | None:
-    """None for an implementation that has no bundled reproducer."""
+    """Code that shows the finding without refcart; None if the library is not bundled."""
     name, version, dialect = implementation.name, implementation.version, implementation.dialect
     if (library := library_titled(name)) is None:
         return None
@@ -101,7 +101,7 @@ def reproduction(implementation: Handshake, group: FindingGroup) -> str | None:
 
 
 def _explains(settled: Settled, group: FindingGroup) -> bool:
-    """A `wrong` finding needs a defect's label, so that a known cause hides no new bug."""
+    """A `wrong` finding is explained only by a defect's label, since it may be a new bug."""
     if group.status == "wrong":
         return group.known in settled.explains
     if group.status == "harmful" and group.cause in settled.explains:
@@ -111,7 +111,7 @@ def _explains(settled: Settled, group: FindingGroup) -> bool:
 
 
 def _worth_reporting(result: Verification) -> Iterator[FindingGroup]:
-    """A relation fails only where one of its two audits does, so it adds no finding."""
+    """The harmful and failing groups, smallest case first. Failed relations add nothing new."""
     for group in sorted(result.findings, key=lambda each: len(each.example.case.input.y)):
         bad = group.status in ("harmful", "wrong", *TROUBLES)
         if bad and not group.rule.startswith("relation."):

@@ -75,13 +75,13 @@ class QueryAnswer(Document, kw_only=True):
     query: list[Numeral | None]
     observed: str
     lawful: list[LawfulAnswer]
-    """Of the trees that give the other queries' answers."""
+    """The answers of the lawful trees that match the other queries."""
     is_all: bool
     """Whether every such tree was tried."""
 
 
 class Example(Document, kw_only=True):
-    """A case, with what the implementation made of it."""
+    """A case, with the implementation's tree and its verdicts."""
 
     case: Case
     tree: list[DrawnNode]
@@ -104,16 +104,16 @@ class Boundary(Document, kw_only=True):
 
 
 class Reach(Document, kw_only=True):
-    """How far the ladders of one dimension came."""
+    """The largest size that was checked in one dimension."""
 
     largest: int
-    """The size of the largest case that was checked."""
+
     stopped: str | None = None
     """Why larger ones were not: slow, failed, declined, and so on."""
 
 
 class FindingGroup(Document, kw_only=True):
-    """The findings of one kind that need the same of a case, with the smallest that shows one."""
+    """Findings of one kind and likely cause, with the smallest case that shows one."""
 
     name: str
     rule: str
@@ -121,10 +121,10 @@ class FindingGroup(Document, kw_only=True):
     status: Status
     known: str | None
     fails: bool
-    """Whether it fails the run: it is bad enough, and the baseline does not cover all of it."""
+    """Whether it fails the run: it reaches `fail_on`, and the baseline does not excuse it all."""
     in_baseline: bool
     count: int
-    """The cases that show it."""
+    """How many cases show it."""
     cases: list[str]
     """The golden and replayed ones among them."""
     properties: list[str]
@@ -150,9 +150,9 @@ class Tested(Document, kw_only=True):
     source: Literal["vetting", "golden", "file", "property"]
     counts: dict[Status, int]
     failures: list[str]
-    """The names of the groups by which it fails the run."""
+    """The names of the groups of findings that make it fail."""
     excused: list[str]
-    """Those by which it would, but for the baseline."""
+    """The names of the groups that would fail it, but are in the baseline."""
     unsupported: dict[str, int]
     digests: list[str] = []  # noqa: RUF012
     """One for each generated case that was judged, which names it in a baseline."""
@@ -166,10 +166,10 @@ class Coverage(Document, kw_only=True):
     """The criteria, settings, kinds of input and parts of a reply that a run checked, or not."""
 
     cases: dict[str, int]
-    """For each that is offered, the checked cases that used it."""
+    """For each thing that is offered, how many checked cases used it."""
     not_offered: list[str]
     withheld: list[str]
-    """A sentence for each that is offered and not given. Any of them fails the run."""
+    """A sentence for each thing that is offered and not given. Any of them fails the run."""
 
 
 class RuleUse(Document, kw_only=True):
@@ -212,17 +212,17 @@ class Verification(Document, Displayed, kw_only=True, dict=True):
     notices: list[str] = []  # noqa: RUF012
     """What the baseline could not decide, and what it showed to be new."""
     sizes: dict[str, Reach] = {}  # noqa: RUF012
-    """By dimension, for those in which a ladder was climbed."""
+    """For each dimension in which a ladder was run."""
     assumptions: list[str] = []  # noqa: RUF012
     """How a class that has no handshake was called, where that was a guess."""
     rule_costs: dict[str, RuleUse] = {}  # noqa: RUF012
-    """By the dialect's key."""
+    """For each key of the dialect whose rule changed a decision."""
     discovered: dict[str, Any] | None = None
     """If the dialect was found by probes, its keys that differ from the defaults."""
     evidence: dict[str, str] = {}  # noqa: RUF012
-    """What was seen, for each of those keys and for each that no value fits."""
+    """What the probes saw, for each discovered key and for each key that no value fits."""
     unprobed: list[str] = []  # noqa: RUF012
-    """The keys that can matter to what it offers, and that its answers could not show."""
+    """The dialect keys that could matter, but that the probes could not decide."""
 
     @property
     def withheld(self) -> list[str]:

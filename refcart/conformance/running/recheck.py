@@ -130,7 +130,7 @@ class _Tree:
         return splits.Split(j, "in", None, left, right, missing, surrogates)
 
     def chosen(self, position: str) -> list[splits.Split]:
-        """The node's own split as it is scored; for a leaf, the best ones."""
+        """The node's own split in the form that is scored; for a leaf, the best splits."""
         t, split, _ = self.nodes[position]
         if split is None:
             return splits.optimal_splits(self.problem, t)
@@ -150,7 +150,7 @@ class _Tree:
         return stops if chosen else {*stops, "no_split"}
 
     def sure_stops(self, position: str) -> set[str]:
-        """Those that hold however the dialect counts rows, and whenever it limits the children."""
+        """The stops that hold however the dialect counts rows or limits the children."""
         stops = self.stops(position)
         if self.limits_otherwise:
             stops -= {"no_split", "zero_gain", "min_impurity_decrease"}
@@ -243,7 +243,7 @@ def _cost(finding: Finding, possible: list[Exact]) -> tuple[str, bool]:
 
 
 def _pruning_claims(finding: Finding, tree: _Tree, unpruned: _Tree, position: str) -> _Claims:
-    """The audit uses the unpruned tree only if the other is a subtree of it, so either may do."""
+    """The audit may have pruned either `tree` or `unpruned`, so the claim may hold on either."""
     alpha, (t, split, _) = pruning.pruning_alpha(tree.problem) or Fraction(0), tree.nodes[position]
     claim = f"pruning at α = {exact_text(alpha)} makes the node {finding.exact}"
 
@@ -263,7 +263,7 @@ def _pruning_claims(finding: Finding, tree: _Tree, unpruned: _Tree, position: st
 def _path_claims(
     finding: Finding, entries: list[StepDocument], path: list[pruning.Step]
 ) -> _Claims:
-    """A finding about the form of a path, such as alphas that fall, has no exact value."""
+    """The claims about a step's α or risk. A finding about the path's form makes none."""
     try:
         exact = parse_exact(finding.exact)
     except InputError:
@@ -297,7 +297,7 @@ def _label_claims(finding: Finding, problem: nodes.Problem, t: list[nodes.Row]) 
 
 
 def _number_claims(finding: Finding, problem: nodes.Problem, t: list[nodes.Row]) -> _Claims:
-    """Every split, stop and path rests on these, so they are recomputed too."""
+    """The claims about a node's impurity, value, shares, risk or weight."""
     numbers: list[Any]
     if finding.rule.startswith("impurity."):
         numbers = [nodes.impurity(problem, t, problem.settings.criterion)]

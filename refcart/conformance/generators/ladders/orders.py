@@ -1,4 +1,4 @@
-"""Rows in the orders that sorts treat specially. An order gives the rank of each row."""
+"""Rows in the orders that sorting algorithms treat specially. An order lists each row's rank."""
 
 from collections.abc import Callable
 
