@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from refcart.conformance.generators import numbers
+from refcart.conformance.generators import tables
 from refcart.conformance.generators.case_data import CaseData, Feature
-from refcart.conformance.generators.extras import fittable
 from refcart.conformance.generators.families import FAMILIES, Family
 from refcart.conformance.generators.random_source import RandomSource
 from refcart.conformance.generators.settings import (
     GROWTH_LIMITS,
     LIMITS,
     PRUNING_LIMITS,
+    fittable,
     with_choices,
     with_costs,
     with_limits,
@@ -184,7 +184,7 @@ def _with_settings(
     draw: st.DrawFn, source: RandomSource, shape: _Shape, data: CaseData
 ) -> CaseData:
     if "hard" in shape.always:
-        data = fittable(numbers.with_hard_numbers(source, data))
+        data = fittable(tables.with_hard_numbers(source, data))
         assume(data.can_be_fitted)
     data = with_costs(source, data, 65 if "costs" in shape.always else 10)
     data = with_choices(source, data)

@@ -13,10 +13,9 @@ from refcart.cli.groups import OptionGroup
 from refcart.cli.options import Json, ParallelOptions, option
 from refcart.cli.output import check_destinations, console, print_json, warn
 from refcart.conformance.api import Implementation, verify
-from refcart.conformance.protocol.classes.loading import load_class, names_a_class
+from refcart.conformance.protocol.classes.calling import load_class, names_a_class
 from refcart.conformance.protocol.connection import TIMEOUT
-from refcart.conformance.results.baseline import baseline_of
-from refcart.conformance.results.saving import save_cases
+from refcart.conformance.results.saving import baseline_of, save_cases
 from refcart.conformance.running.plan import RESTARTS
 from refcart.errors import InputError, RefcartError, unknown_name
 from refcart.formats.files import to_json, write_whole

@@ -8,7 +8,7 @@ import pytest
 
 import refcart
 from refcart.auditing.results.baseline import digest_of, read_baseline
-from refcart.conformance.results.baseline import baseline_of
+from refcart.conformance.results.saving import baseline_of
 from refcart.conformance.results.verification import Verification
 from refcart.conformance.suite import Suite
 from refcart.formats.documents import Problem

@@ -7,7 +7,7 @@ import pytest
 
 import refcart
 from refcart.cli import main
-from refcart.conformance.results.baseline import baseline_of
+from refcart.conformance.results.saving import baseline_of
 from refcart.formats.files import to_json
 from tests.conformance.helpers import EXAMPLES, case_files, faking, search, tiny, too_deep
 

@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator
 import refcart
 from refcart.cli import main
 from refcart.cli.golden import DOCUMENTS
-from refcart.conformance.results.baseline import baseline_of
+from refcart.conformance.results.saving import baseline_of
 from refcart.formats.files import convert, to_json
 from refcart.formats.reading import read_problem
 from tests.floatcart import Adapter

@@ -1,10 +1,12 @@
-"""Running the probes in order, and putting their keys together."""
+"""Running the probes in order: to find a dialect, or the keys that would explain a failure."""
 
+import json
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from refcart.cart.criteria import CRITERIA
 from refcart.cart.settings import task_of
@@ -12,7 +14,9 @@ from refcart.conformance.discovery import choices, counts, epsilons, precisions
 from refcart.conformance.discovery.prober import CannotTell, Prober, table
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import INPUTS, AdapterError
-from refcart.formats.documents import Dialect
+from refcart.conformance.results.verification import FindingKind
+from refcart.conformance.running.judgement import Judgement
+from refcart.formats.documents import Dialect, Problem
 from refcart.formats.reading import MULTIWAY
 
 MANY_ROWS = "more than four rows"
@@ -131,3 +135,50 @@ def _refuse_multiway(prober: Prober) -> None:
             stump = table(x, [*range(6)], max_depth=1)
             if len(set(prober.ends(stump))) == 6:
                 raise NotCart(f"With max_depth = 1 it tells six values apart. {MULTIWAY}")
+
+
+class Hints:
+    """Names a key only if its own probe finds it, so that no bug passes for one [protocol.hint]."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._found: dict[tuple[str, ...], Discovery | NotCart] = {}
+
+    def _discovery(self, problem: Problem) -> Discovery | NotCart:
+        """The result of the probes that can matter to this case. Each set of probes runs once."""
+        capabilities = self._connection.capabilities
+        always = {INPUTS["missing"], "importances"}.intersection(capabilities.offered)
+        probes = probes_for(
+            [*capabilities.used_by(problem), *always, *[MANY_ROWS] * (len(problem.y) > 4)]
+        )
+        if (keys := tuple(probe.keys[0] for probe in probes)) not in self._found:
+            try:
+                self._found[keys] = discover(self._connection, probes)
+            except NotCart as error:
+                self._found[keys] = error
+        return self._found[keys]
+
+    def about(self, kind: FindingKind, judgement: Judgement) -> tuple[dict[str, Any], str | None]:
+        """The fewest keys under which the case has no such finding, and a sentence on them."""
+        if kind.status != "wrong" or kind.known or judgement.answer is None:
+            return {}, None
+        if isinstance(found := self._discovery(judgement.problem), NotCart):
+            return {}, str(found)
+        declared = asdict(self._connection.capabilities.dialect)
+        keys = {k: value for k, value in asdict(found.dialect).items() if value != declared[k]}
+        if not keys or not self._explain(keys, kind, judgement):
+            return {}, None
+        for key in reversed(list(keys)):
+            others = {name: value for name, value in keys.items() if name != key}
+            keys = others if self._explain(others, kind, judgement) else keys
+        if not keys:
+            return {}, None  # The finding comes from a further request, which was not repeated.
+        evidence = " ".join(dict.fromkeys(found.evidence.get(key, "") for key in keys)).strip()
+        said = f"The dialect {json.dumps(keys)} would explain this. {evidence}".strip()
+        return keys, f"{said} If that is on purpose, declare it; --discover finds every key."
+
+    def _explain(self, keys: dict[str, Any], kind: FindingKind, judgement: Judgement) -> bool:
+        """Whether declaring `keys` removes this kind of finding, and brings no new failure."""
+        again = judgement.under(replace(judgement.capabilities.dialect, **keys))
+        failures = {each for each in again.findings(minor=False) if each.is_failure}
+        return kind not in failures and failures <= judgement.findings(minor=False).keys()

@@ -7,9 +7,13 @@ from itertools import pairwise
 
 from refcart.conformance.generators import shapes, tables
 from refcart.conformance.generators.case_data import CaseData
-from refcart.conformance.generators.extras import fittable, with_extras
 from refcart.conformance.generators.random_source import RandomSource
-from refcart.conformance.generators.settings import PRUNING_LIMITS, with_limits
+from refcart.conformance.generators.settings import (
+    PRUNING_LIMITS,
+    fittable,
+    with_extras,
+    with_limits,
+)
 from refcart.exact import nearest_double
 
 REAL_LIMITS = ("min_risk", "min_impurity_decrease", *PRUNING_LIMITS)

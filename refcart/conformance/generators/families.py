@@ -4,16 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from refcart.conformance.generators import brackets, combinations, numbers, shapes, tables
+from refcart.conformance.generators import brackets, combinations, shapes, tables
 from refcart.conformance.generators.case_data import PER_CLASS, CaseData, float_cells, ranks
-from refcart.conformance.generators.extras import fittable, maybe_limited, with_extras
+from refcart.conformance.generators.follow_ups import RELATIONS
 from refcart.conformance.generators.random_source import RandomSource
-from refcart.conformance.generators.relations import RELATIONS
 from refcart.conformance.generators.settings import (
     GROWTH_LIMITS,
     LIMITS,
     PRUNING_LIMITS,
+    fittable,
+    maybe_limited,
     with_choices,
+    with_extras,
     with_limits,
 )
 from refcart.conformance.protocol.capabilities import Capabilities
@@ -152,7 +154,7 @@ def _noise(source: RandomSource) -> CaseData:
 
 def _hard_numbers(source: RandomSource) -> CaseData:
     data = tables.plain_table(source, source.between(2, 9), source.between(1, 2))
-    data = with_choices(source, fittable(numbers.with_hard_numbers(source, data)))
+    data = with_choices(source, fittable(tables.with_hard_numbers(source, data)))
     return maybe_limited(source, data, 25)
 
 

@@ -12,12 +12,7 @@ from refcart.conformance.translation import engine_split, reference_cells, refer
 from refcart.data.table import Column
 from refcart.exact import exact_text
 from refcart.formats.details import LinkStrength
-from refcart.formats.documents import (
-    Answer,
-    Case,
-    NodeDocument,
-    TreeDocument,
-)
+from refcart.formats.documents import Answer, Case, NodeDocument, TreeDocument
 from refcart.formats.reading import read_problem, read_rows
 from refcart.formats.writing import path_document, selection_document, split_document, written
 from refcart.reference.interface.fitting import Fit, Tree

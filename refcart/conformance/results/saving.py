@@ -1,16 +1,20 @@
-"""Counterexamples as case files, and case files read back."""
+"""The files that a verification writes for later runs: counterexamples, and a baseline."""
 
 import hashlib
+import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
+from refcart.auditing.results.baseline import NO_BASELINE, Baseline, Entry, baseline_listing
 from refcart.conformance.results.verification import Verification
 from refcart.conformance.running.plan import StoredCase
 from refcart.errors import InputError
 from refcart.formats.documents import Case
 from refcart.formats.files import make_folder, read_document, to_json, write_whole
+
+_LINE_WIDTH = 90
 
 
 def save_cases(result: Verification, folder: str | Path) -> None:
@@ -34,3 +38,23 @@ def read_cases(paths: Iterable[str | Path]) -> Iterator[StoredCase]:
         if not files:
             raise InputError(f"The folder {path} holds no case files.")
         yield from (StoredCase("file", read_document(file, Case)) for file in files)
+
+
+def baseline_of(result: Verification, old: Baseline = NO_BASELINE) -> Baseline:
+    """A baseline of this run's failures, with the notes of the `old` one [protocol.baseline]."""
+    entries: dict[str, Entry] = {}
+    for group in result.findings:
+        if group.fails or group.in_baseline:
+            new = Entry(rule=group.rule, cause=group.cause, known=group.known, generated={})
+            entry = entries.setdefault(new.name, new)
+            entry.cases = sorted({*(entry.cases or ()), *group.cases})
+            entry.generated = {
+                name: sorted({*entry.pinned.get(name, ()), *group.generated.get(name, ())})
+                for name in sorted({*entry.pinned, *group.generated})
+            }
+    baseline = baseline_listing(entries.values(), old)
+    baseline.first_wrong = dict(sorted(result.first_wrong.items()))
+    for test in sorted(result.tests, key=lambda test: test.name):
+        if entries and test.digests:
+            baseline.seen[test.name] = textwrap.wrap(" ".join(test.digests), _LINE_WIDTH)
+    return baseline

@@ -4,11 +4,10 @@ import math
 import time
 
 from refcart.auditing.results.documents import finding_document
-from refcart.conformance.discovery.hints import Hints
+from refcart.conformance.discovery.discover import Hints
 from refcart.conformance.protocol.connection import Connection
-from refcart.conformance.results.examples import example_of
+from refcart.conformance.results.examples import example_of, with_answers
 from refcart.conformance.results.verification import FindingGroup, FindingKind
-from refcart.conformance.results.wrong_predictions import with_answers
 from refcart.conformance.running.predicting import NO_LAWFUL_TREE
 from refcart.conformance.running.recheck import recheck
 from refcart.conformance.running.totals import STARTS, Occurrence, Occurrences, Totals

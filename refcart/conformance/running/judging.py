@@ -7,9 +7,15 @@ from msgspec.structs import replace
 from refcart.auditing.results.findings import Finding, passed
 from refcart.auditing.results.report import note
 from refcart.conformance.generators.case_data import CaseData
-from refcart.conformance.generators.histories import HISTORY, successors, unrelated
+from refcart.conformance.generators.follow_ups import (
+    HISTORY,
+    RELATIONS,
+    changed_for,
+    compared,
+    successors,
+    unrelated,
+)
 from refcart.conformance.generators.queries import queries_for
-from refcart.conformance.generators.relations import RELATIONS, changed_for, compared
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import QUERIED, NoAnswer
 from refcart.conformance.results.verification import TROUBLES

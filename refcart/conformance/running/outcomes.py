@@ -4,22 +4,26 @@ import hashlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, Context
 
 import msgspec
 
 from refcart.auditing.results.baseline import Baseline, FirstWrong, digest_of
 from refcart.auditing.results.findings import RuleCostDocument, Verdict, by_rule
+from refcart.auditing.results.report import Report
 from refcart.conformance.generators.schedule import PROPERTIES, PlannedCase
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import TIMEOUT_COST, NoAnswer
 from refcart.conformance.results.verification import FindingKind, Status
 from refcart.conformance.running.coverage import uses_of
-from refcart.conformance.running.first_wrong import first_wrong
 from refcart.conformance.running.judgement import Judgement
 from refcart.conformance.running.judging import FOLLOW_UPS, judge
 from refcart.conformance.running.plan import Plan, StoredCase
 from refcart.errors import InputError
+from refcart.exact import enclose
 from refcart.formats.documents import Problem
+
+_ROUNDING_UP = Context(prec=3, rounding=ROUND_CEILING)
 
 
 @dataclass
@@ -127,3 +131,21 @@ def why_to_stop(plan: Plan, last: Outcome, restarts: int) -> str | None:
     if plan.fail_fast and any(last.fails(plan, kind) for kind in last.kinds):
         return "The run stopped at its first failure, as asked."
     return None
+
+
+def first_wrong(report: Report) -> tuple[FirstWrong | None, set[FindingKind]]:
+    """The topmost wrong nodes' depth and cost, and their kinds [protocol.baseline-worse].
+
+    Fixing one bug can add wrong nodes lower down, where the tree now grows differently, so those
+    do not count. There is no measure below a tie, which may be broken either way.
+    """
+    at_nodes = [finding for finding in report.noted if finding.node is not None]
+    wrong = [finding for finding in at_nodes if finding.verdict == "wrong"]
+    depth = min((len(finding.path) for finding in wrong), default=0)
+    is_tied = any(f.verdict == "tie" and len(f.path) < depth for f in at_nodes)
+    if not wrong or is_tied or (depth and any(each.verdict == "tie" for each in report.groups)):
+        return None, set()
+    topmost = [finding for finding in wrong if len(finding.path) == depth]
+    cost = sum(max(enclose(finding.cost or 0)[1], 0) for finding in topmost)
+    rounded = _ROUNDING_UP.divide(cost.numerator, cost.denominator)
+    return FirstWrong(depth=depth, cost=str(rounded)), set(map(FindingKind.of, topmost))

@@ -15,11 +15,7 @@ from refcart.auditing.results.report import Report, note
 from refcart.auditing.witness.judge import RULE, SearchOutcome, Witness, Witnesses
 from refcart.auditing.witness.leaves import Predicted
 from refcart.auditing.witness.refutation import Refutation
-from refcart.conformance.generators.prediction_queries import (
-    in_input_format,
-    prediction_queries,
-)
-from refcart.conformance.generators.queries import Query
+from refcart.conformance.generators.queries import Query, in_input_format, prediction_queries
 from refcart.conformance.generators.settings import PRUNING_LIMITS
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.data.table import Rows

@@ -12,11 +12,7 @@ from refcart.conformance.generators.random_source import Source
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import AdapterError
 from refcart.conformance.results.examples import example_of
-from refcart.conformance.results.verification import (
-    TROUBLES,
-    Example,
-    Verification,
-)
+from refcart.conformance.results.verification import TROUBLES, Example, Verification
 from refcart.conformance.running.batches import generated_outcomes
 from refcart.conformance.running.coverage import coverage_of, withheld
 from refcart.conformance.running.groups import finding_groups

@@ -2,14 +2,15 @@
 
 import contextlib
 import time
-from collections.abc import Collection, Sequence
-from itertools import cycle, islice
+from collections.abc import Callable, Collection, Sequence
+from itertools import count, cycle, islice, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from refcart.auditing.results.findings import Finding
 from refcart.auditing.results.report import note
+from refcart.conformance.bisection import first_true
 from refcart.conformance.generators.case_data import CaseData
 from refcart.conformance.generators.families import FAMILIES
 from refcart.conformance.generators.schedule import PlannedCase
@@ -23,7 +24,6 @@ from refcart.conformance.running.judging import FOLLOW_UPS, judge
 from refcart.conformance.running.outcomes import Outcome
 from refcart.conformance.running.plan import Plan
 from refcart.conformance.shrinking.edits import complexity, shrunk
-from refcart.conformance.shrinking.ladder_sizes import search_sizes
 from refcart.conformance.shrinking.traits import SMALL
 from refcart.formats.documents import Problem
 
@@ -43,6 +43,7 @@ _FRESH_CASES = 200
 _FEW_QUERIES = 30
 _NOT_BY_ROWS = ("columns", "levels", "outputs", "queries", "total_weight")
 _LIKE_ROWS = ("rows", "values", "cells", "class_count", "total_weight", "nodes")
+_OTHER_STYLES = 6
 
 
 class Smallest(NamedTuple):
@@ -249,3 +250,43 @@ def _as_first_seen(kind: FindingKind, first: Outcome, capabilities: Capabilities
         finding = Finding(kind.rule, kind.status, kind.cause, message, known=kind.known)
         note(judgement.report, [finding])
     return judgement
+
+
+def search_sizes(start: PlannedCase, least: int, fails: Callable[[PlannedCase], bool]) -> None:
+    """Call `fails` on ever smaller cases. The caller keeps the best, and may raise to stop.
+
+    It ends at a size that fails, where the one below passes or is less than `least`.
+    """
+    planned = _smallest_of_style(start, least, fails)
+    # A fault may show at a smaller size under another style, or another criterion.
+    for number in range(_OTHER_STYLES):
+        other = planned._replace(number=number, size=planned.size - 1)
+        if other.size >= least and number != planned.number and fails(other):
+            planned = _smallest_of_style(other, least, fails)
+
+
+def _smallest_of_style(
+    failing: PlannedCase, least: int, fails: Callable[[PlannedCase], bool]
+) -> PlannedCase:
+    def fails_at(size: int) -> bool:
+        return fails(failing._replace(size=size))
+
+    # From below, since a fault in the last block comes and goes as the size grows.
+    low, high = least - 1, failing.size
+    for size in _just_past_round_sizes(least, high):
+        if fails_at(size):
+            high = size
+            break
+        low = size
+    for _ in range(2):  # The boundary is most often at the round size itself.
+        if high - low <= 1 or not fails_at(high - 1):
+            return failing._replace(size=high)
+        high -= 1
+    return failing._replace(size=first_true(fails_at, low, high))
+
+
+def _just_past_round_sizes(least: int, below: int) -> list[int]:
+    rounds = {least}
+    for base in (2, 10):
+        rounds.update(takewhile(below.__gt__, (base**power + 1 for power in count())))
+    return sorted(size for size in rounds if least <= size < below)

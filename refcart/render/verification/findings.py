@@ -4,11 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from refcart.conformance.protocol.dimensions import OF_THE_TABLE
-from refcart.conformance.results.verification import (
-    Decision,
-    Example,
-    FindingGroup,
-)
+from refcart.conformance.results.verification import Decision, Example, FindingGroup
 from refcart.formats.documents import Problem
 from refcart.render.text import aligned, clipped, counted, path_text, safe
 from refcart.render.verification.wording import size_text

@@ -73,7 +73,7 @@ def _notes(result: Verification, most: int | None) -> Iterator[str]:
         yield f"Not known, and so not tested: {clipped(', '.join(result.unknown_words), 300)}"
     if partly := {group.name for group in result.failures if group.in_baseline}:
         tests = [test.name for test in result.tests if partly.intersection(test.failures)]
-        yield f"Of a kind in the baseline, but not listed there: {clipped(', '.join(tests), 600)}"
+        yield f"Of a kind in the baseline, but new or worse in: {clipped(', '.join(tests), 600)}"
     if result.now_passing:
         yield "In the baseline, but not seen to fail in this run:"
         yield from (f"  {safe(name)}" for name in result.now_passing)

@@ -7,12 +7,7 @@ from typing import Any
 
 from refcart.auditing.results.gate import dialect_text
 from refcart.conformance.protocol.dimensions import DIMENSIONS
-from refcart.conformance.results.verification import (
-    STATUSES,
-    Status,
-    Tested,
-    Verification,
-)
+from refcart.conformance.results.verification import STATUSES, Status, Tested, Verification
 from refcart.formats.documents import Dialect
 from refcart.render.text import clipped, counted, safe
 

@@ -8,8 +8,8 @@ import numpy as np
 from refcart.cart.criteria import CRITERIA
 from refcart.cart.criteria.base import Criterion
 from refcart.conformance.generators.case_data import CaseData
-from refcart.conformance.generators.histories import HISTORY
-from refcart.conformance.generators.ladders import large_trees, orders, tall, wide
+from refcart.conformance.generators.follow_ups import HISTORY
+from refcart.conformance.generators.ladders import large_trees, tall, wide
 from refcart.conformance.generators.ladders.source import LadderSource
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.conformance.protocol.messages import QUERIED
@@ -104,7 +104,7 @@ _VALUES = (
     *(70_005, 100_003),
 )
 _ROWS = (1_203, 1_500, 2_049, 2_345, 4_096, 4_097, 4_300, 5_102, 5_303, 10_001, 16_390, 33_001)
-_ORDERS = [size for size in (70, 300, 1_100, 4_200) for _ in orders.ORDERS]
+_ORDERS = [size for size in (70, 300, 1_100, 4_200) for _ in tall.ORDERS]
 # In small steps at first, as trying every subset takes twice as long with each level.
 _LEVELS = (*range(8, 36), 53, 54, 101, 129, 513, 1_025)
 _WEIGHTS = (1_001, 10**6 + 1, 2**25 + 6, 2**26 + 7, 2**28 + 3, 2**33 + 5, 2**34, 2**35 + 1)
@@ -141,7 +141,7 @@ LADDERS = (
         numbers_first=True,
         least=3,
     ),
-    Ladder("orders", "rows", [*_ORDERS, 16_500, 33_000], orders.orders, least=8),
+    Ladder("orders", "rows", [*_ORDERS, 16_500, 33_000], tall.orders, least=8),
     Ladder(
         "columns",
         "columns",

@@ -13,8 +13,7 @@ from refcart.conformance.protocol.classes.calling import (
     probabilities_of,
 )
 from refcart.conformance.protocol.classes.estimator import EstimatorAdapter, holds_a_tree
-from refcart.conformance.protocol.classes.model import ModelMaker
-from refcart.conformance.protocol.classes.parameters import OFF, Factory, off_value
+from refcart.conformance.protocol.classes.parameters import OFF, Factory, ModelMaker, off_value
 from refcart.conformance.protocol.classes.trials import Choice, Trials
 from refcart.conformance.protocol.connection import FunctionConnection
 from refcart.conformance.protocol.messages import AdapterError, NoAnswer

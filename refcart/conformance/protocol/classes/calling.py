@@ -1,7 +1,10 @@
-"""Running a user's class in this process: with no output, a time limit, and its kind of data."""
+"""Loading a user's class, and running it quietly, in limited time, on its kind of data."""
 
 import io
+import re
+import runpy
 import signal
+import sys
 import threading
 import traceback
 import warnings
@@ -13,7 +16,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from refcart.conformance.protocol.messages import NoAnswer
-from refcart.errors import InputError
+from refcart.errors import InputError, unknown_name
+
+_REFERENCE = re.compile(r"(.+\.py):(\w+)")
 
 
 class UnusableClass(InputError):
@@ -155,3 +160,28 @@ def probabilities_of(
         return shares
 
     return [by_class(each) for each in form.answers(model.predict_proba, queries)]
+
+
+def names_a_class(word: str) -> bool:
+    """Whether a word of the command line has the form `homework.py:MyTree`."""
+    return bool(_REFERENCE.fullmatch(word))
+
+
+def load_class(reference: str) -> Any:
+    """The file is run, as an import would run it."""
+    file, name = reference.rsplit(":", 1)
+    if not Path(file).is_file():
+        raise InputError(f"There is no file {file}.")
+    sys.path.insert(0, str(Path(file).resolve().parent))
+    try:
+        with redirect_stdout(sys.stderr):
+            names = runpy.run_path(file, run_name=f"{Path(file).stem} (verified)")
+    except (Exception, SystemExit) as error:
+        raise InputError(
+            f"Running {file} failed with {type(error).__name__}: {error}. Code that should not "
+            'run on import belongs under `if __name__ == "__main__":`.'
+        ) from None
+    if name not in names:
+        classes = [key for key, value in names.items() if isinstance(value, type)]
+        raise unknown_name(f"class in {file}:", name, classes)
+    return names[name]

@@ -15,8 +15,12 @@ from refcart.conformance.protocol.classes.calling import (
     predictions_of,
     probabilities_of,
 )
-from refcart.conformance.protocol.classes.model import ModelMaker
-from refcart.conformance.protocol.classes.parameters import REQUIRED, SPELLINGS, TASK_WORDS
+from refcart.conformance.protocol.classes.parameters import (
+    REQUIRED,
+    SPELLINGS,
+    TASK_WORDS,
+    ModelMaker,
+)
 from refcart.conformance.protocol.messages import AdapterError, NoAnswer
 from refcart.data.table import Task
 
