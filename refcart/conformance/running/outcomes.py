@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, Context
+from fractions import Fraction
 
 import msgspec
 
@@ -146,6 +147,6 @@ def first_wrong(report: Report) -> tuple[FirstWrong | None, set[FindingKind]]:
     if not wrong or is_tied or (depth and any(each.verdict == "tie" for each in report.groups)):
         return None, set()
     topmost = [finding for finding in wrong if len(finding.path) == depth]
-    cost = sum(max(enclose(finding.cost or 0)[1], 0) for finding in topmost)
+    cost = sum(max(enclose(finding.cost or 0)[1], Fraction(0)) for finding in topmost)
     rounded = _ROUNDING_UP.divide(cost.numerator, cost.denominator)
     return FirstWrong(depth=depth, cost=str(rounded)), set(map(FindingKind.of, topmost))
