@@ -1,18 +1,17 @@
 """The settings of XGBoost or LightGBM: those given, those that the model states, and the rest."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from refcart.auditing.boosting.assumptions.from_leaves import (
+from refcart.auditing.boosting.assumptions.reading import (
     LONG_DECIMAL_ERROR,
-    READABLE,
     read_off_leaves,
 )
-from refcart.auditing.boosting.training import SettingKind, Training
+from refcart.auditing.boosting.training import STEP_SETTINGS, SettingKind, Training
 from refcart.errors import InputError, one_of
 from refcart.exact import to_rational
 from refcart.formats.ensemble import Ensemble
@@ -75,10 +74,11 @@ class Parameters:
             most[leaves] = max(tree.n_leaves for tree in ensemble.trees)
         self.assumed |= {name: n for name, n in most.items() if name in self.assumed and n}
 
-    def assumed_among(self, names: Mapping[SettingKind, str], rate: str) -> dict[SettingKind, str]:
+    def assumed_among(self, names: Mapping[SettingKind, str]) -> dict[SettingKind, str]:
         """The names of each kind that were assumed. A model states only its last round's values."""
         left = {kind: [n for n in own.split() if n in self.assumed] for kind, own in names.items()}
         assumed = {kind: ", ".join(own) for kind, own in left.items() if own}
+        rate = names["learning_rate"]
         if self.has_schedule or rate not in self.given:
             assumed["rates"] = rate
         if self.given.keys() <= set(names["margins"].split()) and rate not in self.assumed:
@@ -97,19 +97,24 @@ def _number(name: str, value: Any, least: int | None) -> Fraction:
 
 
 def with_assumptions(
-    training: Training, parameters: Parameters, of_leaves: Sequence[str], main: Collection[str]
+    training: Training,
+    parameters: Parameters,
+    kinds: Mapping[SettingKind, str],
+    main: Collection[str],
 ) -> Training:
     """Read what can be read off the leaves, and add notes on what was assumed [boost.assumed].
 
-    `of_leaves` has the library's names for η, λ and α. The notes name only the `main` settings.
+    `kinds` has the library's names for each kind of setting.
+    The notes name only the `main` settings.
     """
     if not (assumed := {k: v for k, v in parameters.assumed.items() if k in main}):
         return training
-    names = dict(zip(READABLE, of_leaves, strict=True))
+    names = {kind: kinds[kind] for kind in STEP_SETTINGS[:3]}
+    of_leaves = names.values()
     if training.knows("steps") and not training.knows("gradients") and assumed.keys() & of_leaves:
         why = f"Without {', '.join(of_leaves)}, the gains cannot be held against the values."
         training = training.without("steps", why)
-    settings = read_off_leaves(training, [f for f in names if names[f] in assumed]).settings
+    settings = read_off_leaves(training).settings
     read = {
         name: f"{float(getattr(settings, field)):.7g}"
         for field, name in names.items()

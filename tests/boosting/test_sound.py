@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 import refcart
 from refcart.auditing.boosting.checks.one_tree import checks_of
-from refcart.auditing.boosting.rounds import rounds
+from refcart.auditing.boosting.gradients import rounds
 from refcart.auditing.boosting.search import histograms
 from refcart.auditing.boosting.search.whole_tree import TreeSearch
 from refcart.auditing.boosting.tree import BoostedTree

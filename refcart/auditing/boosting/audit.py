@@ -13,7 +13,7 @@ import numpy as np
 from refcart.auditing.boosting.assumptions.retrying import under_other_settings
 from refcart.auditing.boosting.checks.base import NodeCheck
 from refcart.auditing.boosting.checks.one_tree import TreeResult, judge_tree
-from refcart.auditing.boosting.rounds import Round, rounds
+from refcart.auditing.boosting.gradients import Round, rounds
 from refcart.auditing.boosting.search.whole_tree import TreeSearch
 from refcart.auditing.boosting.training import Training
 from refcart.auditing.boosting.tree import BoostedTree

@@ -28,9 +28,9 @@ class StepFormulas(NamedTuple):
 
     penalty: Penalty
     max_step: Amount
-    unit: float
+    unit: float = 0.0
     """The relative error of one of the library's operations."""
-    setting_error: float
+    setting_error: float = 0.0
 
     def in_doubles(self) -> "StepFormulas":
         penalty = Penalty(*map(float, self.penalty))

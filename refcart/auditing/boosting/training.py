@@ -21,6 +21,9 @@ step at all; g and h; or which splits were tried."""
 _DEPENDS_ON = {"gradients": ("rows", "steps"), "search": ("rows", "steps", "gradients")}
 
 SettingKind: TypeAlias = Literal[
+    "learning_rate",
+    "l2",
+    "l1",
     "min_gain",
     "min_hessian",
     "min_rows",
@@ -37,8 +40,13 @@ SettingKind: TypeAlias = Literal[
     "missing",
     "rates",
     "earlier_rounds",
+    "loss",
+    "refit",
 ]
 """What a setting controls, whatever the library calls it [boost.doubt]."""
+
+STEP_SETTINGS: tuple[SettingKind, ...] = ("learning_rate", "l2", "l1", "max_step")
+"""Those that give a leaf its value, once G and H are known."""
 
 _ZERO = Fraction(0)
 
@@ -150,6 +158,11 @@ class Training:
     def without(self, aspect: Aspect, reason: str = "") -> "Training":
         """The same training, with this aspect taken to be unknown."""
         return replace(self, unknowns=[*self.unknowns, Unknown(aspect, reason)])
+
+    def on_unknown_rows(self) -> "Training":
+        """The same training, if the trees were grown on other rows, and so with other bins."""
+        bins = [replace(each, edges=None) for each in self.bins]
+        return replace(self.without("rows").without("steps"), bins=bins)
 
     def with_settings(self, **changes: Any) -> "Training":
         return replace(self, settings=replace(self.settings, **changes))

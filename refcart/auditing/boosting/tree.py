@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from refcart.auditing.boosting.formulas import PartSums, StepFormulas
-from refcart.auditing.boosting.gradients import DOUBLE, gradients
-from refcart.auditing.boosting.rounds import Round
+from refcart.auditing.boosting.gradients import DOUBLE, Round, gradients
 from refcart.auditing.boosting.training import Training
 from refcart.cart.criteria.second_order import Penalty
 from refcart.formats.ensemble import UNIT_ROUNDOFF, Flags, Floats, FloatTree, Indices

@@ -10,7 +10,7 @@ from refcart.auditing.boosting.bins import at_midpoints
 from refcart.auditing.boosting.checks.numbers import LeafValueCheck
 from refcart.auditing.boosting.checks.one_tree import checks_of
 from refcart.auditing.boosting.checks.stops import StopCheck
-from refcart.auditing.boosting.rounds import round_of
+from refcart.auditing.boosting.gradients import round_of
 from refcart.auditing.boosting.search.any_rows import BinCandidate, BinSearch
 from refcart.auditing.boosting.search.whole_tree import TreeSearch
 from refcart.auditing.boosting.training import Training

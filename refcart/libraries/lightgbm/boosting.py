@@ -80,6 +80,9 @@ _SETTINGS = _MAIN | {
     "init_score": (None,),
 }
 _KINDS: dict[SettingKind, str] = {
+    "learning_rate": "learning_rate",
+    "l2": "lambda_l2",
+    "l1": "lambda_l1",
     "min_gain": "min_gain_to_split",
     "min_hessian": "min_sum_hessian_in_leaf",
     "min_rows": "min_data_in_leaf",
@@ -136,16 +139,14 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         bins=bins,
         rates=schedule,
         start=np.zeros((outputs, 1)),
-        unknowns=list(_unknowns(ensemble, parameters, model)),
-        assumed=parameters.assumed_among(_KINDS, "learning_rate"),
+        unknowns=list(_unknowns(ensemble, parameters)),
+        assumed=parameters.assumed_among(_KINDS),
         was_continued=_was_continued(ensemble),
         notes=notes,
         findings=findings,
     )
-    training = _with_start(training, parameters, weights)
-    return with_assumptions(
-        training, parameters, ("learning_rate", "lambda_l2", "lambda_l1"), _MAIN
-    )
+    training = _with_refit(_with_start(training, parameters, weights), model)
+    return with_assumptions(training, parameters, _KINDS, _MAIN)
 
 
 def _with_frames_levels(ensemble: Ensemble, X: Any) -> Ensemble:
@@ -258,11 +259,21 @@ def _with_start(training: Training, given: Parameters, weights: Floats) -> Train
     )
 
 
-def _unknowns(ensemble: Ensemble, given: Parameters, model: Any) -> Iterator[Unknown]:
-    passed = getattr(model, "params", {})  # A booster that was loaded lists every setting.
-    if "refit_decay_rate" in passed and "data_random_seed" not in passed:
-        yield Unknown("steps", "refit() has replaced its leaves.")
-        yield Unknown("rows", "Its splits are those of the rows before refit().")
+def _with_refit(training: Training, model: Any) -> Training:
+    """Only the booster that `refit()` returned shows that it was called. A file does not."""
+    passed = getattr(model, "params", {})
+    if model is None or "data_random_seed" in passed:  # One that was loaded lists every setting.
+        return replace(training, assumed={**training.assumed, "refit": "refit()"})
+    if "refit_decay_rate" not in passed:
+        return training
+    unknowns = [
+        Unknown("steps", "refit() has replaced its leaves."),
+        Unknown("rows", "Its splits are those of the rows before refit()."),
+    ]
+    return replace(training.on_unknown_rows(), unknowns=[*unknowns, *training.unknowns])
+
+
+def _unknowns(ensemble: Ensemble, given: Parameters) -> Iterator[Unknown]:
     if ensemble.objective in ("custom", "none"):
         yield Unknown("gradients", "The loss is a function of your own.")
     elif ensemble.link == "signed square":

@@ -64,6 +64,9 @@ _SETTINGS = _MAIN | {
     "missing": ("nan",),
 }
 _KINDS: dict[SettingKind, str] = {
+    "learning_rate": "eta",
+    "l2": "lambda",
+    "l1": "alpha",
     "min_gain": "gamma",
     "min_hessian": "min_child_weight",
     "max_leaves": "max_leaves",
@@ -118,7 +121,7 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         start=ensemble.base[:, None],
         start_error=ensemble.base_error,
         unknowns=list(_unknowns(ensemble, parameters, model)),
-        assumed=parameters.assumed_among(_KINDS, "eta"),
+        assumed=parameters.assumed_among(_KINDS) | _assumed_loss(ensemble, parameters, model),
         was_continued=_was_continued(model),
         notes=[*cells.notes, *notes],
     )
@@ -126,7 +129,7 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         start = as_float32(starting_margins(parameters["base_margin"], y.shape))
         training = replace(training, start=start, start_error=0.0)
     findings = list(_judge_start(training, model, weights))
-    if _kept_default_start(ensemble, findings):
+    if any(each.verdict == "wrong" for each in findings) and _starts_at_half(ensemble):
         why = "XGBoost left the starting score at 1/2, as it does under a loss of your own."
         training, findings = training.without("gradients", why), []
     if model is not None and ensemble.link != "step":
@@ -135,7 +138,20 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
     if loss == "squared":
         findings += whole_model.judge_cast(given, weights, inputs.tolerance)
     training = replace(training, findings=findings)
-    return with_assumptions(training, parameters, ("eta", "lambda", "alpha"), _MAIN)
+    return with_assumptions(training, parameters, _KINDS, _MAIN)
+
+
+def _assumed_loss(ensemble: Ensemble, given: Parameters, model: Any) -> dict[SettingKind, str]:
+    """Only a fitted wrapper keeps a custom loss. But XGBoost estimates no start under one."""
+    is_fitted_wrapper = hasattr(model, "get_booster") and not _MAIN.keys() & given.assumed.keys()
+    may_estimate = ensemble.parameters.get("boost_from_average") == "1"
+    if is_fitted_wrapper or (may_estimate and not _starts_at_half(ensemble)):
+        return {}
+    return {"loss": "a custom loss (obj)"}
+
+
+def _starts_at_half(ensemble: Ensemble) -> bool:
+    return set(ensemble.parameters["base_score"].strip("[]").split(",")) == {"5E-1"}
 
 
 def _was_continued(model: Any) -> bool:
@@ -282,12 +298,6 @@ def _judge_start(training: Training, model: Any, weights: Floats) -> Iterator[Fi
         error = 2 * len(weights) * UNIT_ROUNDOFF["float32"] * adds_in_float32
         if training.start.shape[1] == 1:
             yield whole_model.judge_start(ensemble, training.y, weights, error)
-
-
-def _kept_default_start(ensemble: Ensemble, on_start: list[Finding]) -> bool:
-    """Whether the start is 1/2 and not the mean: a booster's only sign of a custom loss."""
-    is_off = any(each.verdict == "wrong" for each in on_start)
-    return is_off and set(ensemble.parameters["base_score"].strip("[]").split(",")) == {"5E-1"}
 
 
 def _predictions(model: Any, ensemble: Ensemble, X: Floats, rows: Indices) -> Any:

@@ -15,7 +15,7 @@ from refcart.auditing.boosting.checks.numbers import (
     LeafValueCheck,
     NumberCheck,
 )
-from refcart.auditing.boosting.rounds import rounds
+from refcart.auditing.boosting.gradients import rounds
 from refcart.auditing.boosting.search.whole_tree import TreeSearch
 from refcart.auditing.boosting.training import Training
 from refcart.auditing.boosting.tree import BoostedTree

@@ -99,7 +99,7 @@ class ThresholdCheck(NodeCheck):
         is_known = [
             knows_rows if each.kind == "midpoints" else bool(each.edges) for each in tree.bins
         ]
-        return nodes[np.array(is_known, dtype=bool)[tree.column[nodes]]]
+        return np.extract(np.take(is_known, tree.column[nodes]), nodes)
 
     def screen(self, nodes: Indices) -> dict[Verdict, Flags]:
         tree, is_edge = self.tree, np.zeros(len(nodes), dtype=bool)
@@ -142,7 +142,7 @@ class UnseenMissingCheck(NodeCheck):
     def nodes(self) -> Indices:
         """The splits on columns that had no missing values."""
         nodes, has_missing = super().nodes(), [each.has_missing for each in self.tree.bins]
-        return nodes[~np.array(has_missing)[self.tree.column[nodes]]]
+        return np.extract(~np.take(has_missing, self.tree.column[nodes]), nodes)
 
     def screen(self, nodes: Indices) -> dict[Verdict, Flags]:
         left, right = self.tree.n[self.tree.children[:, nodes]]

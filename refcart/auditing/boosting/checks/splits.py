@@ -19,7 +19,7 @@ class _SplitCheck(NodeCheck):
     def nodes(self) -> Indices:
         """The splits that send rows both ways."""
         tree = self.tree
-        return tree.inner[tree.n[tree.children[:, tree.inner]].all(axis=0)]
+        return np.flatnonzero(~tree.is_leaf & tree.n[tree.children].all(axis=0))
 
     @cached_property
     def gains_nothing(self) -> Flags:

@@ -11,9 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from refcart.auditing.boosting.formulas import OWN_ERROR, PartSums
-from refcart.auditing.boosting.search.cuts import BinCuts, CutRules, Mode, threshold_cuts
+from refcart.auditing.boosting.search.cuts import (
+    BinCuts,
+    CutRules,
+    Mode,
+    level_cuts,
+    threshold_cuts,
+)
 from refcart.auditing.boosting.search.histograms import Histogram, histogram_of_rows
-from refcart.auditing.boosting.search.levels import level_cuts
 from refcart.auditing.boosting.tree import BoostedTree
 from refcart.formats.ensemble import Floats, Indices
 
