@@ -13,7 +13,7 @@ import msgspec
 
 from refcart import __version__, limits
 from refcart.browser import exercises, listings, tables, trees
-from refcart.browser.requests import FieldError, beside
+from refcart.browser.forms import FieldError, beside
 from refcart.cart.criteria import CRITERIA
 from refcart.worked.exercises.generating import CRITERIA as EXERCISE_CRITERIA
 from refcart.worked.exercises.topics import TOPICS

@@ -4,10 +4,9 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
-from refcart.browser.options import command_text
-from refcart.browser.requests import FieldError, PageRequest
+from refcart.browser.forms import FieldError, PageRequest, command_text
 from refcart.exact import decimal_text
-from refcart.render.document.blocks import Paragraph
+from refcart.render.document import Paragraph
 from refcart.render.document.html import html, inline_html
 from refcart.render.exercises import Exercise, exercise
 from refcart.render.text import safe

@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from refcart.browser.options import arguments, command_text, parsed
-from refcart.browser.requests import FieldError, beside
+from refcart.browser.forms import FieldError, arguments, beside, command_text, parsed
 from refcart.browser.tables import Call, TableInput, check_size, command_on
 from refcart.cli.check import file_keys
 from refcart.cli.options import FoldOptions
 from refcart.errors import RefcartError
-from refcart.render.document.blocks import Heading, TableBlock, line
+from refcart.render.document import Heading, TableBlock, line
 from refcart.render.document.html import html
 from refcart.render.terminal.check import exact_shown, gathered, path_table
 from refcart.render.text import counted, safe

@@ -10,8 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from refcart import limits
-from refcart.browser.options import PageOptions, arguments, parsed
-from refcart.browser.requests import FieldError, PageRequest, beside
+from refcart.browser.forms import FieldError, PageOptions, PageRequest, arguments, beside, parsed
 from refcart.errors import InputError, LimitError, RefcartError
 from refcart.formats.records import HEAD_ROWS
 from refcart.formats.sheets import Sheet, read_sheet

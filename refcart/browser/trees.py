@@ -7,14 +7,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from refcart.browser.options import command_text
-from refcart.browser.requests import PageRequest, beside
+from refcart.browser.forms import PageRequest, beside, command_text
 from refcart.browser.tables import TableInput, command_on
-from refcart.cart.fitting import Fit, pruning_alpha
+from refcart.cart.fitting import Fit, pruning_step
 from refcart.cart.tree import Tree
 from refcart.cli.options import SelectionOptions, WorkOptions, fit_file
 from refcart.formats.tables import Data
-from refcart.render.document.blocks import Block, Heading, Line, TableBlock, line, plain
+from refcart.render.document import Block, Heading, Line, TableBlock, line, plain
 from refcart.render.document.html import html, inline_html
 from refcart.render.drawing import Card, Drawing
 from refcart.render.drawing.dot import dot_source
@@ -22,9 +21,8 @@ from refcart.render.terminal.inputs import reading_lines
 from refcart.render.text import counted, safe
 from refcart.render.working import explain
 from refcart.render.working.cards import tree_drawing
-from refcart.render.working.notation import Notation
+from refcart.render.working.notation import Notation, Words
 from refcart.render.working.pruning import alpha_range
-from refcart.render.working.words import Words
 from refcart.worked.working import checked_index
 from refcart.worked.working.pruning import subtree as step_of
 
@@ -60,8 +58,7 @@ def tree(request: TreeRequest) -> dict[str, Any]:
     """How the table was read, and the steps of the path, from `first` to `last`."""
     data, fit, command, _ = _fitted(request.input)
     first = _GROWN if fit.unpruned.n_leaves > fit.path[0].leaves else 0
-    alpha = pruning_alpha(fit.sample)
-    asked = first if alpha is None else fit.path.at(alpha).index
+    asked = step.index if (step := pruning_step(fit)) else first
     _, *sections = _sections(request, stage=["prune", "select"] if fit.selection else "prune")
     path = next(k for k, each in enumerate(sections) if _title(each).startswith("The best tree"))
     return {

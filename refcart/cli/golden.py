@@ -19,7 +19,7 @@ from refcart.formats.details import DetailedFit
 from refcart.render.text import counted, safe
 from refcart.resources import GOLDEN
 from refcart.worked.results import CheckDocument
-from refcart.worked.working.schema import ExplainDocument, GivenTreeDocument
+from refcart.worked.working.document import ExplainDocument, GivenTreeDocument
 
 DOCUMENTS: dict[str, type] = {
     "tree": documents.SavedTree,

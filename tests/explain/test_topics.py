@@ -8,7 +8,7 @@ import pytest
 
 import refcart
 from refcart.cli import main
-from refcart.worked.working.schema import ExplainDocument, GivenTreeDocument
+from refcart.worked.working.document import ExplainDocument, GivenTreeDocument
 from tests.explain.solutions import DATA, HOSTILE, flowed, random_fit
 from tests.explain.test_numbers import equalities
 from tests.explain.test_words import explained

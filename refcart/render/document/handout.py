@@ -7,7 +7,7 @@ from html import escape
 from rich.console import Console, ConsoleOptions
 from rich.segment import Segment
 
-from refcart.render.document.blocks import Block
+from refcart.render.document import Block
 from refcart.render.document.html import html
 from refcart.render.document.latex import latex
 from refcart.render.document.markdown import markdown

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     Block,
     Equations,
     Heading,
@@ -13,7 +13,8 @@ from refcart.render.document.blocks import (
     formatted,
 )
 from refcart.render.drawing import Drawing
-from refcart.render.drawing.svg import svg
+from refcart.render.drawing.colours import PAPER
+from refcart.render.drawing.shapes import Box, Shape, sheet_of
 
 _SUBSCRIPT = re.compile(r"_(?:\(([^)]*)\)|([^\W_²]+))|(?<=log)(\d+)")
 _SIGNS = str.maketrans({"-": "−", "*": " ", "'": "′"})
@@ -31,7 +32,7 @@ def _block(block: Block) -> str:
     if isinstance(block, Equations):
         return f'<p style="margin-left: 2em">{"<br>".join(map(inline_html, block.lines))}</p>'
     if isinstance(block, Drawing):
-        return f"<p>{svg(block)}</p>"
+        return f"<p>{_svg(block)}</p>"
     rows = (_row(row, block.sides, "td", k in block.marked) for k, row in enumerate(block.rows))
     head = _row(block.head, block.sides, "th", True)
     return f"<table><thead>{head}</thead><tbody>{''.join(rows)}</tbody></table>"
@@ -54,3 +55,26 @@ def inline_html(text: Line) -> str:
 def _formula(text: str) -> str:
     signed = escape(text.replace("<=", "≤").replace(">=", "≥").translate(_SIGNS))
     return _SUBSCRIPT.sub(r"<sub>\1\2\3</sub>", signed.replace("≈ ", "≈&nbsp;"))
+
+
+def _svg(drawing: Drawing) -> str:
+    width, height, shapes = sheet_of(drawing)
+    # The classes keep MathJax 2 and 3 from reading dollar signs in a label.
+    return (
+        '<svg xmlns="http://www.w3.org/2000/svg" class="tex2jax_ignore mathjax_ignore" role="img" '
+        f'viewBox="0 0 {width:.1f} {height:.1f}" width="{width:.1f}pt" text-anchor="middle" '
+        'font-family="Helvetica, Arial, sans-serif" style="max-width: 100%; height: auto">\n'
+        f"<title>{escape(drawing.heading)}</title>\n"
+        + "\n".join(map(_shape, [Box(0, 0, width, height, PAPER), *shapes]))
+        + "\n</svg>"
+    )
+
+
+def _shape(shape: Shape) -> str:
+    if isinstance(shape, Box):
+        x, y, width, height, fill = shape
+        size = f'width="{width:.1f}" height="{height:.1f}"'
+        return f'<rect x="{x:.1f}" y="{y:.1f}" {size} fill="{fill}"/>'
+    x, y, text, points, ink, bold = shape
+    font = f'font-size="{points}" fill="{ink}"' + ' font-weight="bold"' * bold
+    return f'<text x="{x:.1f}" y="{y + 0.35 * points:.1f}" {font}>{escape(text)}</text>'

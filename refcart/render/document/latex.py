@@ -6,7 +6,7 @@ from itertools import groupby
 
 from rich.cells import cell_len
 
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     INDENT,
     Block,
     Equations,
@@ -19,7 +19,7 @@ from refcart.render.document.blocks import (
 )
 from refcart.render.document.tex_math import tex_math
 from refcart.render.drawing import Drawing
-from refcart.render.drawing.tex import tex_picture
+from refcart.render.drawing.shapes import Box, Shape, sheet_of
 
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=2cm]{geometry}
@@ -69,6 +69,9 @@ _PROSE = str.maketrans({char: _ESCAPES[char] for char in "#%&_{}…"} | {INDENT:
 _WIDEST_CELL = 44
 _ROWS_PER_PAGE = 24
 _LONGEST_UNBROKEN = 24
+
+_USUAL_SCALE = 0.72
+_MOST_WIDTH, _MOST_HEIGHT = 480, 420
 
 
 def latex(blocks: Iterable[Block], compact: bool = False) -> str:
@@ -123,7 +126,7 @@ def _block(block: Block) -> str:
     if isinstance(block, Equations):
         return "\n".join(rf"\step{{{_line(each)}}}" for each in block.lines)
     if isinstance(block, Drawing):
-        return tex_picture(block, _escaped)
+        return _picture(block)
     return _table(block)
 
 
@@ -161,3 +164,29 @@ def _escaped(text: str) -> str:
         escaped = between.join(_ESCAPES.get(char, char) for char in chars)
         runs.append(rf"{{\{script} {escaped}}}" if script else escaped)
     return "".join(runs)
+
+
+def _picture(drawing: Drawing) -> str:
+    """Draw a tree as a `picture`, which needs only the packages graphicx and xcolor."""
+    width, height, shapes = sheet_of(drawing)
+    scale = min(_USUAL_SCALE, _MOST_WIDTH / width, _MOST_HEIGHT / height)
+    # Lengths are scaled here, since TeX has none beyond 16,383 points.
+    lines = [rf"\centerline{{\sffamily\setlength{{\unitlength}}{{{scale:.4f}pt}}%"]
+    lines.append(rf"\begin{{picture}}({width:.1f},{height:.1f})")
+    lines += (_shape(shape, height, scale) for shape in shapes)
+    return "\n".join([*lines, r"\end{picture}}"])
+
+
+def _shape(shape: Shape, bottom: float, scale: float) -> str:
+    if isinstance(shape, Box):
+        x, y, width, height, fill = shape
+        rule = rf"\rule{{{width * scale:.2f}pt}}{{{height * scale:.2f}pt}}"
+        return rf"\put({x:.1f},{bottom - y - height:.1f}){{{_colour(fill)}{rule}}}"
+    x, y, text, size, ink, bold = shape
+    weight = r"\bfseries\boldmath " if bold else ""
+    scaled = rf"\scalebox{{{size * scale / 10:.3f}}}{{{_colour(ink)}{weight}{_escaped(text)}}}"
+    return rf"\put({x:.1f},{bottom - y - 0.35 * size:.1f}){{\makebox[0pt]{{{scaled}}}}}"
+
+
+def _colour(colour: str) -> str:
+    return rf"\color[HTML]{{{colour[1:].upper()}}}"

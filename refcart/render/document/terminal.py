@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
 
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     INDENT,
     Block,
     Equations,

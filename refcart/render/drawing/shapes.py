@@ -5,9 +5,8 @@ from typing import NamedTuple, TypeAlias
 
 from rich.cells import cell_len
 
-from refcart.render.drawing import Card, Chip, Drawing
+from refcart.render.drawing import Card, Chip, Drawing, centres, levels
 from refcart.render.drawing.colours import FAINT_INK, INK, LINE, PAPER, of_headline
-from refcart.render.drawing.layout import centres, levels
 
 _SMALL, _MEDIUM, _LARGE = 9, 11, 13
 _ROW, _HEADLINE_ROW = 13, 16

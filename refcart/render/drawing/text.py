@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
 
-from refcart.render.drawing import Card, Drawing
-from refcart.render.drawing.layout import centres, levels
+from refcart.render.drawing import Card, Drawing, centres, levels
 
 _MOST_LEVELS = 4
 _GAP = 4

@@ -1,5 +1,7 @@
 """`refcart.exercise`: a question sheet, its solution and its marking scheme."""
 
+import json
+import re
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property, partial
@@ -9,11 +11,10 @@ from refcart.cart.settings import task_of
 from refcart.data.inputs import ColumnTypes, build_table
 from refcart.errors import InputError
 from refcart.formats.spreadsheets import csv_text
-from refcart.render.document.blocks import plain
+from refcart.render.document import plain
 from refcart.render.document.handout import Handout
 from refcart.render.exercises import moodle, sheet
 from refcart.render.exercises.questions import question_texts
-from refcart.render.exercises.toml import toml_text
 from refcart.worked.exercises.generating import Quiz, QuizRequest, generate_quiz
 from refcart.worked.marking.marks import Marks, mark_student
 from refcart.worked.marking.scheme import Scheme
@@ -77,7 +78,7 @@ class Exercise:
 
     def to_toml(self) -> str:
         """The marking scheme, as a claims file."""
-        return f"# A marking scheme, made from the seed {self.seed}.\n{toml_text(self.scheme)}"
+        return f"# A marking scheme, made from the seed {self.seed}.\n{_toml(self.scheme)}"
 
     def to_csv(self) -> str:
         rows = self._quiz.rows
@@ -122,3 +123,33 @@ def exercise(
     wishes = {"rows": rows, "max_depth": max_depth, "ties": ties, "precision": precision}
     request = QuizRequest.of(seed, criterion, table, topic=topic, variant=variant, **wishes)
     return Exercise(generate_quiz(request))
+
+
+def _toml(keys: Mapping[str, Any]) -> str:
+    """Write a claims file that a teacher can read and edit, with a line for each list or node."""
+    tables = {name: value for name, value in keys.items() if isinstance(value, Mapping)}
+    plain = {name: value for name, value in keys.items() if name not in (*tables, "claim")}
+    parts = [
+        _toml_lines(plain),
+        *(f"[{name}]\n{_toml_lines(table)}" for name, table in tables.items()),
+    ]
+    return "\n".join([*parts, *(f"[[claim]]\n{_toml_lines(claim)}" for claim in keys["claim"])])
+
+
+def _toml_lines(table: Mapping[str, Any]) -> str:
+    return "".join(f"{_toml_pair(*pair)}\n" for pair in table.items())
+
+
+def _toml_pair(key: str, value: Any) -> str:
+    return (
+        f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else _toml_value(key)} = {_toml_value(value)}"
+    )
+
+
+def _toml_value(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(_toml_pair(*pair) for pair in value.items())} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml_value, value))}]"
+    # JSON's strings and integers are TOML's too, but TOML also escapes DEL.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

@@ -5,13 +5,13 @@ from fractions import Fraction
 from html import escape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from refcart.render.document.blocks import paragraph
+from refcart.render.document import paragraph
 from refcart.render.document.html import html
 from refcart.render.exercises import sheet
 from refcart.render.exercises.questions import question_texts
 from refcart.render.text import safe
+from refcart.worked.exercises.draft import plain_number
 from refcart.worked.exercises.generating import Quiz
-from refcart.worked.exercises.numbers import plain_number
 from refcart.worked.marking.feedback import rounded_text
 from refcart.worked.marking.scheme import Scheme, SchemeQuestion
 from refcart.worked.marking.typed_answers import as_printed

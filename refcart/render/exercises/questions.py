@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from refcart.render.document.blocks import Line, Part, Verbatim, line, listed, verbatim
+from refcart.render.document import Line, Part, Verbatim, line, listed, verbatim
 from refcart.render.text import safe
 from refcart.worked.exercises.generating import Quiz
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from refcart.cart.fitting import Fit
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     Block,
     Equations,
     Heading,
@@ -24,11 +24,11 @@ from refcart.render.drawing import Drawing
 from refcart.render.exercises.questions import IMPURITY_WORDS, question_texts
 from refcart.render.working import explain
 from refcart.render.working.cards import tree_drawing
+from refcart.render.working.notation import Words
 from refcart.render.working.phrases import data_table
 from refcart.render.working.pruning import LINK_STRENGTH
-from refcart.render.working.words import Words
+from refcart.worked.exercises.draft import plain_number
 from refcart.worked.exercises.generating import Quiz
-from refcart.worked.exercises.numbers import plain_number
 from refcart.worked.marking.feedback import right_answer, rounded_text
 from refcart.worked.marking.scheme import Scheme, SchemeQuestion
 

@@ -12,8 +12,7 @@ from refcart.exact.arguments import whole_number
 from refcart.render.pictures.picture import Chart, Diagram, Picture
 from refcart.render.text import counted
 from refcart.render.working.cards import tree_drawing
-from refcart.render.working.notation import Notation
-from refcart.render.working.words import Words
+from refcart.render.working.notation import Notation, Words
 from refcart.worked.working import NO_SELECTION, checked_index, column_index, one_or_more
 
 if TYPE_CHECKING:

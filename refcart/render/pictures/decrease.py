@@ -13,13 +13,12 @@ from refcart.cart.tree import Summary
 from refcart.data.table import Column
 from refcart.errors import InputError
 from refcart.exact import Exact
-from refcart.render.document.blocks import plain
+from refcart.render.document import plain
 from refcart.render.drawing.colours import ACCENT, MAIN, PALETTE, QUIET
 from refcart.render.pictures.canvas import floats, literal, new_chart
 from refcart.render.text import clipped
-from refcart.render.working.notation import Notation
+from refcart.render.working.notation import Notation, Words
 from refcart.render.working.phrases import condition
-from refcart.render.working.words import Words
 
 _MOST_BARS = 25
 _MOST_DOTS = 100

@@ -22,8 +22,7 @@ from refcart.cart.splits import LEFT, RIGHT, Split
 from refcart.cart.tree import Node, Tree
 from refcart.data.table import Column
 from refcart.render.drawing.colours import QUIET, of_class, tint
-from refcart.render.pictures.canvas import floats, legend, literal, new_chart
-from refcart.render.pictures.labels import label_boxes
+from refcart.render.pictures.canvas import floats, label_boxes, legend, literal, new_chart
 from refcart.render.text import clipped
 from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import by_output

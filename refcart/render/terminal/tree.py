@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 from refcart.cart.pruning.path import Step
-from refcart.cart.splits import Side, Split
+from refcart.cart.splits import Side, Split, condition_text
 from refcart.cart.tree import Node, Tree
 from refcart.data.table import Column
 from refcart.exact import brief_text, decimal_text, exact_text, simplify
@@ -110,16 +111,18 @@ class Outline:
 def condition(
     split: Split, columns: Sequence[Column], side: Side = "left", exact: bool = False
 ) -> str:
-    """The condition of one side. Its threshold is a decimal, rounded only if it is long."""
-    text, threshold = split.condition(columns, side), split.threshold
-    if columns[split.column].kind != "numeric" or not isinstance(threshold, Fraction):
-        return clipped(text, _CONDITION_WIDTH + len(columns[split.column].name))
-    before, _, after = text.rpartition(brief_text(threshold))
-    shown = ending_decimal(threshold, 2 * EXACT_WIDTH if exact else _THRESHOLD_DIGITS)
-    if shown is None and exact:
-        shown = exact_text(threshold)
-    elif shown is None:
-        whole_digits = max(Decimal(decimal_text(threshold)).adjusted(), 0)
-        rounded = decimal_text(threshold, min(_ROUNDED_DIGITS + whole_digits, _THRESHOLD_DIGITS))
-        shown = short_form(threshold, _SHORT_FRACTION) or f"≈{rounded}"
-    return safe(before + shown + after)
+    column = columns[split.column]
+    text = condition_text(split, columns, side, partial(_threshold, exact))
+    if column.kind == "numeric":
+        return safe(text)
+    return clipped(text, _CONDITION_WIDTH + len(column.name))
+
+
+def _threshold(exact: bool, value: Fraction) -> str:
+    """Write a threshold as a decimal, which is rounded only if it is long."""
+    if exact:
+        return ending_decimal(value, 2 * EXACT_WIDTH) or exact_text(value)
+    whole_digits = max(Decimal(decimal_text(value)).adjusted(), 0)
+    rounded = decimal_text(value, min(_ROUNDED_DIGITS + whole_digits, _THRESHOLD_DIGITS))
+    short = ending_decimal(value, _THRESHOLD_DIGITS) or short_form(value, _SHORT_FRACTION)
+    return short or f"≈{rounded}"

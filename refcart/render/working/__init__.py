@@ -7,19 +7,18 @@ from typing import Any
 
 from refcart.cart.fitting import Fit, fit_of
 from refcart.errors import InputError
-from refcart.render.document.blocks import Block
+from refcart.render.document import Block
 from refcart.render.document.handout import Handout
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.given import given_tree
 from refcart.render.working.importances import importance_blocks
 from refcart.render.working.multiway import multiway_blocks
 from refcart.render.working.nodes import growth_blocks
-from refcart.render.working.notation import Notation
+from refcart.render.working.notation import Notation, Words
 from refcart.render.working.problem import problem_blocks
 from refcart.render.working.pruning import pruning_blocks
 from refcart.render.working.selection import selection_blocks
 from refcart.render.working.short import short_form
-from refcart.render.working.words import Words
 from refcart.worked.checking import claims_keys
 from refcart.worked.working import Working, one_or_more, scope_of, work_out
 from refcart.worked.working.document import given_document, working_document

@@ -13,14 +13,13 @@ from refcart.cart.fitting import Fit
 from refcart.cart.tree import StoredSummary, Summary, Tree
 from refcart.data.table import Column
 from refcart.exact import Exact
-from refcart.render.document.blocks import Line, Math, Verbatim, listed, plain, verbatim
+from refcart.render.document import Line, Math, Verbatim, listed, plain, verbatim
 from refcart.render.drawing import Card, Chip, Drawing
 from refcart.render.drawing.colours import ACCENT, INK, QUIET, of_class, tint
 from refcart.render.text import NODES_AT_A_GLANCE, clipped, counted, depth_that_fits
 from refcart.render.working.formulas import Formulas
-from refcart.render.working.notation import Notation
+from refcart.render.working.notation import Notation, Words
 from refcart.render.working.phrases import by_output, condition, kept_nodes
-from refcart.render.working.words import Words
 from refcart.worked.risk_tree import leaves_below
 
 _Summary: TypeAlias = Summary | StoredSummary

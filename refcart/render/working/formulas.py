@@ -13,10 +13,9 @@ from refcart.cart.splits import Side, Split
 from refcart.data.table import Column, Label
 from refcart.exact import Number, divide
 from refcart.exact.logs import LOG_NAMES, Exact
-from refcart.render.document.blocks import Line, line
-from refcart.render.working.notation import Notation
+from refcart.render.document import Line, line
+from refcart.render.working.notation import Notation, Words
 from refcart.render.working.phrases import condition
-from refcart.render.working.words import Words
 from refcart.worked.working.candidates import Trial
 from refcart.worked.working.measures import Classes, Measure, Numbers
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from refcart.cart.pruning.path import Link, top_down
 from refcart.cart.tree import Summary
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     Block,
     Equations,
     Part,
@@ -22,9 +22,8 @@ from refcart.render.text import counted
 from refcart.render.working import problem, pruning, short
 from refcart.render.working.cards import NODES_ON_A_PAGE, CardMaker
 from refcart.render.working.formulas import Formulas
-from refcart.render.working.notation import Notation
+from refcart.render.working.notation import Notation, Words
 from refcart.render.working.splits import counts_cell
-from refcart.render.working.words import Words
 from refcart.worked.working.given import GivenNode, GivenWorking
 from refcart.worked.working.measures import Classes, Measure
 

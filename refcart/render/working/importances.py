@@ -6,7 +6,7 @@ from fractions import Fraction
 from refcart.cart.criteria.symbols import factor, over, series
 from refcart.cart.splits import Split
 from refcart.exact import Number
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     Block,
     Equations,
     Line,

@@ -8,7 +8,7 @@ from refcart.cart.criteria.symbols import over, series
 from refcart.cart.tree import Summary, Tree
 from refcart.exact import Number
 from refcart.exact.logs import LOG_NAMES
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     Block,
     Equations,
     Line,

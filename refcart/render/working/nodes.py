@@ -6,7 +6,7 @@ from typing import Any
 
 from refcart.cart.stops import STOPS, StopRule
 from refcart.data.table import Column
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     Block,
     Equations,
     Line,

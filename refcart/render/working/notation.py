@@ -1,4 +1,4 @@
-"""Numbers and equations as a teacher writes them, with every rounded number marked.
+"""Numbers, equations and terms as a teacher writes them. Every rounded number is marked.
 
 The notation is that of refcart.cart.criteria.symbols. A method that returns a bare string gives an
 operand for `equation`; the others give text that is ready to show.
@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
+from refcart.cart.criteria.base import Criterion
 from refcart.cart.criteria.symbols import over
 from refcart.cart.tree import Tree
+from refcart.errors import one_of
 from refcart.exact import LogSum, Number, decimal_text
 from refcart.exact.text import ending_decimal, short_form
-from refcart.render.document.blocks import Line, Math, Part, line
+from refcart.render.document import Line, Math, Part, line
 
 _ROUNDED = "~"
 """Marks a rounded operand. `equation` removes the mark and writes ≈ in place of =."""
@@ -24,6 +26,8 @@ _LONGEST_IN_A_CELL = 7
 _LONGEST_BESIDE_ITS_DECIMAL = 13
 _LONGEST_FRACTION = 30
 _LONGEST_CLOSED_FORM = 110
+
+_NAMES = ("book", "course", "rpart", "sklearn")
 
 
 @dataclass(frozen=True)
@@ -130,3 +134,44 @@ class Notation:
             return finite
         text = (short_form(value, 4 * width) or "").replace("sqrt", "√")
         return text if 0 < len(text) <= width else None
+
+
+@dataclass(frozen=True)
+class Words:
+    """The symbols of Breiman's book, or the words that courses use.
+
+    `rpart` and `sklearn` use the course's words, and add what that library prints.
+    """
+
+    name: str = "book"
+
+    def __post_init__(self) -> None:
+        one_of("words", self.name, _NAMES)
+
+    @classmethod
+    def of(cls, name: str | None, like: str | None) -> "Words":
+        """The words that are named; by default, those of the library that the fit is `like`."""
+        return cls(name if name is not None else like or "book")
+
+    def impurity(self, criterion: type[Criterion]) -> str:
+        """The impurity's symbol in a formula: `r`, or `Gini`."""
+        return "r" if self.name == "book" else criterion.measured_by().symbol or "Impurity"
+
+    def impurity_name(self, criterion: type[Criterion]) -> str:
+        """The impurity's name in a picture: `MSE`, or scikit-learn's `squared_error`."""
+        measure = criterion.measured_by()
+        return measure.name if self.name == "sklearn" else measure.symbol or measure.name
+
+    @property
+    def decrease(self) -> str:
+        """The decrease's symbol in a formula."""
+        return "Δr" if self.name == "book" else "gain"
+
+    @property
+    def decrease_noun(self) -> str:
+        """The decrease's name in a sentence."""
+        return "decrease" if self.name == "book" else "gain"
+
+    def product(self, left: str, right: str) -> str:
+        """Multiply two symbols: `p(t) r(t)`, but `p(t) · Gini(t)`."""
+        return f"{left} {right}" if self.name == "book" else f"{left} · {right}"

@@ -10,7 +10,7 @@ from refcart.cart.tree import Node, Tree
 from refcart.data.table import Column
 from refcart.exact import decimal_text, exact_text
 from refcart.exact.text import ending_decimal
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     INDENT,
     Line,
     Math,

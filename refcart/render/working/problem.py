@@ -9,7 +9,7 @@ from refcart.cart.sample import Sample
 from refcart.data.table import Column
 from refcart.exact import exact_text
 from refcart.exact.text import ending_decimal
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     Block,
     Equations,
     Line,

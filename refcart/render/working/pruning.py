@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from refcart.cart.criteria.symbols import factor, over
 from refcart.cart.pruning.path import Link, Path
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     Block,
     Equations,
     Line,

@@ -7,7 +7,7 @@ from refcart.cart.criteria.symbols import grouped, over
 from refcart.exact import Number, SquareRoot, enclose
 from refcart.exact.real import FIRST_BITS
 from refcart.exact.sums import Deferred
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     Block,
     Equations,
     Math,

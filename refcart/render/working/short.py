@@ -6,7 +6,7 @@ from typing import Any
 from refcart.cart.pruning.path import Link
 from refcart.exact import SquareRoot
 from refcart.exact.roots import RootSum
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     Block,
     Equations,
     Line,
@@ -76,16 +76,16 @@ def _growing(growth: Growth, scope: Scope, n_nodes: int, formulas: Formulas) -> 
 
 
 def _method(formulas: Formulas) -> Iterator[Part]:
-    criterion, targets = formulas.criterion, formulas.targets
+    criterion = formulas.criterion
     yield f"With {formulas.defined}, the best split has the "
     if criterion.merit_is_decrease:
         yield f"greatest ${formulas.words.decrease} = {formulas.r}(t) - {formulas.r}_split$."
     else:
         yield f"greatest $merit = {criterion.merit_formula}$."
     yield ' "Yes" goes to $L$.'
-    if len(targets) == 1 and 0 < len(targets[0].levels) <= splits.MOST_CLASSES_IN_A_CELL:
+    if len(formulas.targets) == 1 and splits.has_few_classes(formulas):
         kind = "Weights" if formulas.weighted else "Counts"
-        yield line(f" {kind} are (", listed(map(verbatim, targets[0].levels)), ").")
+        yield line(f" {kind} are (", listed(map(verbatim, formulas.classes)), ").")
 
 
 def _worked(node: NodeWorking, formulas: Formulas) -> Iterator[Block]:
@@ -160,16 +160,11 @@ def _omissions(
 
 
 def _stops(nodes: Sequence[NodeWorking]) -> Iterator[Part]:
-    stops = dict.fromkeys(node.stop for node in nodes if node.stop)
-    reasons = [
-        line(
-            nodes_named([str(node.node) for node in nodes if node.stop == stop]),
-            " (",
-            verbatim(stop),
-            ")",
-        )
-        for stop in stops
-    ]
+    stopped: dict[str, list[str]] = {}
+    for node in nodes:
+        if node.stop:
+            stopped.setdefault(node.stop, []).append(str(node.node))
+    reasons = [line(nodes_named(own), " (", verbatim(stop), ")") for stop, own in stopped.items()]
     if reasons:
         yield line("Growth stops at ", listed(reasons, ", and at "), ".")
 
@@ -192,8 +187,7 @@ def pruning_steps(pruned: Pruning, risk: Part, notation: Notation) -> Iterator[B
     )
     if pruned.cuts:
         yield Equations(pruning.link_equations("g", _weakest(pruned.cuts[0]), notation))
-    if pruned.subtrees:
-        yield _path(pruned, notation)
+    yield _path(pruned, notation)
     if len(pruned.subtrees) < pruned.length:
         yield paragraph(f"The whole path has {counted(pruned.length, 'tree')}.")
     yield from pruning.result(pruned, None, notation)
@@ -242,6 +236,5 @@ def _choosing(choice: Choice, notation: Notation) -> Iterator[Block]:
     yield paragraph(
         f"$T_{choice.best}$ has the least ${risk}$. The limit is ",
         notation.equation(f"{risk} + k · SE", steps, value=limit),
-        f". The smallest tree within it is $T_{choice.chosen}$, with ",
-        f"{counted(leaves, 'leaf')}.",
+        f". The smallest tree within it is $T_{choice.chosen}$, with {counted(leaves, 'leaf')}.",
     )

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from refcart.data.table import Column
 from refcart.exact import Number
-from refcart.render.document.blocks import (
+from refcart.render.document import (
     Block,
     Equations,
     Line,
@@ -24,7 +24,7 @@ from refcart.worked.working.growth import Placement
 from refcart.worked.working.measures import Classes, Measure
 from refcart.worked.working.scope import MOST_LISTED
 
-MOST_CLASSES_IN_A_CELL = 6
+_MOST_CLASSES_IN_A_CELL = 6
 _WIDEST_RESULT = 30
 
 
@@ -114,7 +114,7 @@ def candidate_row(
     for side, child in sides.items():
         row[_size_heading(side, formulas)] = (
             counts_cell(child.classes or (), formulas)
-            if _has_few_classes(formulas)
+            if has_few_classes(formulas)
             else notation.datum(child.weight)
         )
     for side, child in sides.items():
@@ -139,13 +139,13 @@ def candidate_row(
 
 
 def _size_heading(side: str, formulas: Formulas) -> str:
-    if _has_few_classes(formulas):
+    if has_few_classes(formulas):
         return f"{'weights' if formulas.weighted else 'counts'} in ${side}$"
     return f">${formulas.size}({side})$"
 
 
-def _has_few_classes(formulas: Formulas) -> bool:
-    return 0 < sum(len(target.levels) for target in formulas.targets) <= MOST_CLASSES_IN_A_CELL
+def has_few_classes(formulas: Formulas) -> bool:
+    return 0 < sum(len(target.levels) for target in formulas.targets) <= _MOST_CLASSES_IN_A_CELL
 
 
 def counts_cell(outputs: Sequence[Classes], formulas: Formulas) -> Line:
@@ -160,7 +160,7 @@ def class_counts(weights: Sequence[Sequence[Fraction]], formulas: Formulas) -> L
         counts = [
             line(verbatim(level), ": ", formulas.notation.datum(weight))
             for level, weight in zip(target.levels, own, strict=True)
-            if weight or len(own) <= MOST_CLASSES_IN_A_CELL
+            if weight or len(own) <= _MOST_CLASSES_IN_A_CELL
         ]
         suffix = line(" for ", verbatim(target.name)) if len(targets) > 1 else ""
         parts += [" and ", "(", listed(counts, most=12), ")", suffix]

@@ -1,16 +1,17 @@
-"""The questions on one table, while the search decides whether to keep it."""
+"""The questions on one table, with numbers that are easy to work by hand [exercise.friendly]."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from refcart.cart.fitting import Fit
-from refcart.cart.splits import Side, Split
+from refcart.cart.splits import Side, Split, condition_text
 from refcart.cart.tree import Summary
 from refcart.data.table import Column
-from refcart.exact import Exact, Number
-from refcart.worked.exercises.numbers import plain_number
+from refcart.exact import Exact, Number, decimal_text, exact_text
+from refcart.worked.marking.feedback import rounded_text
 
 CLEAR_MARGIN = Fraction(1, 250)
 """Rounding to three places cannot change the order of two numbers that are this far apart."""
@@ -20,6 +21,9 @@ _AS_SUMS = {
     "split_impurity": "split_sum_of_squares",
     "decrease": "between_sum_of_squares",
 }
+
+_LARGEST_DENOMINATOR = 50
+_LONGEST_DECIMAL = 30
 
 
 class UnsuitableTable(Exception):
@@ -73,17 +77,12 @@ class QuizDraft:
         return [each.answer for each in self.asked if isinstance(each.answer, Number)]
 
     def condition(self, split: Split, side: Side = "left") -> str:
-        return _condition(split, self.fit.table.columns[split.column], side)
+        """The condition as a claims file reads it back, with its threshold exact."""
 
+        def quoted(level: object) -> str:
+            return f'"{level}"' if "," in str(level) else str(level)
 
-def _condition(split: Split, column: Column, side: Side) -> str:
-    if column.kind == "numeric":
-        return f"{column.name} {split.sign(side)} {plain_number(Fraction(split.threshold or 0))}"
-    levels = [str(level) for level in split.level_sides(column)[side == "right"]]
-    if len(levels) == 1:
-        return f"{column.name} = {levels[0]}"
-    quoted = (f'"{level}"' if "," in level else level for level in levels)
-    return f"{column.name} in {{{', '.join(quoted)}}}"
+        return condition_text(split, self.fit.table.columns, side, plain_number, quoted)
 
 
 def measure(node: Summary) -> Exact:
@@ -99,3 +98,30 @@ def cell_text(column: Column, cell: Any) -> str | int:
     # A float stands for the decimal that it prints as, which is what a sheet can show.
     number = Fraction(repr(value) if isinstance(value, float) else value)
     return int(number) if number.denominator == 1 and abs(number) < 2**63 else plain_number(number)
+
+
+def is_friendly(value: Number, places: int, or_fraction: bool) -> bool:
+    """Whether it is a short decimal or has a small denominator. Logarithms and roots pass."""
+    if not isinstance(value, Fraction):
+        return True
+    is_short = (value * 10**places).denominator == 1
+    return is_short or (or_fraction and value.denominator <= _LARGEST_DENOMINATOR)
+
+
+def plain_number(value: Number) -> str:
+    """Write a number exactly: as a decimal if that ends, and otherwise as a fraction."""
+    decimal = Decimal(decimal_text(value, _LONGEST_DECIMAL))
+    return f"{decimal:f}" if Fraction(decimal) == value else exact_text(value)
+
+
+def model_answer(value: Number, places: int) -> str:
+    rational = value if isinstance(value, Fraction) else value.as_fraction()
+    if rational is not None and len(text := plain_number(rational)) <= places + 5:
+        return text
+    return rounded_text(value, places)
+
+
+def places_for(values: list[Number], least: int = 3) -> int:
+    """The decimal places that give every value two significant digits, and `least` or more."""
+    powers = (Decimal(decimal_text(value)).adjusted() for value in values if value)
+    return min(30, max([least, *(1 - power for power in powers)]))

@@ -16,8 +16,14 @@ from refcart.data.table import Table, Task, is_missing
 from refcart.errors import InputError, LimitError, one_of
 from refcart.exact import Number
 from refcart.worked.claims_file import ClaimsFile, read_table_of
-from refcart.worked.exercises.draft import QuizDraft, UnsuitableTable, cell_text
-from refcart.worked.exercises.numbers import is_friendly, model_answer, places_for
+from refcart.worked.exercises.draft import (
+    QuizDraft,
+    UnsuitableTable,
+    cell_text,
+    is_friendly,
+    model_answer,
+    places_for,
+)
 from refcart.worked.exercises.stories import STORIES, CellsByColumn, made_up
 from refcart.worked.exercises.topics import TOPICS, Topic
 from refcart.worked.sources import Source

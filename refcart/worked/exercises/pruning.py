@@ -11,8 +11,14 @@ from refcart.cart.pruning.path import Step
 from refcart.cart.pruning.selection import Estimate, Selection
 from refcart.exact.roots import RootSum
 from refcart.worked.claims.nodes import class_counts
-from refcart.worked.exercises.draft import CLEAR_MARGIN, QuizDraft, UnsuitableTable, measure
-from refcart.worked.exercises.numbers import places_for, plain_number
+from refcart.worked.exercises.draft import (
+    CLEAR_MARGIN,
+    QuizDraft,
+    UnsuitableTable,
+    measure,
+    places_for,
+    plain_number,
+)
 from refcart.worked.marking.feedback import rounded_text
 
 _MOST_EXTRA_PLACES = 6

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from refcart.errors import InputError
-from refcart.formats.records import Record, Records, clean
+from refcart.formats.records import HEAD_ROWS, Record, Records, clean
 from refcart.formats.table_files import ReadOptions, read_records
 from refcart.worked.marking.marks import MarkedAnswer, Marks, mark_student
 from refcart.worked.marking.scheme import Scheme, SchemeQuestion
@@ -16,7 +16,6 @@ from refcart.worked.marking.scheme import Scheme, SchemeQuestion
 _NUMBERED = re.compile(r"(?:q|question|claim|response|answer)?[ _#]*0*(\d{1,9})[.):]?")
 _VARIANT = ("variant", "version")
 _SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|mean|(?:overall )?average|max(?:imum)? \w+):?")
-_HEAD_ROWS = 60
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ def _under_header(
     candidates = [
         (records, index)
         for records in sheets
-        for index, row in enumerate(records.rows[:_HEAD_ROWS])
+        for index, row in enumerate(records.rows[:HEAD_ROWS])
         if line in (None, row.line)
     ]
     if not candidates:

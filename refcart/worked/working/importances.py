@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from refcart.cart.engines import FAST
-from refcart.cart.fitting import Fit, pruning_alpha
+from refcart.cart.fitting import Fit, pruning_step
 from refcart.cart.importance import surrogate_importance
 from refcart.cart.splits import Split
 from refcart.exact import Exact, Number, simplify
@@ -56,8 +56,7 @@ class Importances:
 
 
 def importances_of(fit: Fit, scope: Scope) -> Importances:
-    kinds, alpha = importances(fit), pruning_alpha(fit.sample)
-    step = None if alpha is None else fit.path.at(alpha)
+    kinds, step = importances(fit), pruning_step(fit)
     inner = [t for t, pair in enumerate(fit.unpruned.shape) if pair]
     credits = [
         _credit(fit, t, "surrogate" in kinds) for t in inner if not step or step.keeps_split(t)

@@ -1,17 +1,44 @@
-"""A form as a command's options. The command line's own parser reads them, so the two agree."""
+"""A form's fields, its errors, and the command's options that it stands for.
+
+The command line's own parser reads the options, so that the two agree.
+"""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
+import msgspec
 import typer
 
-from refcart.browser.requests import FieldError, beside
 from refcart.cli.groups import for_typer
 from refcart.cli.options import FitSettingOptions, FoldOptions, TableOptions
+from refcart.errors import RefcartError
+from refcart.render.text import safe_lines
 
 # Typer does not export it.
 _UsageError: type[typer.BadParameter] = typer.BadParameter.__base__  # type: ignore[assignment]
+
+
+class PageRequest(msgspec.Struct, frozen=True, kw_only=True):
+    """The fields of a form, as they were typed."""
+
+
+class FieldError(Exception):
+    def __init__(self, message: str, field: str) -> None:
+        super().__init__(safe_lines(message))
+        self.field = field
+
+
+@contextmanager
+def beside(field: str) -> Iterator[None]:
+    """Show refcart's own message beside this field."""
+    try:
+        yield
+    except RefcartError as error:
+        raise FieldError(str(error), field) from None
+    except MemoryError:
+        raise FieldError("There is not enough memory. Use the command line.", field) from None
 
 
 class PageOptions(NamedTuple):
