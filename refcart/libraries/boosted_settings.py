@@ -7,10 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from refcart.auditing.boosting.assumptions.reading import (
-    LONG_DECIMAL_ERROR,
-    read_off_leaves,
-)
+from refcart.auditing.boosting.assumptions.reading import LONG_DECIMAL_ERROR, read_off_leaves
 from refcart.auditing.boosting.training import STEP_SETTINGS, SettingKind, Training
 from refcart.errors import InputError, one_of
 from refcart.exact import to_rational
@@ -110,9 +107,12 @@ def with_assumptions(
     if not (assumed := {k: v for k, v in parameters.assumed.items() if k in main}):
         return training
     names = {kind: kinds[kind] for kind in STEP_SETTINGS[:3]}
-    of_leaves = names.values()
-    if training.knows("steps") and not training.knows("gradients") and assumed.keys() & of_leaves:
-        why = f"Without {', '.join(of_leaves)}, the gains cannot be held against the values."
+    if (
+        training.knows("steps")
+        and not training.knows("gradients")
+        and names.keys() & training.assumed
+    ):
+        why = f"Without {', '.join(names.values())}, the gains cannot be compared with the values."
         training = training.without("steps", why)
     settings = read_off_leaves(training).settings
     read = {
@@ -122,9 +122,8 @@ def with_assumptions(
     }
     notes = []
     if read:
-        error = f", to within {LONG_DECIMAL_ERROR:g} of each" * (
-            settings.setting_error >= LONG_DECIMAL_ERROR
-        )
+        is_long = settings.setting_error >= LONG_DECIMAL_ERROR
+        error = f", to within {LONG_DECIMAL_ERROR:g} of each" if is_long else ""
         notes.append(f"Read off the first leaves, and assumed{error}: {_listed(read)}.")
     rest = {name: value for name, value in assumed.items() if name not in read}
     notes.append(

@@ -91,7 +91,7 @@ def rule_costs(search: TreeSearch) -> Iterator[RuleCost]:
     tree, least = search.tree, search.tree.min_gain
     if not tree.traits.counts_from_hessians or tree.settings.columns_drawn is not None:
         return
-    plain = search.estimates.best_by_count
+    plain = search.estimates.by_count
     taken = np.where(tree.is_leaf, search.scores + float(least), search.split_scores)
     is_better = plain.max(axis=0) > np.maximum(taken, search.best) * (1 + 2.0**-30 + OWN_ERROR)
     for node in np.flatnonzero(is_better & ~(tree.is_leaf & tree.is_full)).tolist():

@@ -65,8 +65,8 @@ def threshold_cuts(
 
     The cut above the last bin separates the missing rows from the others.
     """
-    present, missing, n = histogram.sums[:, :, :-1], histogram.sums[:, :, -1:], histogram.whole[2]
-    below, is_new = np.cumsum(present, axis=2), present[2] > 0
+    below, missing, n = histogram.below, histogram.sums[:, :, -1:], histogram.whole[2]
+    is_new = histogram.sums[2, :, :-1] > 0
     if mode == "certain" and bins.may_be_missed is not None:
         is_new &= ~bins.may_be_missed[histogram.codes[:-1]]
     least, allowed = max(rules.min_rows, 1), (is_new, is_new)

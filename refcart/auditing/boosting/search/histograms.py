@@ -1,7 +1,8 @@
 """The sums of the gradients in each bin of a column, for any rows or for many nodes at once."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,8 @@ _CELLS_PER_ROW, _CELLS_PER_NODE = 4, 3000
 """The time for one row and for one node, if each node has a histogram of its own, in cells."""
 
 
-class Histogram(NamedTuple):
+@dataclass(frozen=True)
+class Histogram:
     sums: Floats
     """S, W and the number of rows, each as nodes by bins. The last bin holds the missing rows."""
     codes: Indices
@@ -25,6 +27,11 @@ class Histogram(NamedTuple):
     """S, W and the number of rows, each as nodes by 1."""
     errors: Floats
     """The errors of S and W, each as nodes by 1."""
+
+    @cached_property
+    def below(self) -> Floats:
+        """The sums up to each bin, without the missing rows."""
+        return np.cumsum(self.sums[:, :, :-1], axis=2)
 
 
 def histogram_of_rows(tree: BoostedTree, rows: Indices, column: int) -> Histogram:

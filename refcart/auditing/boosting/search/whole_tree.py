@@ -23,7 +23,7 @@ class ColumnEstimates(NamedTuple):
 
     best: Floats
     """The best split score, or -inf where there is no candidate."""
-    best_by_count: Floats
+    by_count: Floats
     """The same, if rows were counted and not estimated."""
     has_rival: Flags
     """Whether a candidate with other sums may be as good as the node's own split."""
@@ -80,10 +80,11 @@ class TreeSearch(BinSearch):
         plain = self._cuts(histogram, column, "plain")
         for cuts, of_all in self._scored_cuts(histogram, column, "library"):
             scores = np.where(cuts.is_candidate, of_all, -np.inf)
-            np.maximum.at(found.best[column], nodes, best := scores.max(axis=1))
+            best = scores.max(axis=1)
+            found.best[column, nodes] = np.maximum(found.best[column, nodes], best)
             if self.rules.estimates_rows:
                 by_count = np.where(next(plain).is_candidate, of_all, -np.inf).max(axis=1)
-                np.maximum.at(found.best_by_count[column], nodes, by_count)
+                found.by_count[column, nodes] = np.maximum(found.by_count[column, nodes], by_count)
             if len(near := np.flatnonzero(best >= floor)):
                 at, cut = np.nonzero(scores[near] >= floor[near, None])
                 self._mark(found, column, nodes[near[at]], cuts.left[:, near[at], cut])
