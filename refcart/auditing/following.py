@@ -13,7 +13,7 @@ from refcart.auditing.case import AuditCase
 from refcart.auditing.node.options import NodeOptions, heavier_sides, root_of
 from refcart.auditing.results.findings import BEST_TO_WORST, Finding, Verdict
 from refcart.cart.criteria.base import Tally
-from refcart.cart.growing.surrogates import Imitation
+from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.pruning.path import Path, top_down
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
 from refcart.cart.tree import Summary
@@ -164,8 +164,10 @@ class Followed:
         left, right = (self.options(child).node.tally for child in self.shape[index] or ())
         return left, right
 
-    def imitation(self, index: int) -> Imitation:
-        return Imitation(self.case.sample, self.rows(index), self.split(index), self.case.seen)
+    def surrogate_finder(self, index: int) -> SurrogateFinder:
+        return SurrogateFinder(
+            self.case.sample, self.rows(index), self.split(index), self.case.seen
+        )
 
     def lacks(self, index: int, column: int) -> bool:
         """Whether any of the node's rows lacks this column."""

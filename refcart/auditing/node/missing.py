@@ -12,7 +12,7 @@ from refcart.auditing.node.thresholds import judge_threshold
 from refcart.auditing.results.departures import fixed_bound, judge_number
 from refcart.auditing.results.findings import Finding, Verdict, passed
 from refcart.cart.criteria.base import Tally
-from refcart.cart.growing.surrogates import Imitation
+from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split, Surrogate
 from refcart.exact import brief_text
 from refcart.formats.documents import SurrogateDocument
@@ -31,17 +31,17 @@ def judge_missing(tree: Followed, index: int) -> Iterator[Finding]:
         return
     document = tree.nodes[index].split
     assert document is not None
-    imitation = tree.imitation(index)
+    finder = tree.surrogate_finder(index)
     if split.missing in ("left", "right"):
-        allowed = heavier_sides(at, imitation.left, imitation.right)
+        allowed = heavier_sides(at, finder.left, finder.right)
         finding = _side("missing.majority", split.missing, allowed)
-        lead = 2 * imitation.majority_share - 1
+        lead = 2 * finder.majority_share - 1
         if finding.verdict == "tie" and _rounding_or_harm(at, lead) == "harmful":
             message = f"Missing values go {split.missing}, but most weight goes {allowed[0]}."
             finding = replace(finding, verdict="harmful", cause="float-error", message=message)
         yield finding
     if lacking or document.surrogates is not None:
-        yield from _surrogates(at, split, imitation, document.surrogates or [])
+        yield from _surrogates(at, split, finder, document.surrogates or [])
 
 
 def _rounding_or_harm(at: NodeOptions, lost_agreement: Fraction) -> Verdict:
@@ -61,13 +61,13 @@ def _side(rule: str, observed: str, allowed: list[Side]) -> Finding:
 
 
 def _surrogates(
-    at: NodeOptions, split: Split, imitation: Imitation, written: list[SurrogateDocument]
+    at: NodeOptions, split: Split, finder: SurrogateFinder, written: list[SurrogateDocument]
 ) -> Iterator[Finding]:
     """Judge each listed surrogate, their order, and whether a better one is left out."""
     most = at.settings.max_surrogates
-    slack = 4 * at.frame.weight_error / ((imitation.left + imitation.right) * at.sample.weight_unit)
-    listed = [imitation.measure(each.split) for each in split.surrogates]
-    bests = {each.split.column: each for each in imitation.ranked}
+    slack = 4 * at.frame.weight_error / ((finder.left + finder.right) * at.sample.weight_unit)
+    listed = [finder.measure(each.split) for each in split.surrogates]
+    bests = {each.split.column: each for each in finder.ranked}
     names = [at.condition(each.split) for each in listed]
     if most is not None and len(listed) > most:
         message = f"The split has {len(listed)} surrogates, and max_surrogates is {most}."
@@ -78,7 +78,7 @@ def _surrogates(
             message = f"The surrogate {names[k]} is on a column that is used already."
             yield Finding(_RULE, "wrong", "needless-surrogate", message, names[k], "none")
             continue
-        yield _against_best(at, imitation, surrogate, bests.pop(column, None), slack)
+        yield _against_best(at, finder, surrogate, bests.pop(column, None), slack)
         lead = surrogate.agreement - listed[k - 1].agreement if k else 0
         if lead > min(slack, at.case.tolerance):
             message = (
@@ -93,10 +93,10 @@ def _surrogates(
             )
         if at.case.table.columns[column].kind == "numeric":
             yield from judge_threshold(at, surrogate.split, _RULE)
-        yield from _reported_numbers(at, imitation, surrogate, document)
+        yield from _reported_numbers(at, finder, surrogate, document)
     full = most is not None and len(listed) >= most
-    to_beat = min((s.agreement for s in listed), default=1) if full else imitation.majority_share
-    majority = imitation.majority_share
+    to_beat = min((s.agreement for s in listed), default=1) if full else finder.majority_share
+    majority = finder.majority_share
     floor = majority + (1 - majority) * Fraction(at.case.dialect.surrogate_floor)
     unlisted = [best for best in bests.values() if best.agreement > to_beat]
     if not unlisted:
@@ -114,7 +114,7 @@ def _surrogates(
 
 def _against_best(
     at: NodeOptions,
-    imitation: Imitation,
+    finder: SurrogateFinder,
     listed: Surrogate,
     best: Surrogate | None,
     slack: Fraction,
@@ -123,11 +123,11 @@ def _against_best(
     least = at.settings.min_samples_surrogate
     name, agreement = at.condition(listed.split), brief_text(listed.agreement)
     answers = listed.split.answers(at.case.seen[listed.split.column][at.node.rows])
-    sent = answers[imitation.sides != UNKNOWN]
+    sent = answers[finder.sides != UNKNOWN]
     if min(np.count_nonzero(sent == side) for side in (LEFT, RIGHT)) < least:
         message = f"The surrogate {name} does not send {least} rows each way."
         return Finding(_RULE, "wrong", "needless-surrogate", message, name, "none")
-    needed = best.agreement if best else imitation.majority_share
+    needed = best.agreement if best else finder.majority_share
     if best and listed.agreement == needed:
         if (answers == best.split.answers(at.case.seen[best.split.column][at.node.rows])).all():
             return passed(_RULE)
@@ -152,9 +152,9 @@ def agreement_bound(at: NodeOptions, left: int, right: int) -> tuple[Fraction, s
 
 
 def _reported_numbers(
-    at: NodeOptions, imitation: Imitation, exact: Surrogate, document: SurrogateDocument
+    at: NodeOptions, finder: SurrogateFinder, exact: Surrogate, document: SurrogateDocument
 ) -> Iterator[Finding]:
-    bound = fixed_bound(*agreement_bound(at, imitation.left, imitation.right))
+    bound = fixed_bound(*agreement_bound(at, finder.left, finder.right))
     for what, written, value in (
         ("A surrogate's agreement", document.agreement, exact.agreement),
         ("A surrogate's adjusted agreement", document.adjusted, exact.adjusted),

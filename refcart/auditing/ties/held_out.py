@@ -20,7 +20,7 @@ from refcart.auditing.node.thresholds import (
 from refcart.auditing.ties.lawful import Move
 from refcart.cart.criteria.base import ClassCriterion, Tally
 from refcart.cart.growing.candidates import Candidate
-from refcart.cart.growing.surrogates import Imitation
+from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.pruning.losses import LossSums, loss_sums, predictions
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split, Surrogate
 from refcart.data.table import Cells, Rows
@@ -102,7 +102,7 @@ def surrogates_are_unambiguous(move: Move, lacking: Rows) -> bool:
 
     To be safe, the answer is no if there are categorical columns, casts or rounded weights.
     """
-    at, split, imitation = move.at, move.split, move.imitation
+    at, split, finder = move.at, move.split, move.surrogate_finder
     case, X = at.case, at.sample.table.X
     others = [j for j in range(len(X)) if j != split.column]
     if at.node.n > _MOST_ROWS or at.frame.weight_error or case.dialect.has_gap:
@@ -111,7 +111,7 @@ def surrogates_are_unambiguous(move: Move, lacking: Rows) -> bool:
         case.table.columns[j].kind == "categorical" for j in others
     ):
         return False
-    ranked = imitation.ranked
+    ranked = finder.ranked
     if len({best.agreement for best in ranked}) < len(ranked):
         return False
     if any(best.adjusted <= case.dialect.surrogate_floor for best in ranked):
@@ -120,16 +120,16 @@ def surrogates_are_unambiguous(move: Move, lacking: Rows) -> bool:
     for best in split.surrogates:
         cells = X[best.split.column]
         answers = best.split.answers(cells[lacking])
-        rivals = _as_good(imitation, best, cells[np.concatenate([at.node.rows, lacking])])
+        rivals = _as_good(finder, best, cells[np.concatenate([at.node.rows, lacking])])
         if any((rival.answers(cells[lacking]) != answers)[unplaced].any() for rival in rivals):
             return False
         unplaced &= answers == UNKNOWN
-    return imitation.left != imitation.right or not unplaced.any()
+    return finder.left != finder.right or not unplaced.any()
 
 
-def _as_good(imitation: Imitation, best: Surrogate, cells: Cells) -> Iterator[Split]:
+def _as_good(finder: SurrogateFinder, best: Surrogate, cells: Cells) -> Iterator[Split]:
     """The cuts between these values that agree at least as much as this surrogate."""
     for value in {cell for cell in cells.tolist() if cell == cell}:
         for cut in (Split(best.split.column, op, value) for op in ("<=", ">")):
-            if imitation.measure(cut).agreement >= best.agreement:
+            if finder.measure(cut).agreement >= best.agreement:
                 yield cut

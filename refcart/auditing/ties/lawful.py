@@ -17,7 +17,7 @@ from refcart.auditing.node.stop_tolerances import first_tolerance, gain_may_pass
 from refcart.auditing.ties.choices import Choose
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.growing.growth import best_first
-from refcart.cart.growing.surrogates import Imitation
+from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.splits import Split
 from refcart.cart.tree import Node, Summary, Tree, in_preorder
 from refcart.data.table import Rows, is_missing
@@ -69,8 +69,8 @@ class Move:
         return self.at.decrease_range(self.candidate.left, self.candidate.right)
 
     @cached_property
-    def imitation(self) -> Imitation:
-        return Imitation(self.at.sample, self.at.node.rows, self.question)
+    def surrogate_finder(self) -> SurrogateFinder:
+        return SurrogateFinder(self.at.sample, self.at.node.rows, self.question)
 
     @property
     def uses_surrogates(self) -> bool:
@@ -80,10 +80,10 @@ class Move:
     def split(self) -> Split:
         if self.placing or not self.uses_surrogates:
             return self.placing or self.question
-        imitation, stays = self.imitation, self.at.case.dialect.tied_majority == "stay"
-        if stays and imitation.left == imitation.right:
-            return replace(imitation.with_surrogates, missing="stay")
-        return imitation.with_surrogates
+        finder, stays = self.surrogate_finder, self.at.case.dialect.tied_majority == "stay"
+        if stays and finder.left == finder.right:
+            return replace(finder.with_surrogates, missing="stay")
+        return finder.with_surrogates
 
     def left_to_surrogates(self, rows: Rows) -> Rows:
         """Those of `rows` that lack the column, if surrogates are to place them."""

@@ -107,5 +107,5 @@ def _measured(tree: Followed, index: int) -> Split:
     split = tree.split(index)
     if not split.surrogates:
         return split
-    imitation = tree.imitation(index)
-    return replace(split, surrogates=tuple(imitation.measure(s.split) for s in split.surrogates))
+    finder = tree.surrogate_finder(index)
+    return replace(split, surrogates=tuple(finder.measure(s.split) for s in split.surrogates))

@@ -10,7 +10,7 @@ import numpy as np
 
 from refcart.auditing.node.options import NodeOptions, heavier_sides
 from refcart.auditing.witness.questions import with_thresholds
-from refcart.cart.growing.surrogates import Imitation
+from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.splits import UNKNOWN, Sides, Split, Surrogate
 from refcart.data.table import Cells
 
@@ -42,7 +42,7 @@ class SurrogateLists:
     ) -> None:
         self.is_complete = True
         self._at, self._question, self._X, self._inclusive = at, question, X, inclusive
-        self._imitation = Imitation(at.sample, at.node.rows, question, at.case.seen)
+        self._finder = SurrogateFinder(at.sample, at.node.rows, question, at.case.seen)
         self._slack = 4 * at.frame.weight_error / at.sample.weight_unit
         offers = (self._offer(j) for j in range(len(X)) if j != question.column)
         self._offers = sorted(filter(None, offers), key=lambda offer: -offer.agreeing)
@@ -51,8 +51,8 @@ class SurrogateLists:
 
     def __iter__(self) -> Iterator[Split]:
         """The question with each list, and each side for the rows that the list leaves."""
-        imitation, seen = self._imitation, set[bytes]()
-        majorities: list[Any] = heavier_sides(self._at, imitation.left, imitation.right)
+        finder, seen = self._finder, set[bytes]()
+        majorities: list[Any] = heavier_sides(self._at, finder.left, finder.right)
         if len(majorities) > 1 and self._at.case.dialect.tied_majority == "stay":
             majorities = ["stay", *majorities]
         if self._at.case.dialect.unseen != "heavier":
@@ -102,7 +102,7 @@ class SurrogateLists:
         """None if the column surely does not beat the majority [missing.surrogate]."""
         is_categorical = self._at.case.table.columns[column].kind == "categorical"
         agreeing, splits, is_optional = (self._groupings if is_categorical else self._cuts)(column)
-        minority, majority = sorted((self._imitation.left, self._imitation.right))
+        minority, majority = sorted((self._finder.left, self._finder.right))
         if not splits or agreeing + self._slack <= majority:
             return None
         floor = majority + minority * Fraction(self._at.case.dialect.surrogate_floor)
@@ -115,7 +115,7 @@ class SurrogateLists:
     def _cuts(self, column: int) -> tuple[int, list[Split], bool]:
         cuts = [
             (agreeing, Split(column, op), (lower, upper))  # type: ignore[arg-type]
-            for lower, upper, *both in self._imitation.agreements(column)
+            for lower, upper, *both in self._finder.agreements(column)
             for op, agreeing in zip(("<=", ">"), both, strict=True)
         ]
         best = max((agreeing for agreeing, _, _ in cuts), default=0)
@@ -129,7 +129,7 @@ class SurrogateLists:
 
     def _groupings(self, column: int) -> tuple[int, list[Split], bool]:
         """A level whose weight goes both ways alike may be sent either way."""
-        values = [value for value in self._imitation.values(column) if value.n]
+        values = [value for value in self._finder.values(column) if value.n]
         options = [
             (True, False) if abs(v.left - v.right) <= self._slack else (v.left > v.right,)
             for v in values

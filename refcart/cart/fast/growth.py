@@ -10,7 +10,7 @@ from refcart.cart.fast.nodes import REASONS, GrownNodes, NodeArrays, split_betwe
 from refcart.cart.fast.search import search_layer, side_tallies
 from refcart.cart.fast.segments import Flags, Indices, Segments
 from refcart.cart.fast.stops import stops_before_search
-from refcart.cart.fast.surrogates import FastImitation
+from refcart.cart.fast.surrogates import FastSurrogateFinder
 from refcart.cart.fast.targets import Targets
 from refcart.cart.growing import growth as plain
 from refcart.cart.sample import Sample
@@ -38,7 +38,7 @@ class _Growth:
         self.sample = sample
         self.targets = Targets(sample, sample.rows)
         self.lines = Lines.of(sample)
-        self.imitation = partial(FastImitation, self.targets, self.lines.ranks)
+        self.surrogate_finder = partial(FastSurrogateFinder, self.targets, self.lines.ranks)
         self.queue = BestFirst(sample.settings.max_leaf_nodes)
         self.depths: list[NodeArrays] = []
         self.made = 0
@@ -64,8 +64,8 @@ class _Growth:
             ids, records = children
             made[made] = records.stop == 0
             layer = layer.descend(*sides, made)
-        imitation = self.imitation if self.sample.settings.missing == "surrogate" else None
-        return GrownNodes(self.targets, self._records(), self.leaf_rows, imitation)
+        finder = self.surrogate_finder if self.sample.settings.missing == "surrogate" else None
+        return GrownNodes(self.targets, self._records(), self.leaf_rows, finder)
 
     def _add(self, nodes: Segments, rows: Indices, starts: Indices) -> tuple[Indices, NodeArrays]:
         """Record the nodes of the next depth, with the stops that need no search."""
@@ -116,7 +116,7 @@ class _Growth:
             node = cuts.node[index]
             rows = layer.rows[layer.nodes.starts[node] : layer.nodes.ends[node]]
             split = split_between(self.sample, int(cuts.column[index]), *cuts.sides(index))
-            split = self.imitation(rows, split).with_surrogates
+            split = self.surrogate_finder(rows, split).with_surrogates
             left[rows] = split.sides(self.sample.table.X, self.sample.rows[rows]) == LEFT
         is_split = np.zeros(len(layer.nodes), dtype=bool)
         is_split[cuts.node] = True

@@ -12,7 +12,7 @@ from refcart.cart.fast.search import question
 from refcart.cart.fast.segments import Indices
 from refcart.cart.fast.summaries import summaries_of
 from refcart.cart.fast.targets import Targets
-from refcart.cart.growing.surrogates import Imitation
+from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.sample import Sample
 from refcart.cart.splits import Side, Split
 from refcart.cart.tree import LazyNodes, Node, Stop, Summary
@@ -56,13 +56,13 @@ class GrownNodes(LazyNodes):
         targets: Targets,
         records: NodeArrays,
         rows: Indices,
-        imitation: Callable[[Indices, Split], Imitation] | None,
+        finder: Callable[[Indices, Split], SurrogateFinder] | None,
     ) -> None:
         self._targets = targets
         self._sample = targets.sample
         self._records = records
         self._rows = rows
-        self._imitation = imitation
+        self._finder = finder
         self._made: list[Node | None] = [None] * len(records.start)
 
     def depth(self) -> int:
@@ -87,7 +87,7 @@ class GrownNodes(LazyNodes):
         if attribute == "is_tied":
             return ((records.tied > 0) & (records.stop == 0)).tolist()  # type: ignore[no-any-return]
         branches = self._branches
-        if not branches.is_squared_error or len(branches.means) > 1 or self._imitation:
+        if not branches.is_squared_error or len(branches.means) > 1 or self._finder:
             return None
         ways: dict[str, Callable[[], Iterable[Any]]] = {
             "split": self._splits,
@@ -124,7 +124,7 @@ class GrownNodes(LazyNodes):
         return self._made[index] or self._make(index % len(self), self._split(index))
 
     def __iter__(self) -> Iterator[Node]:
-        if not (self._imitation or all(self._made)):  # No surrogates are found twice.
+        if not (self._finder or all(self._made)):  # No surrogates are found twice.
             with collector_paused():
                 for index, split in enumerate(self._splits()):
                     if self._made[index] is None:
@@ -155,7 +155,7 @@ class GrownNodes(LazyNodes):
         else:
             count = records.size[records.left[index]]
             split = split_between(self._sample, column, rows[:count], rows[count:])
-        return self._imitation(rows, split).with_surrogates if self._imitation else split
+        return self._finder(rows, split).with_surrogates if self._finder else split
 
     def _splits(self) -> Iterator[Split | None]:
         """The split of every node. Thresholds are quickest to make a column at a time."""

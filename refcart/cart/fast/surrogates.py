@@ -5,12 +5,12 @@ import numpy as np
 from refcart.cart.fast.layers import MISSING
 from refcart.cart.fast.segments import Array, Indices
 from refcart.cart.fast.targets import Targets
-from refcart.cart.growing.surrogates import Imitation
+from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.splits import LEFT, RIGHT, Split, Surrogate
 
 
-class FastImitation(Imitation):
-    """The same answers as the plain Imitation gives [missing.surrogate]."""
+class FastSurrogateFinder(SurrogateFinder):
+    """The same answers as the plain SurrogateFinder gives [missing.surrogate]."""
 
     def __init__(self, targets: Targets, ranks: Array, rows: Indices, split: Split) -> None:
         """`ranks` are those of `Lines`, and `rows` are indices into `targets.rows`."""

@@ -22,8 +22,8 @@ class _Value(NamedTuple):
     right: int
 
 
-class Imitation:
-    """How well other splits agree with one, on the rows that have its column."""
+class SurrogateFinder:
+    """Finds the surrogates of one split, by their agreement on the rows that have its column."""
 
     def __init__(
         self, sample: Sample, rows: Rows, split: Split, X: Sequence[Cells] | None = None
@@ -126,4 +126,4 @@ class Imitation:
 
 
 def with_surrogates(sample: Sample, rows: Rows, split: Split) -> Split:
-    return Imitation(sample, rows, split).with_surrogates
+    return SurrogateFinder(sample, rows, split).with_surrogates

@@ -112,10 +112,10 @@ def _importances_fit(context: DefectContext, choose: Choose) -> bool:
         return split if above == split or choose(2) else above
 
     for index in filter(tree.shape.__getitem__, tree.order):
-        split, imitation = tree.split(index), tree.imitation(index)
-        if split.surrogates and not (imitation.left and imitation.right):
+        split, finder = tree.split(index), tree.surrogate_finder(index)
+        if split.surrogates and not (finder.left and finder.right):
             return False
-        others = (imitation.measure(as_scored(index, s.split)) for s in split.surrogates)
+        others = (finder.measure(as_scored(index, s.split)) for s in split.surrogates)
         scored = replace(as_scored(index, split), surrogates=tuple(others))
         splits.append((tree.rows(index), scored))
     slack = surrogate_importance_bound(tree)[0]

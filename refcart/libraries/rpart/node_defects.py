@@ -11,13 +11,13 @@ from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions, heavier_sides
 from refcart.auditing.results.departures import is_within, shown
 from refcart.auditing.results.findings import Finding
-from refcart.cart.growing.surrogates import Imitation
+from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
 from refcart.data.table import Rows, is_missing
 from refcart.formats.reading import read_number
 
 
-def _keeps_factor(at: NodeOptions, imitation: Imitation, column: int) -> set[bool]:
+def _keeps_factor(at: NodeOptions, finder: SurrogateFinder, column: int) -> set[bool]:
     """Whether rpart keeps a factor surrogate. It wants two rows that agree and two that do not.
 
     Both answers are possible if a level has the same weight on each side.
@@ -25,7 +25,7 @@ def _keeps_factor(at: NodeOptions, imitation: Imitation, column: int) -> set[boo
     cells, weights = at.case.seen[column][at.node.rows], at.sample.weights[at.node.rows]
     totals = {(0, 0)}
     for level in np.unique(cells[cells == cells]):
-        left, right = ((cells == level) & (imitation.sides == side) for side in (LEFT, RIGHT))
+        left, right = ((cells == level) & (finder.sides == side) for side in (LEFT, RIGHT))
         counts = {"left": (left.sum(), right.sum()), "right": (right.sum(), left.sum())}
         ways = [
             counts[side] for side in heavier_sides(at, weights[left].sum(), weights[right].sum())
@@ -39,13 +39,13 @@ def factor_surrogate(context: DefectContext, finding: Finding) -> bool:
     if finding.cause not in ("dropped-surrogate", "needless-surrogate"):
         return False
     tree, index = context.where(finding)
-    columns, imitation = context.case.table.columns, tree.imitation(index)
+    columns, finder = context.case.table.columns, tree.surrogate_finder(index)
     is_listed = finding.cause == "needless-surrogate"
-    surrogates = tree.split(index).surrogates if is_listed else imitation.ranked
+    surrogates = tree.split(index).surrogates if is_listed else finder.ranked
     return any(
         each.split.condition(columns) == (finding.observed if is_listed else finding.exact)
         and columns[each.split.column].kind == "categorical"
-        and is_listed in _keeps_factor(tree.options(index), imitation, each.split.column)
+        and is_listed in _keeps_factor(tree.options(index), finder, each.split.column)
         for each in surrogates
     )
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from refcart.cart.growing.surrogates import Imitation, with_surrogates
+from refcart.cart.growing.surrogates import SurrogateFinder, with_surrogates
 from refcart.cart.importance import decrease_importance, surrogate_importance
 from refcart.cart.pruning.path import Shape, depths, top_down
 from refcart.cart.splits import Split, Surrogate
@@ -119,15 +119,15 @@ def _surrogate(context: ClaimContext) -> Surrogate:
         primary = _split(context, context.claim.split)
     elif (primary := context.tree.model.nodes[context.node].split) is None:  # type: ignore[assignment]
         raise NotInTree("The node is a leaf.")
-    imitation, text = Imitation(context.sample, context.rows, primary), context.need("surrogate")
-    if not (imitation.left and imitation.right):
+    finder, text = SurrogateFinder(context.sample, context.rows, primary), context.need("surrogate")
+    if not (finder.left and finder.right):
         raise Uncheckable("The split sends all the rows one way.")
     if (question := context.question(text)).sides is None:
-        if best := imitation.best_on(question.column):
+        if best := finder.best_on(question.column):
             return best
         raise NotInTree(f"No split on {text} agrees more than sending every row one way does.")
     split = _split(context, text)
-    return max(map(imitation.measure, (split, _reversed(split))), key=lambda each: each.agreement)
+    return max(map(finder.measure, (split, _reversed(split))), key=lambda each: each.agreement)
 
 
 def _reversed(split: Split) -> Split:

@@ -13,7 +13,7 @@ from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.thresholds import expected_threshold
 from refcart.auditing.rules.sorted_levels import tried_candidates
 from refcart.cart.growing.search import best_among
-from refcart.cart.growing.surrogates import Imitation
+from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.splits import UNKNOWN, Split
 from refcart.data.table import Rows, is_missing, nearest_doubles
 from refcart.exact import Exact, enclose
@@ -114,16 +114,14 @@ def with_listed_surrogates(
     at: NodeOptions, node: ListedNode, own: Split
 ) -> tuple[Split, list[Result]]:
     """The split as rpart sends rows down it, and the results of its surrogates."""
-    imitation, kept = Imitation(at.sample, at.node.rows, own), []
-    ranking = [(each.agreement, each.split) for each in imitation.ranked]
-    error = agreement_bound(at, imitation.left, imitation.right)[0]
-    unplaced = at.node.rows[imitation.sides == UNKNOWN]
+    finder, kept = SurrogateFinder(at.sample, at.node.rows, own), []
+    ranking = [(each.agreement, each.split) for each in finder.ranked]
+    error = agreement_bound(at, finder.left, finder.right)[0]
+    unplaced = at.node.rows[finder.sides == UNKNOWN]
     every: list[Result] = []
     for rank, each in enumerate(node.surrogates or ()):
-        split, threshold = _best_reading(
-            at, each.condition, lambda s: imitation.measure(s).agreement
-        )
-        kept.append(surrogate := imitation.measure(split))
+        split, threshold = _best_reading(at, each.condition, lambda s: finder.measure(s).agreement)
+        kept.append(surrogate := finder.measure(split))
         placed = split.answers(at.case.seen[split.column][unplaced]) != UNKNOWN
         unplaced = unplaced[~placed]
         results = {
@@ -135,11 +133,11 @@ def with_listed_surrogates(
         }
         every += _results(node, "surrogate", each, results)
     # If the sides weigh the same, rpart leaves the other rows where they are.
-    is_even = imitation.left == imitation.right
+    is_even = finder.left == finder.right
     if node.remaining:
         every.append(
             node.about("remaining", compared(node.remaining, Fraction(len(unplaced) * is_even)))
         )
     return replace(
-        own, surrogates=tuple(kept), missing="stay" if is_even else imitation.majority
+        own, surrogates=tuple(kept), missing="stay" if is_even else finder.majority
     ), every

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from refcart.cart.growing.growth import best_first, decide
 from refcart.cart.growing.search import ColumnSearch
-from refcart.cart.growing.surrogates import Imitation
+from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.pruning.path import top_down
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
 from refcart.cart.stops import BEFORE_SEARCH, STOPS
@@ -128,10 +128,10 @@ def _placement(node: Node) -> Placement | None:
     sample, rows = node.measured.sample, node.measured.rows
     if node.split is None or sample.settings.missing != "surrogate":
         return None
-    imitation = Imitation(sample, rows, node.split)
-    known = (imitation.left + imitation.right) * sample.weight_unit
-    larger = max(imitation.left, imitation.right) * sample.weight_unit
-    lacking = unplaced = rows[imitation.sides == UNKNOWN]
+    finder = SurrogateFinder(sample, rows, node.split)
+    known = (finder.left + finder.right) * sample.weight_unit
+    larger = max(finder.left, finder.right) * sample.weight_unit
+    lacking = unplaced = rows[finder.sides == UNKNOWN]
     used = []
     for each in node.split.surrogates:
         sides = each.split.answers(sample.table.X[each.split.column][unplaced])
@@ -139,7 +139,7 @@ def _placement(node: Node) -> Placement | None:
         agreeing = each.agreement * known
         used.append(UsedSurrogate(each.split, agreeing, each.agreement, each.adjusted, placed))
         unplaced = unplaced[sides == UNKNOWN]
-    return Placement(len(lacking), known, larger, imitation.majority, tuple(used), len(unplaced))
+    return Placement(len(lacking), known, larger, finder.majority, tuple(used), len(unplaced))
 
 
 def _turns(tree: Tree, search: ColumnSearch, max_leaves: int) -> tuple[Turn, ...]:
