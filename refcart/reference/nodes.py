@@ -152,16 +152,19 @@ def second_order(t: list[Row], output: Output) -> Exact:
     return (squares + settings.reg_lambda * s**2 + 2 * settings.reg_alpha * abs(s)) / weight(t)
 
 
-IMPURITIES = {
+FOR_CLASSES = {
     "gini": gini,
     "entropy": entropy,
     "misclassification": misclassification,
     "twoing": misclassification,  # Twoing itself only ranks splits.
+}
+FOR_NUMBERS = {
     "squared_error": squared_error,
     "absolute_error": absolute_error,
     "poisson": poisson,
     "second_order": second_order,
 }
+IMPURITIES = FOR_CLASSES | FOR_NUMBERS
 
 
 # A node's numbers

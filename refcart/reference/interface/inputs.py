@@ -10,8 +10,8 @@ from refcart.errors import InputError, LimitError, one_of, unknown_name
 from refcart.exact import to_rational
 from refcart.exact.arguments import any_number, number_from_zero, whole_number
 from refcart.reference import nodes
-from refcart.reference.interface.settings import FOR_NUMBERS, PER_CLASS
-from refcart.reference.nodes import Column, Output, Problem, Row
+from refcart.reference.interface.settings import PER_CLASS
+from refcart.reference.nodes import FOR_NUMBERS, Column, Output, Problem, Row
 from refcart.reference.pruning import drawn_folds
 from refcart.reference.settings import Settings
 

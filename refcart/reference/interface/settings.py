@@ -13,10 +13,9 @@ from refcart.exact.arguments import (
     risk_limit,
     whole_number,
 )
+from refcart.reference.nodes import FOR_CLASSES, FOR_NUMBERS
 from refcart.reference.settings import Settings
 
-FOR_CLASSES = ("gini", "entropy", "misclassification", "twoing")
-FOR_NUMBERS = ("squared_error", "absolute_error", "poisson", "second_order")
 PER_CLASS = ("class_weight", "priors", "loss")
 _RISKS = ("min_risk", "min_impurity_decrease", "ccp_alpha")
 _READERS: dict[str, Callable[[str, Any], Any]] = {
@@ -51,14 +50,14 @@ def read_settings(given: Mapping[str, Any]) -> Settings:
 
 def _read(name: str, given: Mapping[str, Any]) -> Any:
     classifies = given.get("criterion") not in FOR_NUMBERS
-    choices: tuple[Any, ...] | None = {
+    choices: Any = {
         "criterion": (*FOR_CLASSES, *FOR_NUMBERS),
         "log_base": (2, "e", 10),
         "categorical": ("subset", "one_vs_rest"),
         "missing": ("best_side", "surrogate"),
         "limits": ("rows", "weight"),
         "zero_gain": ("split", "stop"),
-        "prune_risk": tuple(c for c in FOR_CLASSES if c != "twoing") if classifies else FOR_NUMBERS,
+        "prune_risk": [c for c in FOR_CLASSES if c != "twoing"] if classifies else FOR_NUMBERS,
         "cv_loss": ("zero_one", "class_probability") if classifies else ("squared", "absolute"),
     }.get(name)
     if name in PER_CLASS:  # These are checked later, when the classes are known.
