@@ -68,6 +68,6 @@ def file_keys(
     if len(table.target or ()) > 1:
         raise InputError("A claims file takes one --target.")
     layout = table.layout()
-    keys = vars(table) | {"data": data, "order": layout.ordered or None} | settings.given
+    keys = vars(table) | {"data": data, "order": layout.order or None} | settings.given
     keys |= {"like": settings.like, "target": next(iter(layout.targets), None)}
     return {key: value for key, value in keys.items() if value is not None and value is not False}

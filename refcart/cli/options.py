@@ -25,7 +25,7 @@ from refcart.cli.groups import OptionGroup
 from refcart.cli.output import busy, progress_bar, warn
 from refcart.errors import InputError
 from refcart.formats.documents import Reading
-from refcart.formats.tables import Data, Layout, ReadOptions, read_like, read_table
+from refcart.formats.tables import Data, Layout, ReadOptions, options_in, read_like, read_table
 from refcart.libraries.defaults import settings_like
 from refcart.parallel import Workers
 
@@ -87,7 +87,7 @@ class FileOptions(SheetOptions):
         """`earlier` is how a saved tree's data were read. The options override it."""
         earlier = earlier or Reading()
         decimal, na = self.decimal or earlier.decimal, earlier.na if self.na is None else self.na
-        return ReadOptions(self.encoding, self.delimiter, decimal, self.header_line, self.sheet, na)
+        return options_in(self, ReadOptions, decimal=decimal, na=na)
 
     def reading(self) -> Reading:
         return Reading(decimal=self.decimal, na=self.na)  # type: ignore[arg-type]
@@ -120,17 +120,8 @@ class TableOptions(FileOptions):
     ] = False
 
     def layout(self, fold_column: str | None = None) -> Layout:
-        return Layout(
-            targets=self.target or (),
-            weights=self.weights,
-            folds=fold_column,
-            columns=self.columns,
-            drop=self.drop or (),
-            numeric=self.as_numeric or (),
-            categorical=self.as_categorical or (),
-            ordered=dict(map(_order, self.order or ())),
-            drop_missing_target=self.drop_missing_target,
-        )
+        order = dict(map(_order, self.order or ()))
+        return options_in(self, Layout, targets=self.target, fold_column=fold_column, order=order)
 
     def read(
         self, path: Path, criterion: str | None = None, fold_column: str | None = None

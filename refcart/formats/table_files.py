@@ -33,7 +33,7 @@ class ReadOptions:
     decimal: str | None = None
     header_line: int | None = None
     sheet: str | None = None
-    missing: Sequence[str] | None = None
+    na: Sequence[str] | None = None
     formulas_as_text: bool = False
     """Whether a formula with no stored value is read as its text, and not refused."""
 

@@ -1,15 +1,16 @@
 """A file as a Table: the role and the kind of each column (docs/tables.md).
 
-data = read_table("exam.csv", Layout(targets=["score"], ordered={"age": ["young", "old"]}))
+data = read_table("exam.csv", Layout(targets=["score"], order={"age": ["young", "old"]}))
 data.table, data.warnings
 """
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -38,23 +39,32 @@ _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 class Layout:
     """The role of each column. By default, any column without another role may be split on.
 
-    An entry of `columns`, `drop`, `numeric` or `categorical` is a name, or several with commas.
+    An entry of `columns`, `drop`, `as_numeric` or `as_categorical` may be names with commas.
     """
 
-    targets: Sequence[str]
+    targets: Sequence[str] = ()
     weights: str | None = None
-    folds: str | None = None
+    fold_column: str | None = None
     columns: Sequence[str] | None = None
     drop: Sequence[str] = ()
-    numeric: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    as_numeric: Sequence[str] = ()
+    as_categorical: Sequence[str] = ()
+    order: Mapping[str, Sequence[Label]] = field(default_factory=dict)
     drop_missing_target: bool = False
     known_columns: Sequence[Column] | None = None
     """A tree's columns: the file's are chosen, ordered and read to match. Levels are optional."""
     known_targets: Sequence[Column] | None = None
     unknown_is_missing: bool = False
     """Whether a value that is not among a known column's levels is missing, and not an error."""
+
+
+_Options = TypeVar("_Options", Layout, ReadOptions)
+
+
+def options_in(given: object, kind: type[_Options], **overrides: Any) -> _Options:
+    """Take them from a command's options or a claims file's keys, which have the same names."""
+    values = {each.name: getattr(given, each.name, None) for each in fields(kind)} | overrides
+    return kind(**{name: value for name, value in values.items() if value is not None})
 
 
 @dataclass(frozen=True)
@@ -80,21 +90,11 @@ def read_table(
     targets = layout.targets or [target.name for target in layout.known_targets or ()]
     if not targets:
         raise InputError("Name the column to predict, with --target COL.")
-    return sheet_as_table(
-        read_sheet(path, options, targets), replace(layout, targets=targets), task, options
-    )
+    sheet = read_sheet(path, options, targets)
+    return TableReader(sheet, replace(layout, targets=targets), options).data(task)
 
 
-def sheet_as_table(sheet: Sheet, layout: Layout, task: Task | None, options: ReadOptions) -> Data:
-    reader = _TableReader(sheet, layout, options)
-    table = reader.table(task)
-    dropped = len(sheet.lines) - table.n_rows
-    return Data(table, sheet.source, reader.folds(), reader.warnings, reader.notes, dropped)
-
-
-def read_like(
-    path: str | Path, table: Table, layout: Layout, options: ReadOptions | None = None
-) -> Data:
+def read_like(path: str | Path, table: Table, layout: Layout, options: ReadOptions) -> Data:
     """A table of other rows, such as a validation set, with the columns and classes of `table`."""
     known = Layout(
         targets=layout.targets,
@@ -123,12 +123,11 @@ def read_new_rows(
     sheet = read_sheet(path, options, [columns[j].name for j in needed])
     read = [j for j, each in enumerate(columns) if j in needed or sheet.find(each.name) is not None]
     layout = Layout(
-        targets=(),
         drop=[target.name for target in targets if sheet.find(target.name) is not None],
         known_columns=[columns[j] for j in read],
         unknown_is_missing=True,
     )
-    reader = _TableReader(sheet, layout, options)
+    reader = TableReader(sheet, layout, options)
     if empty := sheet.first_empty_line():
         reader.warnings.append(f"Line {empty} is empty. It gets no prediction.")
     found = {j: cells for j, (_, cells) in zip(read, reader.features(), strict=True)}
@@ -148,11 +147,11 @@ def read_features(
         layout = replace(layout, columns=wanted)
     else:
         sheet.require_header()
-    reader = _TableReader(sheet, layout, options)
+    reader = TableReader(sheet, layout, options)
     return reader.features(), reader.warnings
 
 
-class _TableReader:
+class TableReader:
     """Gives each column of a sheet its role and its kind, and collects notes and warnings."""
 
     def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions) -> None:
@@ -161,11 +160,11 @@ class _TableReader:
         self.warnings: list[str] = []
         if not sheet.types:
             self.warnings += row_warnings(sheet)
-        elif options.missing is None:
-            self._options = replace(options, missing=())  # The file has its own mark for missing.
+        elif options.na is None:
+            self._options = replace(options, na=())  # The file has its own mark for missing.
         self._targets = [sheet.index_of(name) for name in layout.targets]
         self._weights = sheet.index_of(layout.weights) if layout.weights else sheet.find(_R_WEIGHTS)
-        self._folds = None if layout.folds is None else sheet.index_of(layout.folds)
+        self._folds = None if layout.fold_column is None else sheet.index_of(layout.fold_column)
         self._features = self._feature_indices()
         self._declared = self._declarations()
         if layout.columns is None:
@@ -173,20 +172,22 @@ class _TableReader:
                 self.warnings.append(f"A column has no name. It was read as {sheet.names[index]}.")
         self._texts = self._texts_in(range(len(sheet.lines)))
 
-    def table(self, task: Task | None) -> Table:
+    def data(self, task: Task | None) -> Data:
         numeric = task == "regression"
         if task is None:
             numeric = all(self._texts[j].is_numeric for j in self._targets)
         self._keep_rows_with_targets(numeric)
         targets, y = zip(*(self._read(j, numeric, "class") for j in self._targets), strict=True)
         columns, X = zip(*self.features(), strict=True)
-        return Table(columns, list(X), targets, list(y), self._weight_cells())
+        table = Table(columns, list(X), targets, list(y), self._weight_cells())
+        folds, dropped = self._fold_labels(), len(self.sheet.lines) - table.n_rows
+        return Data(table, self.sheet.source, folds, self.warnings, self.notes, dropped)
 
     def features(self) -> list[tuple[Column, Cells]]:
         unknown: Unknown = "missing" if self._layout.unknown_is_missing else "level"
         return [self._read(j, self._texts[j].is_numeric, unknown) for j in self._features]
 
-    def folds(self) -> list[Label | None] | None:
+    def _fold_labels(self) -> list[Label | None] | None:
         if self._folds is None:
             return None
         texts = self._texts[self._folds]
@@ -245,11 +246,11 @@ class _TableReader:
         known = _declared_in(sheet)
         known |= zip(self._features, layout.known_columns or (), strict=False)
         known |= zip(self._targets, layout.known_targets or (), strict=False)
-        stated = [(j, Column("")) for j in self._listed(layout.numeric)]
-        stated += [(j, Column("", "categorical")) for j in self._listed(layout.categorical)]
+        stated = [(j, Column("")) for j in self._listed(layout.as_numeric)]
+        stated += [(j, Column("", "categorical")) for j in self._listed(layout.as_categorical)]
         stated += [
             (sheet.index_of(name), Column("", "ordered", _order(name, levels)))
-            for name, levels in layout.ordered.items()
+            for name, levels in layout.order.items()
         ]
         last = dict(stated)
         for index, column in stated:
@@ -259,7 +260,7 @@ class _TableReader:
 
     def _texts_in(self, rows: Sequence[int]) -> dict[int, TextColumn]:
         return {
-            j: TextColumn(self.sheet, j, rows, self._options.missing, self._declared.get(j))
+            j: TextColumn(self.sheet, j, rows, self._options.na, self._declared.get(j))
             for j in (*self._targets, self._weights, self._folds, *self._features)
             if j is not None
         }
@@ -338,7 +339,7 @@ def _declared_in(sheet: Sheet) -> dict[int, Column]:
     }
 
 
-def _order(name: str, levels: Sequence[str]) -> tuple[Label, ...]:
+def _order(name: str, levels: Sequence[Label]) -> tuple[Label, ...]:
     texts = [clean(str(level)) for level in levels]
     if len(set(texts)) < len(texts) or not all(texts):
         raise InputError(f"The order of {name} has a repeated or empty level.")

@@ -1,12 +1,12 @@
 """One column of text as exact cells: numbers with either decimal mark, or levels."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,7 @@ _MISSING_NUMBER = frozenset(
 
 HALF_WIDTH = str.maketrans("０１２３４５６７８９．－＋／−", "0123456789.-+/-")
 _BOOLEANS = {"true": Fraction(1), "false": Fraction(0)}
-_CELL = re.compile(f"[^{SEPARATOR}]+")
+_MARKED = re.compile(rf"(?<![^{SEPARATOR}])[-+]?(\d++[.,]|[.,]\d)[^{SEPARATOR}]*")
 _AS_ZEROS = str.maketrans("123456789", "0" * 9)
 _PLAIN_SHAPE = re.compile(r"[-+]?(?=[.,]?0)0{0,30}([.,]?)(0{0,30})(?:[eE][-+]?00?)?")
 """A decimal with no thousands, well inside the range of doubles, with each digit turned to 0."""
@@ -64,18 +64,6 @@ def number_in(text: str, mark: str) -> Fraction | None:
         return None
 
 
-class _PlainDecimals(NamedTuple):
-    """How a column is written whose cells are all plain decimals or missing."""
-
-    mark: str
-    """Empty if no cell has one."""
-    digits: int
-    """The most in any cell."""
-    places: int
-    """The most after the mark."""
-    missing: set[str]
-
-
 class TextColumn:
     """One column of a sheet, in these `rows`. `declared` is what the user or a tree says it is."""
 
@@ -99,18 +87,24 @@ class TextColumn:
         return Distinct.of(unpack(self._packed), self._where)
 
     @cached_property
-    def _plain(self) -> _PlainDecimals | None:
-        """None unless all are plain decimals. It looks at shapes such as `0.00`, which are few."""
+    def _plain(self) -> Decimals | None:
+        """The quick way, which makes no Fraction. None unless all are plain decimals or missing.
+
+        It looks at shapes such as `0.00`, which are few.
+        """
         shapes = set(unpack(self._packed.translate(_AS_ZEROS)))
-        matches = {shape: _PLAIN_SHAPE.fullmatch(shape) for shape in shapes}
-        numbers = [match for match in matches.values() if match]
-        others = {shape for shape, match in matches.items() if not match}
-        marks = "".join({match[1] for match in numbers})
-        words = any("0" in shape or not self._is_missing_number(shape) for shape in others)
-        if words or not numbers or len(marks) > 1:
+        missing = {shape for shape in shapes if "0" not in shape and self._is_missing_number(shape)}
+        numbers = [match for shape in shapes - missing if (match := _PLAIN_SHAPE.fullmatch(shape))]
+        marks = {match[1] for match in numbers} - {""}
+        if not numbers or len(numbers) + len(missing) < len(shapes) or len(marks) > 1:
             return None
+        texts = unpack(self._packed)
+        if missing:
+            texts = ["nan" if text in missing else text for text in texts]
+        if "," in marks:
+            texts = [text.replace(",", ".") for text in texts]
         digits = max(match[0].count("0") for match in numbers)
-        return _PlainDecimals(marks, digits, max(len(match[2]) for match in numbers), others)
+        return Decimals.of(texts, digits, max(len(match[2]) for match in numbers))
 
     @cached_property
     def examples(self) -> dict[str, Fraction | None]:
@@ -118,23 +112,19 @@ class TextColumn:
 
         Of plain decimals, that is the first with a mark, and the first whose mark is not in doubt.
         """
-        if not (plain := self._plain):
+        if self._plain is None:
             return self.with_point
-        if not plain.mark:
-            return {}
-        texts = (cell[0] for cell in _CELL.finditer(self._packed))
-        marked = (text for text in texts if plain.mark in text and text not in plain.missing)
-        first = next(marked)
-        ambiguous = _WITH_THOUSANDS["," if plain.mark == "." else "."].fullmatch
-        clear = islice((text for text in marked if not ambiguous(text)), 1)
-        return {text: self._number(text, ".") for text in (first, *clear)}
+        has_mark = "." in self._packed or "," in self._packed
+        marked = (cell[0] for cell in _MARKED.finditer(self._packed if has_mark else ""))
+        clear = (t for t in marked if not any(p.fullmatch(t) for p in _WITH_THOUSANDS.values()))
+        return {text: self._number(text, ".") for text in (*islice(marked, 1), *islice(clear, 1))}
 
     @cached_property
     def is_numeric(self) -> bool:
         """As declared, or else whether at least half of its values are numbers."""
         if self.declared:
             return self.declared.kind == "numeric"
-        if self._plain:
+        if self._plain is not None:
             return True
         texts, counts = self.distinct.values, np.bincount(self.distinct.inverse).tolist()
         numbers = words = 0
@@ -167,7 +157,9 @@ class TextColumn:
         """The cells under this decimal mark. `advice` ends the error about a non-number."""
         # `--na -999` also means -999.0, which is how pandas writes it.
         stated = {number_in(text, mark) for text in self._missing or ()}
-        if (decimals := self._decimals(mark, stated)) is not None:
+        if (decimals := self._plain) is not None and all(mark in text for text in self.examples):
+            for each in stated - {None}:
+                decimals.doubles[decimals == each] = np.nan
             return decimals.doubles if decimals.are_doubles() else cast(Cells, decimals)
         texts, numbers = self.distinct.values, self.with_point
         if all(text.lower() in _BOOLEANS or self._is_missing_number(text) for text in texts):
@@ -184,26 +176,12 @@ class TextColumn:
             numbers |= {text: None for text in self._missing if text in numbers}
         return as_cells(list(numbers.values()))[self.distinct.inverse]
 
-    def _decimals(self, mark: str, missing: Iterable[Fraction | None]) -> Decimals | None:
-        """The quick way to read plain decimals, which makes no Fraction. None if it cannot."""
-        if not (plain := self._plain) or plain.mark not in ("", mark):
-            return None
-        texts = unpack(self._packed)
-        if plain.missing:
-            texts = ["nan" if text in plain.missing else text for text in texts]
-        if plain.mark == ",":
-            texts = [text.replace(",", ".") for text in texts]
-        if (decimals := Decimals.of(texts, plain.digits, plain.places)) is not None:
-            for number in set(missing) - {None}:
-                decimals.doubles[decimals == number] = np.nan
-        return decimals
-
-    def missing_rows(self, numeric: bool) -> NDArray[np.bool_] | bool:
-        """Which rows of a target are missing; False if it is plain that none is."""
+    def missing_rows(self, numeric: bool) -> NDArray[np.bool_]:
+        """Which rows of a target are missing."""
         if not numeric:
             return is_missing(self.indices(self.with_levels(), "class"))
-        if self._plain and not (self._plain.missing or self._missing):
-            return False
+        if self._plain is not None and not self._missing:
+            return np.isnan(self._plain.doubles)
         return self.distinct.per_row(self._is_missing_number)
 
     def with_levels(self) -> Column:

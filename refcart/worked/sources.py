@@ -12,7 +12,15 @@ from refcart.data.table import Rows, Table, Task
 from refcart.errors import InputError
 from refcart.formats.records import clean, pack
 from refcart.formats.sheets import Sheet
-from refcart.formats.tables import Data, Layout, ReadOptions, read_like, read_table, sheet_as_table
+from refcart.formats.tables import (
+    Data,
+    Layout,
+    ReadOptions,
+    TableReader,
+    options_in,
+    read_like,
+    read_table,
+)
 from refcart.worked.claims_file import ClaimsFile, Text
 from refcart.worked.results import Uncheckable
 from refcart.worked.tables import index_of, with_levels
@@ -25,20 +33,9 @@ class Source:
         self.file = file
         self.folder = folder
         self._read: dict[tuple[Task | None, bool], Data] = {}
-        self._form = ReadOptions(
-            file.encoding, file.delimiter, file.decimal, file.header_line, file.sheet, file.na
-        )
-        self._layout = Layout(
-            targets=[] if file.target is None else [str(file.target)],
-            weights=file.weights,
-            folds=file.fold_column,
-            columns=file.columns,
-            drop=file.drop,
-            numeric=file.as_numeric,
-            categorical=file.as_categorical,
-            ordered={name: list(map(str, levels)) for name, levels in file.order.items()},
-            drop_missing_target=file.drop_missing_target,
-        )
+        self._form = options_in(file, ReadOptions)
+        targets = [] if file.target is None else [str(file.target)]
+        self._layout = options_in(file, Layout, targets=targets)
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -59,7 +56,7 @@ class Source:
                 data = (
                     read_table(self.folder / file.data, layout, task, self._form)
                     if isinstance(file.data, str)
-                    else sheet_as_table(_sheet_of(file.data), layout, task, self._form)
+                    else TableReader(_sheet_of(file.data), layout, self._form).data(task)
                 )
             if file.classes and data.table.task == "classification":
                 data = replace(data, table=_in_class_order(data.table, file.classes))
@@ -72,8 +69,7 @@ class Source:
         if sum(each is not None for each in (file.folds, file.fold_column, file.validation)) > 1:
             raise InputError("Give only one of folds, fold_column and validation.")
         if file.validation is not None:
-            layout = replace(self._layout, folds=None)
-            other = read_like(self.folder / file.validation, sample.table, layout, self._form)
+            other = read_like(self.folder / file.validation, sample.table, self._layout, self._form)
             return sample.validation(other.table)
         folds = self.data(sample.table.task).folds if file.folds is None else file.folds
         if folds is None:

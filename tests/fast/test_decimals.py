@@ -135,7 +135,7 @@ def test_the_quick_ways_read_what_the_slow_ones_do(tmp_path, monkeypatch):
         columns = {name: r.choices(each, k=5) for name, each in zip("xzy", some, strict=True)}
         missing, delimiter = r.choice([None, None, ("-999",), ("x", "2,5")]), r.choice(";\t")
         form = ReadOptions(
-            delimiter=delimiter, decimal=r.choice([None, None, ".", ","]), missing=missing
+            delimiter=delimiter, decimal=r.choice([None, None, ".", ","]), na=missing
         )
         try:
             data = read(tmp_path, columns, form, delimiter)

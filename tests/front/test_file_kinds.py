@@ -142,7 +142,7 @@ def test_money_is_refused_by_cause(read, amount):
 
 @pytest.mark.parametrize("declared", [[], ["x"]])
 def test_a_code_that_looks_like_a_huge_number_is_a_level(read, declared):
-    data = read("x,y\nab12cd34,1\n12e45678,0\nffab9012,1\n", categorical=declared)
+    data = read("x,y\nab12cd34,1\n12e45678,0\nffab9012,1\n", as_categorical=declared)
     assert data.table.columns[0].levels == ("12e45678", "ab12cd34", "ffab9012")
 
 

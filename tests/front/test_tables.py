@@ -170,12 +170,12 @@ def test_a_file_without_a_header(read):
 def test_levels(read, cells, levels):
     """[data.columns]"""
     content = "x,y\n" + "".join(f"{cell},1\n" for cell in cells.split())
-    found = read(content, categorical=["x"]).table.columns[0].levels
+    found = read(content, as_categorical=["x"]).table.columns[0].levels
     assert [(level, type(level)) for level in found] == [(level, type(level)) for level in levels]
 
 
 def test_na_replaces_the_usual_spellings(read):
-    data = read("a,b,y\nNA,-99,1\nEU,3,2\n", form=ReadOptions(missing=("-99",)))
+    data = read("a,b,y\nNA,-99,1\nEU,3,2\n", form=ReadOptions(na=("-99",)))
     assert list(contents(data).items())[:2] == [
         (Column("a", "categorical", ("EU", "NA")), [1, 0]),
         (Column("b"), [None, 3]),
@@ -188,11 +188,11 @@ def test_roles_and_kinds(read):
         content,
         "classification",
         weights="w",
-        folds="fold",
+        fold_column="fold",
         columns=["size,flag", "a,b"],
-        ordered={"size": ["S", "M", "L"]},
-        numeric=["flag"],
-        categorical=["a,b"],
+        order={"size": ["S", "M", "L"]},
+        as_numeric=["flag"],
+        as_categorical=["a,b"],
         drop_missing_target=True,
     )
     assert list(contents(data).items()) == [
@@ -254,10 +254,10 @@ def test_warnings(read, cells, warning):
         (CLEAN, {"targets": []}, "--target"),
         (CLEAN, {"drop": ["color"]}, "Did you mean 'colour'"),
         (CLEAN, {"columns": ["size,y"]}, "y is given two roles"),
-        (CLEAN, {"numeric": ["size"], "categorical": ["size"]}, "two kinds"),
-        (CLEAN, {"numeric": ["colour"]}, "'red' is not a number"),
-        (CLEAN, {"ordered": {"colour": ["red", "blu"]}}, "line 3 .* Unknown level 'blue'"),
-        (CLEAN, {"ordered": {"colour": ["red", "red"]}}, "repeated"),
+        (CLEAN, {"as_numeric": ["size"], "as_categorical": ["size"]}, "two kinds"),
+        (CLEAN, {"as_numeric": ["colour"]}, "'red' is not a number"),
+        (CLEAN, {"order": {"colour": ["red", "blu"]}}, "line 3 .* Unknown level 'blue'"),
+        (CLEAN, {"order": {"colour": ["red", "red"]}}, "repeated"),
         (CLEAN, {"weights": "size"}, "line 5 .* weights must be"),
         ("x,w,y\n1,-1/3,1\n", {"weights": "w"}, "line 2 .* negative"),
         (CLEAN, {"form": ReadOptions("latin-99")}, "not the name of a text encoding"),
@@ -297,7 +297,7 @@ def test_a_likely_misreading_gets_a_warning(file, text, doubt):
 
 def test_a_missing_number_is_matched_by_value(file):
     data = read_table(
-        file("x,y\n-999.0,0\n1.0,1\n"), Layout(targets=["y"]), None, ReadOptions(missing=("-999",))
+        file("x,y\n-999.0,0\n1.0,1\n"), Layout(targets=["y"]), None, ReadOptions(na=("-999",))
     )
     assert str(data.table.X[0].tolist()) == "[nan, 1.0]"
 
