@@ -18,7 +18,7 @@ from refcart.cart.criteria.outputs import MeanOverOutputs
 from refcart.cart.criteria.priors import Costs, costs_for
 from refcart.cart.settings import PerClass, Settings, default_criterion
 from refcart.data.table import Column, Rows, Table, as_integers, over_common_denominator
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError
 from refcart.exact import Exact, simplify
 
 
@@ -244,8 +244,5 @@ def _by_class(
         return given
     numbers = [default] * len(target.levels)
     for label, number in given.items():
-        index = target.index_of(label)
-        if index is None:
-            raise unknown_name(f"class in {name}:", label, target.levels)
-        numbers[index] = number
+        numbers[target.known_index(label, f"class in {name}:")] = number
     return tuple(numbers)

@@ -8,15 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from refcart.data.frames import Series
-from refcart.data.table import Cells, Column, Label, Rows
-from refcart.errors import InputError, LimitError, unknown_name
+from refcart.data.table import Cells, Column, Kind, Label, Rows
+from refcart.errors import InputError, LimitError
 from refcart.exact import to_rational
 from refcart.exact.floats import is_double
 
@@ -69,11 +68,27 @@ class Distinct:
         return f"{self.where(int(rows.argmax()))}: {problem}"
 
 
-class Values:
-    """Turns a series into cells: in bulk where NumPy can, or else by distinct value."""
+@dataclass(frozen=True)
+class Series:
+    """One column as it was given. `kind` and `order` are what its type declares, if anything.
 
-    def __init__(self, series: Series) -> None:
-        self._series = series
+    It is turned into cells in bulk where NumPy can, or else by distinct value.
+    """
+
+    name: str
+    values: NDArray[Any]
+    kind: Kind | None = None
+    order: tuple[Any, ...] | None = None
+    rows: Rows | None = None
+    """Each value's original row, if some rows were dropped."""
+
+    def take(self, rows: Rows) -> "Series":
+        return replace(self, values=self.values[rows], rows=rows)
+
+    def cell(self, index: int | np.intp) -> str:
+        """Where a value is, for a message."""
+        row = index if self.rows is None else self.rows[index]
+        return f"Row {row + 1} of {self.name}"
 
     def numbers(self) -> Cells:
         cells = self._doubles
@@ -81,7 +96,7 @@ class Values:
             return as_cells(self._distinct.map(_number))[self._distinct.inverse]
         if (infinite := np.isinf(cells)).any():
             row = infinite.argmax()
-            raise InputError(f"{self._series.cell(row)}: {cells[row]} is not a finite number.")
+            raise InputError(f"{self.cell(row)}: {cells[row]} is not a finite number.")
         return cells
 
     def levels(self) -> tuple[Label, ...]:
@@ -89,16 +104,13 @@ class Values:
         labels = set(self._labels.values) - {None}
         return tuple(sorted(labels, key=lambda label: (isinstance(label, str), label)))
 
-    def indices(self, column: Column, unknown: Unknown) -> Cells:
-        """Each row's index in the levels."""
-
-        def index(label: Label | None) -> int | None:
-            found = None if label is None else column.index_of(label)
-            if found is None and label is not None and unknown != "missing":
-                raise unknown_name(unknown, label, column.levels)
-            return found
-
-        return self._labels.per_row(index, float)
+    def cells(self, column: Column, unknown: Unknown = "missing") -> Cells:
+        """Numbers, or each row's index in the column's levels."""
+        if column.kind == "numeric":
+            return self.numbers()
+        strict = partial(column.known_index, what=unknown)
+        find = column.index_of if unknown == "missing" else strict
+        return self._labels.per_row(lambda label: None if label is None else find(label), float)
 
     def absent(self) -> NDArray[np.bool_]:
         doubles = self._doubles
@@ -106,10 +118,9 @@ class Values:
 
     def are_booleans(self) -> bool:
         """Whether the values are all True or False."""
-        values = self._series.values
-        if values.dtype != object:
-            return values.dtype.kind == "b"
-        return all(isinstance(value, bool | np.bool_) or is_absent(value) for value in values)
+        if self.values.dtype != object:
+            return self.values.dtype.kind == "b"
+        return all(isinstance(value, bool | np.bool_) or is_absent(value) for value in self.values)
 
     def are_numbers(self) -> bool:
         """Whether these are numbers, not levels. A minority of words among numbers is an error."""
@@ -120,16 +131,16 @@ class Values:
         if 0 < words <= numeric:
             row = (kinds == "word").argmax()
             raise InputError(
-                f"{self._series.cell(row)} is {as_label(self._series.values[row])!r:.60}, among "
+                f"{self.cell(row)} is {as_label(self.values[row])!r:.60}, among "
                 "numbers. Correct it, use None if it is missing, or declare the column with "
-                f"columns={{{self._series.name!r}: 'categorical'}}."
+                f"columns={{{self.name!r}: 'categorical'}}."
             )
         return not words
 
     @cached_property
     def _doubles(self) -> Cells | None:
         """The values as doubles, if NumPy can convert them with no loss."""
-        values = self._series.values
+        values = self.values
         if values.dtype.kind == "f":
             return np.asarray(values, dtype=np.float64) if values.itemsize <= 8 else None
         kinds = set(map(type, values)) if values.dtype == object else None
@@ -146,16 +157,15 @@ class Values:
 
     @cached_property
     def _distinct(self) -> Distinct:
-        values, where = self._series.values, self._series.cell
-        if values.dtype.kind in "biufmM":
-            unique, inverse = np.unique(values, return_inverse=True)
-            return Distinct(list(unique), inverse, where)
+        if self.values.dtype.kind in "biufmM":
+            unique, inverse = np.unique(self.values, return_inverse=True)
+            return Distinct(list(unique), inverse, self.cell)
         try:
-            return Distinct.of(values.tolist(), where)
+            return Distinct.of(self.values.tolist(), self.cell)
         except TypeError:
-            row = next(k for k, value in enumerate(values) if not _is_hashable(value))
+            row = next(k for k, value in enumerate(self.values) if not _is_hashable(value))
             raise _NestedValueError(
-                f"{where(row)} is {values[row]!r:.60}. "
+                f"{self.cell(row)} is {self.values[row]!r:.60}. "
                 "Each value of the argument must be a string or a number."
             ) from None
 

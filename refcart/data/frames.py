@@ -4,35 +4,14 @@ import math
 import numbers
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from refcart import limits
-from refcart.data.table import Kind, Rows
+from refcart.data.cells import Series
 from refcart.errors import InputError, LimitError
-
-
-@dataclass(frozen=True)
-class Series:
-    """One column as it was given. `kind` and `order` are what its type declares, if anything."""
-
-    name: str
-    values: NDArray[Any]
-    kind: Kind | None = None
-    order: tuple[Any, ...] | None = None
-    rows: Rows | None = None
-    """Each value's original row, if some rows were dropped."""
-
-    def take(self, rows: Rows) -> "Series":
-        return replace(self, values=self.values[rows], rows=rows)
-
-    def cell(self, index: int | np.intp) -> str:
-        """Where a value is, for a message."""
-        row = index if self.rows is None else self.rows[index]
-        return f"Row {row + 1} of {self.name}"
 
 
 class InputFrame(NamedTuple):

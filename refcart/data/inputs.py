@@ -6,8 +6,8 @@ from typing import Any, TypeAlias, cast, get_args
 
 import numpy as np
 
-from refcart.data.cells import Unknown, Values, as_label
-from refcart.data.frames import InputFrame, Series, default_names, frame_of
+from refcart.data.cells import Series, Unknown, as_label
+from refcart.data.frames import InputFrame, default_names, frame_of
 from refcart.data.table import Cells, Column, Kind, Label, Table, Task, is_missing
 from refcart.errors import InputError, unknown_name
 
@@ -33,7 +33,7 @@ def build_table(
     weighting = _weight_series(weights)
     _check_lengths(features, outputs, weighting)
     features, outputs = _declared(features, outputs, columns or {})
-    kept = ~np.any([Values(series).absent() for series in outputs], axis=0)
+    kept = ~np.any([series.absent() for series in outputs], axis=0)
     if drop_missing_target and not kept.all():
         if not kept.any():
             raise InputError("No row has a target.")
@@ -41,7 +41,8 @@ def build_table(
         features, outputs, weighting = (
             [series.take(rows) for series in part] for part in (features, outputs, weighting)
         )
-    kind: Kind = "numeric" if (task or _task_of(outputs)) == "regression" else "categorical"
+    is_regression = task == "regression" if task else all(map(_holds_numbers, outputs))
+    kind: Kind = "numeric" if is_regression else "categorical"
     read, cells = zip(*(_read(series, series.kind, "level") for series in features), strict=True)
     targets, answers = zip(*(_read(series, kind, "class") for series in outputs), strict=True)
     _check_targets(outputs, answers, " Fill it in, or pass drop_missing_target=True.")
@@ -59,9 +60,9 @@ def table_like(table: Table, X: Any, y: Any, weights: Any = None) -> Table:
     )
     weighting = _weight_series(weights)
     _check_lengths(features, outputs, weighting)
-    answers = _cells_like(table.targets, outputs, "class")
+    answers = [own.cells(like, "class") for own, like in zip(outputs, table.targets, strict=True)]
     _check_targets(outputs, answers)
-    cells = _cells_like(table.columns, features, "missing")
+    cells = list(map(Series.cells, features, table.columns))
     return Table(table.columns, cells, table.targets, answers, _weight_cells(weighting))
 
 
@@ -70,13 +71,13 @@ def cells_for(columns: Sequence[Column], X: Any) -> tuple[list[Cells], int]:
     frame = frame_of(X, "X")
     if not frame.n_rows:
         return [np.empty(0) for _ in columns], 0
-    return _cells_like(columns, _matched(columns, frame, "X"), "missing"), frame.n_rows
+    return list(map(Series.cells, _matched(columns, frame, "X"), columns)), frame.n_rows
 
 
 def number_cells(values: Any) -> Cells:
     """Numbers or their text, exactly. None and NaN are missing."""
     array = values if isinstance(values, np.ndarray) else np.fromiter(values, dtype=object)
-    return Values(Series("the numbers", array)).numbers()
+    return Series("the numbers", array).numbers()
 
 
 def has_default_names(columns: Sequence[Column]) -> bool:
@@ -96,7 +97,7 @@ def _weight_series(weights: Any) -> list[Series]:
 def _weight_cells(weighting: Sequence[Series]) -> Cells | None:
     if not weighting:
         return None
-    cells = Values(weighting[0]).numbers()
+    cells = weighting[0].numbers()
     if (missing := is_missing(cells)).any():
         raise InputError(f"{weighting[0].cell(missing.argmax())} is missing.")
     return cells
@@ -139,24 +140,18 @@ def _declared(
     return series[: len(features)], series[len(features) :]
 
 
-def _task_of(outputs: Sequence[Series]) -> Task:
-    for series in outputs:
-        values = Values(series)
-        if series.kind != "numeric" and (
-            series.kind or values.are_booleans() or not values.are_numbers()
-        ):
-            return "classification"
-    return "regression"
+def _holds_numbers(target: Series) -> bool:
+    if target.kind:
+        return target.kind == "numeric"
+    return not target.are_booleans() and target.are_numbers()
 
 
 def _read(series: Series, kind: Kind | None, unknown: Unknown) -> tuple[Column, Cells]:
     """Numbers, or levels or classes in their declared or sorted order [data.classes]."""
-    values = Values(series)
-    kind = kind or ("numeric" if values.are_numbers() else "categorical")
-    if kind == "numeric":
-        return Column(series.name), values.numbers()
-    column = Column(series.name, kind, _order(series) or values.levels())
-    return column, values.indices(column, unknown)
+    kind = kind or ("numeric" if series.are_numbers() else "categorical")
+    levels = () if kind == "numeric" else _order(series) or series.levels()
+    column = Column(series.name, kind, levels)
+    return column, series.cells(column, unknown)
 
 
 def _order(series: Series) -> tuple[Label, ...]:
@@ -181,12 +176,3 @@ def _matched(columns: Sequence[Column], frame: InputFrame, what: str) -> list[Se
             f"The tree needs {len(columns)} columns, and {what} has {len(frame.series)}.{hint}"
         )
     return frame.series
-
-
-def _cells_like(
-    columns: Sequence[Column], given: Sequence[Series], unknown: Unknown
-) -> list[Cells]:
-    return [
-        values.numbers() if column.kind == "numeric" else values.indices(column, unknown)
-        for column, values in zip(columns, map(Values, given), strict=True)
-    ]

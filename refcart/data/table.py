@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from refcart import limits
 from refcart.data.decimals import Decimals
-from refcart.errors import InputError, LimitError
+from refcart.errors import InputError, LimitError, unknown_name
 from refcart.exact import nearest_double, to_rational
 
 Kind: TypeAlias = Literal["numeric", "ordered", "categorical"]
@@ -41,6 +41,12 @@ class Column:
         """The index of a level, which may be given as its text: `3`, `3.0` and `"3"` are one."""
         index = self._indices.get(label)
         return self._indices.get(_label_key(label)) if index is None else index
+
+    def known_index(self, label: object, what: str = "class") -> int:
+        """`index_of`, or an error in which `what` names the unknown label."""
+        if (index := self.index_of(label)) is None:
+            raise unknown_name(what, label, self.levels)
+        return index
 
     @cached_property
     def _indices(self) -> dict[object, int]:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from refcart.data.cells import is_absent
-from refcart.data.frames import InputFrame, Series, default_names, dense, frame_of
+from refcart.data.cells import Series, is_absent
+from refcart.data.frames import InputFrame, default_names, dense, frame_of
 from refcart.errors import InputError
 from refcart.formats.ensemble import Floats, Indices
 

@@ -4,7 +4,6 @@ import json
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -15,7 +14,7 @@ from refcart.cart.settings import Settings, task_of
 from refcart.cart.splits import Split, Surrogate
 from refcart.data.inputs import number_cells
 from refcart.data.table import Cells, Column, Table
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError
 from refcart.exact import Exact, parse_exact, to_rational
 from refcart.formats.documents import (
     ColumnDocument,
@@ -27,15 +26,11 @@ from refcart.formats.documents import (
     SplitDocument,
     TreeDocument,
 )
-from refcart.formats.files import convert, parse_json, read_bytes
+from refcart.formats.files import convert, parse_json
 
 _NOT_FINITE = {"nan": math.nan, "inf": math.inf, "-inf": -math.inf}
 
 MULTIWAY = "A multiway tree, such as that of ID3, C4.5 or CHAID, is not CART, which splits in two."
-
-
-class MultiwayError(InputError):
-    """A node has more than two children."""
 
 
 def read_number(written: object) -> Exact | float:
@@ -47,10 +42,6 @@ def read_number(written: object) -> Exact | float:
     return (
         written if isinstance(written, float) and not math.isfinite(written) else Fraction(written)
     )
-
-
-def load_fit_document(path: str | Path) -> FitDocument:
-    return parse_fit_document(read_bytes(path), str(path))
 
 
 def parse_fit_document(data: bytes, source: str) -> FitDocument:
@@ -91,7 +82,7 @@ def refuse_multiway(answer: Any) -> None:
     for index, node in enumerate(nodes if isinstance(nodes, list) else ()):
         children = node.get("children") if isinstance(node, dict) and "left" not in node else None
         if isinstance(children, list | dict) and len(children) > 2:
-            raise MultiwayError(f"Node {index} has {len(children)} children. {MULTIWAY}")
+            raise InputError(f"Node {index} has {len(children)} children. {MULTIWAY}")
 
 
 def read_shape(nodes: Sequence[NodeDocument]) -> Shape:
@@ -168,12 +159,7 @@ def _question(document: QuestionDocument, columns: Sequence[Column], **rest: Any
 
 
 def _level_indices(column: Column, levels: Sequence[Name]) -> frozenset[int]:
-    indices = set()
-    for level in levels:
-        if (index := column.index_of(level)) is None:
-            raise unknown_name(f"level of {column.name}:", level, column.levels)
-        indices.add(index)
-    return frozenset(indices)
+    return frozenset(column.known_index(level, f"level of {column.name}:") for level in levels)
 
 
 def read_column(document: ColumnDocument) -> Column:

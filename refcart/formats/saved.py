@@ -10,7 +10,7 @@ from typing import Any, get_args
 import msgspec
 
 from refcart.cart.fitting import Fit, fit_of
-from refcart.cart.pruning.path import top_down
+from refcart.cart.pruning.path import depths
 from refcart.cart.settings import task_of
 from refcart.cart.splits import Split
 from refcart.cart.tree import Node, Stop, StoredSummary, Tree
@@ -24,9 +24,9 @@ from refcart.formats.documents import (
     SplitDocument,
     TreeDocument,
 )
-from refcart.formats.files import FORMAT, indented, write_whole
+from refcart.formats.files import FORMAT, indented, read_bytes, write_whole
 from refcart.formats.reading import (
-    load_fit_document,
+    parse_fit_document,
     read_column,
     read_number,
     read_shape,
@@ -65,7 +65,7 @@ def load(path: str | Path) -> Tree:
 
 
 def load_with_reading(path: str | Path) -> tuple[Tree, Reading | None]:
-    document = load_fit_document(path)
+    document = parse_fit_document(read_bytes(path), str(path))
     with located(path):
         return tree_of(document.tree), document.reading
 
@@ -78,15 +78,8 @@ def tree_of(document: TreeDocument) -> Tree:
     classes = task_of(document.criterion) == "classification"
     if any(bool(target.levels) != classes for target in targets):
         raise InputError(f"The targets do not suit the criterion {document.criterion}.")
-    shape = read_shape(document.nodes)
-    depths = [0] * len(shape)
-    for index in top_down(shape):
-        for child in shape[index] or ():
-            depths[child] = depths[index] + 1
-    nodes = [
-        _node(node, index, depths[index], columns, targets)
-        for index, node in enumerate(document.nodes)
-    ]
+    depth = depths(read_shape(document.nodes))
+    nodes = [_node(node, k, depth[k], columns, targets) for k, node in enumerate(document.nodes)]
     return Tree(nodes, columns, targets, document.criterion)
 
 

@@ -23,7 +23,7 @@ from refcart.formats.tables import (
 )
 from refcart.worked.claims_file import ClaimsFile, Text
 from refcart.worked.results import Uncheckable
-from refcart.worked.tables import index_of, with_levels
+from refcart.worked.tables import with_levels
 
 
 class Source:
@@ -102,7 +102,7 @@ def _options_as_keys() -> Iterator[None]:
 
 def _in_class_order(table: Table, classes: Sequence[Text]) -> Table:
     target = table.targets[0]
-    indices = [index_of(label, target) for label in classes]
+    indices = list(map(target.known_index, classes))
     if sorted(indices) != list(range(len(target.levels))):
         listed = ", ".join(map(str, target.levels))
         raise InputError(f"classes must name each of these once: {listed}.")

@@ -9,7 +9,7 @@ import numpy as np
 from refcart.cart.sample import Sample
 from refcart.data.inputs import number_cells
 from refcart.data.table import Cells, Column, Label, Rows, Table, is_missing, nearest_doubles
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError
 from refcart.worked.results import Uncheckable
 
 
@@ -41,14 +41,6 @@ def table_of_values(groups: Sequence[Sequence[Fraction]]) -> Table:
 def rows_of_groups(sample: Sample, count: int) -> list[Rows]:
     indices = sample.table.X[0][sample.rows]
     return [sample.rows[indices == index] for index in range(count)]
-
-
-def index_of(label: object, column: Column, what: str = "class") -> int:
-    """The index of a level or class. `what` names it in the error, if it is unknown."""
-    index = column.index_of(label)
-    if index is None:
-        raise unknown_name(what, label, column.levels)
-    return index
 
 
 def with_levels(column: Column, cells: Cells, levels: Sequence[Label]) -> tuple[Column, Cells]:

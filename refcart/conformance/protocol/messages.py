@@ -15,7 +15,7 @@ from refcart.formats.documents import (
     Value,
 )
 from refcart.formats.files import convert
-from refcart.formats.reading import MultiwayError, refuse_multiway
+from refcart.formats.reading import refuse_multiway
 
 PROTOCOL = 1
 HELLO = {"op": "hello", "protocol": PROTOCOL}
@@ -164,7 +164,7 @@ def read_reply(message: Any, id: int, shows_tree: bool = True) -> Reply:
             raise NoAnswer(kind, str(message[kind]))
     try:
         refuse_multiway(message)
-    except MultiwayError as error:
+    except InputError as error:
         raise AdapterError(
             f"{error} If only categorical columns are split so, leave them out of `supports`."
         ) from None

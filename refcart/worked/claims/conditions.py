@@ -12,7 +12,6 @@ from refcart.data.table import Cells, Column, Rows, Table, is_missing
 from refcart.errors import InputError, unknown_name
 from refcart.formats.records import clean
 from refcart.worked.printed import check_length, read_number
-from refcart.worked.tables import index_of
 
 _SPELLINGS = {"==": "=", "＝": "=", "≠": "!=", "≤": "<=", "≦": "<=", "≥": ">=", "≧": ">="}
 _SPELLINGS |= {"＜": "<", "＞": ">", "∈": "in", "∉": "not in"}
@@ -119,7 +118,7 @@ def read_cell(column: Column, text: str) -> Fraction:
     if column.kind == "numeric":
         return read_number(_unquoted(text))
     label = text if column.index_of(text) is not None else _unquoted(text)
-    return Fraction(index_of(label, column, f"level of {column.name}:"))
+    return Fraction(column.known_index(label, f"level of {column.name}:"))
 
 
 def _items(operand: str) -> list[str]:

@@ -17,7 +17,6 @@ from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.claims_file import as_list
 from refcart.worked.results import Result, Slip, Uncheckable, list_text, statement, worst
-from refcart.worked.tables import index_of
 
 
 def _node(context: ClaimContext) -> Summary:
@@ -25,9 +24,8 @@ def _node(context: ClaimContext) -> Summary:
 
 
 def _class(context: ClaimContext, label: object = None) -> int:
-    return index_of(
-        context.need("class") if label is None else label, context.sample.table.targets[0]
-    )
+    target = context.sample.table.targets[0]
+    return target.known_index(context.need("class") if label is None else label)
 
 
 def _with_priors(context: ClaimContext) -> Sample:

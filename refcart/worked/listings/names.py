@@ -9,7 +9,6 @@ from refcart.cart.splits import Split
 from refcart.data.table import Column
 from refcart.errors import InputError, unknown_name
 from refcart.worked.listings.model import Listed, ListedCondition, ListedNode
-from refcart.worked.tables import index_of
 
 _Key = TypeVar("_Key")
 # How scikit-learn, Spark and MATLAB name a column that has no name, and their first number.
@@ -66,7 +65,7 @@ def _levels(condition: ListedCondition, column: Column) -> frozenset[int]:
     while pieces:
         ends = range(len(pieces), 0, -1)
         end = next((e for e in ends if column.index_of(joined(pieces[:e])) is not None), 1)
-        indices.add(index_of(joined(pieces[:end]), column, f"level of {column.name}:"))
+        indices.add(column.known_index(joined(pieces[:end]), f"level of {column.name}:"))
         del pieces[:end]
     return frozenset(indices if condition.op == "=" else set(range(len(column.levels))) - indices)
 
@@ -87,7 +86,7 @@ def class_indices(listed: Listed, target: Column) -> dict[str | None, int]:
         if labels <= found.keys():
             return found
     try:
-        return {label: index_of(label, target, "class in the listing:") for label in sorted(labels)}
+        return {a: target.known_index(a, "class in the listing:") for a in sorted(labels)}
     except InputError as error:
         raise InputError(f"{error} The table must name the classes as the listing does.") from None
 
