@@ -20,7 +20,8 @@ from refcart.formats.documents import FitDocument
 from refcart.formats.reading import read_column, read_fit_document
 from refcart.formats.writing import fit_document, tree_document
 from refcart.libraries import defects_of
-from refcart.libraries.model_files import dialect_for, open_for_audit
+from refcart.libraries.boosted_inputs import AuditOptions, Inputs
+from refcart.libraries.model_files import ModelFile, dialect_for, open_for_audit
 from refcart.libraries.readers import is_model_mapping
 from refcart.parallel import Progress, Workers
 
@@ -64,19 +65,10 @@ def audit(
         raise InputError(f"max_features must be a whole number above 0, not {max_features!r}.")
     document = _opened(model)
     if not isinstance(document, FitDocument):
-        from refcart.libraries.audit import audit_library_model
-        from refcart.libraries.boosted_inputs import Inputs
-        from refcart.libraries.sklearn.trees import TreeAuditOptions
-
-        inputs = Inputs(X, y, weights, settings, to_rational(tolerance))
-        return audit_library_model(
-            document,
-            inputs,
-            TreeAuditOptions(path, inputs.tolerance, search, delivered_only),
-            Workers(jobs, scheduler, progress),
-            dialect,
-            any(each is not None for each in (columns, queries, folds, max_features)),
-        )
+        options = AuditOptions(to_rational(tolerance), path, search, delivered_only)
+        inputs = Inputs(X, y, weights, settings, options, Workers(jobs, scheduler, progress))
+        for_documents = any(each is not None for each in (columns, queries, folds, max_features))
+        return _audit_model(document, inputs, dialect, for_documents)
     if path and document.path is None:
         raise InputError("The document holds no path to audit.")
     given = settings_of(document, settings)
@@ -96,6 +88,22 @@ def audit(
         may_be_other_rows=True,
         defects=defects_of(document.name, document.version),
     )
+
+
+def _audit_model(model: Any, inputs: Inputs, dialect: Any, for_documents: bool) -> Report:
+    """Audit a library's own model. It refuses a dialect, and arguments that are for documents."""
+    from refcart.libraries.boosted import LIBRARIES, audit_booster, is_boosted
+    from refcart.libraries.sklearn.wrappers import audit_fitted
+
+    is_file = isinstance(model, ModelFile) or is_model_mapping(model)
+    if not (is_file or is_boosted(model)):
+        if inputs.settings or dialect is not None or for_documents:
+            raise InputError("A fitted model holds its own settings and dialect: give none.")
+    elif inputs.options.path or for_documents:
+        raise InputError("A boosted model takes no path, columns, queries, folds or max_features.")
+    elif dialect not in (None, *LIBRARIES.values()):
+        raise InputError("A boosted model has its library's dialect, and takes no other.")
+    return (audit_booster if is_file else audit_fitted)(model, inputs)
 
 
 def _opened(model: Any) -> Any:

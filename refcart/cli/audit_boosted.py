@@ -54,4 +54,4 @@ def audit_file(
 
     inputs = Inputs.of(data.table, settings, to_rational(tolerance))
     with parallel.workers() as workers:
-        return audit_booster(model, inputs, workers)
+        return audit_booster(model, inputs._replace(workers=workers))

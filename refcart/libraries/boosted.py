@@ -11,9 +11,8 @@ from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.onnx.auditing import as_xgboost
 from refcart.libraries.readers import library_of, read_ensemble
 from refcart.libraries.reports import unchecked_report
-from refcart.parallel import Workers
 
-_FOLDERS = {"XGBoost": "xgboost", "LightGBM": "lightgbm", "scikit-learn": "sklearn"}
+LIBRARIES = {"XGBoost": "xgboost", "LightGBM": "lightgbm", "scikit-learn": "sklearn"}
 """Where each library's `boosting.py` is."""
 _OF_SKLEARN = {"BaseGradientBoosting", "BaseHistGradientBoosting"}
 
@@ -25,12 +24,12 @@ def is_boosted(model: Any) -> bool:
     return bool(kinds & _OF_SKLEARN or (is_model and library_of(model) in ("xgboost", "lightgbm")))
 
 
-def audit_booster(model: Any, inputs: Inputs, workers: Workers) -> Report:
+def audit_booster(model: Any, inputs: Inputs) -> Report:
     """Audit a fitted model, a `ModelFile`, or the parsed JSON of one."""
     # Every audit of a fitted model imports this module, so the boosted audit is loaded only here.
     from refcart.auditing.boosting.audit import audit_boosted
 
-    if inputs.tolerance < 0:
+    if inputs.options.tolerance < 0:
         raise InputError("tolerance must be 0 or more.")
     try:
         ensemble = read_ensemble(model)
@@ -38,7 +37,7 @@ def audit_booster(model: Any, inputs: Inputs, workers: Workers) -> Report:
         return unchecked_report(str(why), "boost.scope")
     converted = as_xgboost(ensemble) if ensemble.library == "ONNX" else None
     ensemble = converted or ensemble
-    if ensemble.library not in _FOLDERS:
+    if ensemble.library not in LIBRARIES:
         raise InputError(
             f"This {ensemble.library} model does not say how it was trained, and is neither one "
             "plain tree nor XGBoost's, so it has no audit. Audit the model that it was converted "
@@ -48,11 +47,11 @@ def audit_booster(model: Any, inputs: Inputs, workers: Workers) -> Report:
         raise InputError("The model has no trees.")
     if any(tree.value.shape[1] > 1 for tree in ensemble.trees):
         return unchecked_report("Each leaf of this model holds several outputs.", "boost.scope")
-    library = import_module(f"refcart.libraries.{_FOLDERS[ensemble.library]}.boosting")
+    library = import_module(f"refcart.libraries.{LIBRARIES[ensemble.library]}.boosting")
     training = library.training_of(ensemble, model if is_boosted(model) else None, inputs)
     if converted:
         assumed = (
             f"The ONNX file was taken for XGBoost's, with the objective {converted.objective}."
         )
         training = replace(training, notes=[assumed, *training.notes])
-    return audit_boosted(training, workers)
+    return audit_boosted(training, inputs.workers)

@@ -17,8 +17,21 @@ from refcart.formats.ensemble_rows import (
     read_rows,
     read_weights,
 )
+from refcart.parallel import SERIAL, Workers
 
 _MANY_VALUES = 4096
+
+
+class AuditOptions(NamedTuple):
+    """How each tree is audited. A boosted model has only the tolerance."""
+
+    tolerance: Fraction
+    path: bool = False
+    search: str = "fast"
+    delivered_only: bool = False
+    probed_splits: int = 200
+    seed_caveat: str | None = None
+    """Why another seed would give another tree, even if this one had no ties."""
 
 
 class Inputs(NamedTuple):
@@ -28,7 +41,8 @@ class Inputs(NamedTuple):
     y: Any
     weights: Any
     settings: Mapping[str, Any]
-    tolerance: Fraction
+    options: AuditOptions
+    workers: Workers = SERIAL
     names: Sequence[str] | None = None
 
     @classmethod
@@ -36,7 +50,8 @@ class Inputs(NamedTuple):
         X = {c.name: _as_array(c, cells) for c, cells in zip(table.columns, table.X, strict=True)}
         y = [_as_array(*pair) for pair in zip(table.targets, table.y, strict=True)]
         weights = None if table.weights is None else nearest_doubles(table.weights)
-        return cls(X, y[0] if len(y) == 1 else np.column_stack(y), weights, settings, tolerance)
+        options = AuditOptions(tolerance)
+        return cls(X, y[0] if len(y) == 1 else np.column_stack(y), weights, settings, options)
 
 
 def _as_array(column: Column, cells: Any) -> Any:

@@ -18,7 +18,7 @@ from refcart.auditing.boosting.search import histograms
 from refcart.auditing.boosting.search.whole_tree import TreeSearch
 from refcart.auditing.boosting.tree import BoostedTree
 from refcart.libraries import boosted
-from refcart.libraries.boosted_inputs import Inputs
+from refcart.libraries.boosted_inputs import AuditOptions, Inputs
 from refcart.libraries.readers import read_ensemble
 from tests.boosting.models import (
     DATA,
@@ -70,8 +70,11 @@ def test_the_screen_gives_the_verdicts_of_exact_arithmetic(kind):
     """[boost.screen]"""
     for seed in (1, 2):
         fitted, X, y, weights = at_random(kind, seed)
-        ensemble, inputs = read_ensemble(fitted), Inputs(X, y, weights, {}, Fraction(1, 1000))
-        library = import_module(f"refcart.libraries.{boosted._FOLDERS[ensemble.library]}.boosting")
+        ensemble, inputs = (
+            read_ensemble(fitted),
+            Inputs(X, y, weights, {}, AuditOptions(Fraction(1, 1000))),
+        )
+        library = import_module(f"refcart.libraries.{boosted.LIBRARIES[ensemble.library]}.boosting")
         training = library.training_of(ensemble, fitted, inputs)
         trees = [BoostedTree(training, each, min(each.leaves)) for each in rounds(training)]
         pairs = [

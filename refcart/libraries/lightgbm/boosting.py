@@ -121,7 +121,7 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
     given = targets(cells.y, loss, outputs, getattr(model, "classes_", None))
     y, weights = as_float32(given), as_float32(cells.weights * _class_weights(model, cells))
     X, bins, notes = binned(ensemble, parameters, cells.X)
-    findings = list(whole_model.judge_cast(given, weights, inputs.tolerance))
+    findings = list(whole_model.judge_cast(given, weights, inputs.options.tolerance))
     if model is not None:
         predict = booster_of(model).predict
         findings.append(
@@ -131,7 +131,7 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         ensemble=ensemble,
         traits=TRAITS,
         settings=_settings(ensemble, parameters, loss or "squared"),
-        tolerance=inputs.tolerance,
+        tolerance=inputs.options.tolerance,
         X=X,
         names=cells.names,
         y=y,

@@ -15,7 +15,7 @@ from refcart.auditing.results.findings import OTHER_ROWS, Finding, passed
 from refcart.auditing.results.report import Report, note
 from refcart.auditing.tree.other_rows import other_rows_notice
 from refcart.formats.ensemble import Floats
-from refcart.libraries.boosted_inputs import Inputs
+from refcart.libraries.boosted_inputs import AuditOptions, Inputs
 from refcart.libraries.reports import record, report_of, unchecked_finding, unchecked_report
 from refcart.libraries.sklearn import reader
 from refcart.libraries.sklearn.adapter import has_classes
@@ -23,8 +23,7 @@ from refcart.libraries.sklearn.attributes import shape_faults
 from refcart.libraries.sklearn.parameters import out_of_scope, unknown_parameters
 from refcart.libraries.sklearn.reader import predicted_numbers
 from refcart.libraries.sklearn.training import TrainingRows, read_training, targets_of
-from refcart.libraries.sklearn.trees import TreeAuditOptions, audit_tree, is_tree
-from refcart.parallel import Workers
+from refcart.libraries.sklearn.trees import audit_tree, is_tree
 
 _RULE = "boost.adaboost"
 _PARAMETERS = ("estimator", "n_estimators", "learning_rate", "loss", "random_state")
@@ -38,9 +37,7 @@ class _Round(NamedTuple):
     """The rows that a regression drew, or None if there is no seed to draw them again."""
 
 
-def audit_adaboost(
-    model: Any, inputs: Inputs, options: TreeAuditOptions, workers: Workers
-) -> Report:
+def audit_adaboost(model: Any, inputs: Inputs) -> Report:
     if why := _out_of_scope(model):
         return unchecked_report(why)
     if faults := [fault for tree in model.estimators_ for fault in shape_faults(tree)]:
@@ -50,8 +47,8 @@ def audit_adaboost(
     report = Report()
     rounds = list(_rounds(model, training, report))
     known = [each for each in rounds if has_classes(model) or each.rows is not None]
-    work = partial(_audit_round, training, options._replace(probed_splits=_PROBED_SPLITS))
-    for k, own in enumerate(workers.map(work, known, "Auditing rounds")):
+    work = partial(_audit_round, training, inputs.options._replace(probed_splits=_PROBED_SPLITS))
+    for k, own in enumerate(inputs.workers.map(work, known, "Auditing rounds")):
         if own.checks.pop(("audit.other-rows", "wrong"), 0) and not k:
             note(report, [other_rows_notice("from its first tree on")])
         report.add(own, f"estimators_[{k}]")
@@ -77,7 +74,7 @@ def _out_of_scope(model: Any) -> str | None:
     return unknown_parameters(model, _PARAMETERS, any_words=True) or out_of_scope(model.estimator_)
 
 
-def _audit_round(training: TrainingRows, options: TreeAuditOptions, round_: _Round) -> Report:
+def _audit_round(training: TrainingRows, options: AuditOptions, round_: _Round) -> Report:
     rows = slice(None) if round_.rows is None else round_.rows
     own = replace(training, X=training.X[rows], y=training.y[rows], weights=round_.weights)
     report = audit_tree(round_.tree, own, options)

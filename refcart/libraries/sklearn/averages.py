@@ -1,32 +1,25 @@
 """What an ensemble computes from its trees: the mean, the vote and the importances."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from refcart.auditing.bounds.precision import FORMATS
 from refcart.auditing.results.findings import Finding, Verdict, passed
-from refcart.cart.sample import Sample
-from refcart.cart.settings import Settings
-from refcart.data.table import Column, Rows, as_integers
+from refcart.data.table import Column, Rows
 from refcart.exact import brief_text, exact_text, nearest_double
 from refcart.libraries.reports import mismatch, unchecked_finding
-from refcart.libraries.sklearn.parameters import problem_of
+from refcart.libraries.sklearn.ensemble_trees import EnsembleContext, Member
 from refcart.libraries.sklearn.reader import for_all_classes, predicted_numbers
 from refcart.libraries.sklearn.training import Encoding, TrainingRows
 
 DOUBLE = FORMATS["float64"]
 
-
-class Prediction(NamedTuple):
-    """One tree's numbers for one row, in the order of `predicted_numbers`."""
-
-    exact: list[Fraction]
-    reported: list[float]
+exactly = np.frompyfunc(Fraction, 1, 1)
 
 
 class _Mean(NamedTuple):
@@ -36,68 +29,45 @@ class _Mean(NamedTuple):
     error: Fraction
 
 
-def reported_numbers(tree: Any, training: TrainingRows, rows: Any, classes: list[int]) -> Any:
-    """What one tree of an ensemble predicts for these rows."""
-    numbers = Encoding(tree, training).call(partial(predicted_numbers, tree), rows)
-    return for_all_classes(tree, numbers, classes)
+class TreeSums:
+    """For each row, the sums of the numbers that some of the trees report for it."""
+
+    def __init__(self, context: EnsembleContext, asked: Iterable[tuple[Member, Rows]]) -> None:
+        whole = context.training
+        shape = len(whole.y), sum(context.classes) or whole.y.shape[1]
+        self.trees = np.zeros(len(whole.y), dtype=int)
+        self.floats = np.zeros(shape)
+        self.exact, self.absolute = (np.zeros(shape, dtype=object) for _ in range(2))
+        for member, rows in (pair for pair in asked if len(pair[1])):
+            tree, own = member.tree, replace(whole, X=whole.X[:, member.columns])
+            numbers = Encoding(tree, own).call(partial(predicted_numbers, tree), own.X[rows])
+            numbers = for_all_classes(tree, numbers, context.classes)
+            exact = exactly(np.nan_to_num(numbers))
+            self.trees[rows] += 1
+            self.floats[rows] += numbers
+            self.exact[rows] += exact
+            self.absolute[rows] += abs(exact)
 
 
-def leaf_predictions(
-    tree: Any, training: TrainingRows, checked_rows: NDArray[Any], classes: list[int]
-) -> list[Prediction]:
-    """What one tree predicts for each row, and the exact numbers of the leaf that it reaches."""
-    encoding = Encoding(tree, training)
-    table, settings = problem_of(tree, training, encoding)
-    sample = Sample(table, Settings.of(settings))
-    leaves, reached = (encoding.call(tree.apply, rows) for rows in (training.X, checked_rows))
-    reported = encoding.call(partial(predicted_numbers, tree), checked_rows)
-    leaves, by_leaf = leaves[sample.rows], {}
-    for leaf, own in dict(zip(reached.tolist(), reported, strict=True)).items():
-        rows = sample.rows[leaves == leaf]
-        # Any median is right, and a leaf without rows is already wrong: take the tree's word.
-        if settings["criterion"] == "absolute_error" or not len(rows):
-            by_leaf[leaf] = [Fraction(number) for number in np.nan_to_num(own)]
-        else:
-            tally = sample.tally(rows)
-            numbers = _as_tuple(sample.shares(tally) or sample.value(tally))
-            by_leaf[leaf] = [number for each in numbers for number in _as_tuple(each)]
-    exact = [by_leaf[leaf] for leaf in reached.tolist()]
-    both = (for_all_classes(tree, each, classes) for each in (np.array(exact, object), reported))
-    return list(map(Prediction, *(each.tolist() for each in both)))
-
-
-def _as_tuple(numbers: Any) -> tuple[Any, ...]:
-    return numbers if isinstance(numbers, tuple) else (numbers,)
-
-
-def _means(predictions: Sequence[Prediction]) -> Iterator[_Mean]:
-    """The mean over the trees of each number predicted for one row [ensemble.mean]."""
-    count = len(predictions)
-    exacts, reports = (zip(*part, strict=True) for part in zip(*predictions, strict=True))
-    for exact, floats in zip(exacts, reports, strict=True):
-        reported, unit = as_integers(np.nan_to_num(floats), "predictions")
-        error = 2 * DOUBLE.unit * unit * np.abs(reported).sum() + DOUBLE.tiny
-        yield _Mean(sum(exact) / Fraction(count), unit * reported.sum() / count, error)
-
-
-def judge_votes(
-    model: Any,
-    training: TrainingRows,
-    checked_rows: Rows,
-    targets: Sequence[Column],
-    by_tree: Sequence[Sequence[Prediction]],
-) -> Iterator[Finding]:
-    rows = training.as_input(training.X[checked_rows])
-    labels = model.predict(rows).reshape(len(checked_rows), -1).tolist()
+def judge_votes(model: Any, members: Sequence[Member], leaves: Sequence[Any]) -> Iterator[Finding]:
+    """Judge the predictions, given the exact numbers of each tree's leaves [ensemble.mean]."""
+    context, count = members[0].context, Fraction(len(members))
+    checked, training = context.checked_rows, context.training
+    rows = training.as_input(training.X[checked])
+    labels = model.predict(rows).reshape(len(checked), -1).tolist()
+    sums = TreeSums(context, ((member, checked) for member in members))
+    errors = 2 * DOUBLE.unit * sums.absolute[checked] + DOUBLE.tiny
+    exacts, reports = sum(leaves) / count, sums.exact[checked] / count
     for index, numbers in enumerate(predicted_numbers(model, rows).tolist()):
-        row, means = checked_rows[index] + 1, list(_means([tree[index] for tree in by_tree]))
+        row = checked[index] + 1
+        means = list(map(_Mean, exacts[index], reports[index], errors[index]))
         for number, (exact, reported, error) in zip(numbers, means, strict=True):
             what, source = f"Row {row} gets", "the mean of its leaves"
             yield judge_near("ensemble.mean", what, number, exact, error, source, reported)
-        for target, label in zip(targets, labels[index], strict=True):
-            if count := len(target.levels):
-                yield _judge_vote(row, target, label, means[:count])
-                del means[:count]
+        for target, label in zip(context.targets, labels[index], strict=True):
+            if n_classes := len(target.levels):
+                yield _judge_vote(row, target, label, means[:n_classes])
+                del means[:n_classes]
 
 
 def _judge_vote(row: int, target: Column, label: Any, means: Sequence[_Mean]) -> Finding:

@@ -71,7 +71,7 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         settings=BoostingSettings(
             loss=loss, max_depth=model.max_depth, max_leaves=model.max_leaf_nodes
         ),
-        tolerance=inputs.tolerance,
+        tolerance=inputs.options.tolerance,
         X=cells.X,
         names=cells.names,
         y=np.ascontiguousarray(y[:, kept]),

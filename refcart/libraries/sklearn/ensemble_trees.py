@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property, partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -11,23 +12,18 @@ import numpy as np
 
 from refcart.auditing.results.findings import OTHER_ROWS, Finding, Verdict, passed
 from refcart.auditing.results.report import Group, Report
+from refcart.cart.sample import Sample
+from refcart.cart.settings import Settings
 from refcart.data.table import Column, Rows
+from refcart.libraries.boosted_inputs import AuditOptions
 from refcart.libraries.reports import mismatch, record
 from refcart.libraries.sklearn.adapter import class_lists, has_classes
 from refcart.libraries.sklearn.attributes import parameter_faults, shape_faults
-from refcart.libraries.sklearn.averages import Prediction, leaf_predictions
-from refcart.libraries.sklearn.parameters import TREE_PARAMETERS, is_same
+from refcart.libraries.sklearn.parameters import TREE_PARAMETERS, is_same, problem_of
+from refcart.libraries.sklearn.reader import for_all_classes, predicted_numbers
 from refcart.libraries.sklearn.sampling import Draw, Sampler
-from refcart.libraries.sklearn.training import TrainingRows
-from refcart.libraries.sklearn.trees import TreeAuditOptions, audit_tree
-
-
-class Member(NamedTuple):
-    name: str
-    tree: Any
-    columns: Any
-    """Those that the ensemble gives it when it predicts."""
-    draw: Draw
+from refcart.libraries.sklearn.training import Encoding, TrainingRows
+from refcart.libraries.sklearn.trees import audit_tree
 
 
 class EnsembleContext(NamedTuple):
@@ -41,7 +37,7 @@ class EnsembleContext(NamedTuple):
     sampler: Sampler
     checked_rows: Rows
     """Those on which the ensemble's predictions are checked."""
-    options: TreeAuditOptions
+    options: AuditOptions
 
     @property
     def classes(self) -> list[int]:
@@ -53,19 +49,24 @@ class MemberAudit(NamedTuple):
     report: Report
     differences: list[Finding]
     """How it differs from what the ensemble asks. They name no tree, so that equal ones group."""
-    predictions: list[Prediction] | None
+    predictions: Any
+    """The exact numbers of the leaves that the checked rows reach. None if it has faults."""
     has_other_rows: bool = False
     """Whether its counts or sums suggest that it was grown on other data."""
     counted: Sequence[tuple[str, Verdict]] = ()
     """The rules and verdicts of the ties and roundings that `report` counts, and does not list."""
 
 
-class DeferredFindings:
-    """A tree's ties and roundings. Few people read them, so a second audit lists them if asked."""
+@dataclass
+class Member:
+    """One tree. Few people read its ties and roundings, so a second audit lists them if asked."""
 
-    def __init__(self, context: EnsembleContext, member: Member) -> None:
-        self._context = context
-        self._member = member
+    context: EnsembleContext
+    name: str
+    tree: Any
+    columns: Any
+    """Those that the ensemble gives it when it predicts."""
+    draw: Draw
 
     def groups(self, counted: Sequence[tuple[str, Verdict]]) -> list[Group]:
         return [Group(*key, partial(self._findings, key)) for key in counted]
@@ -75,16 +76,16 @@ class DeferredFindings:
 
     @cached_property
     def _listed(self) -> list[Finding]:
-        return _listed(_audit_either_way(self._context, self._member)[0], self._member)
+        return _listed(_audit_either_way(self)[0], self)
 
 
-def audit_member(context: EnsembleContext, member: Member) -> MemberAudit:
-    if faults := list(_shape_faults(context, member)):
+def audit_member(member: Member) -> MemberAudit:
+    if faults := list(_shape_faults(member)):
         return MemberAudit(
             Report(nodes=member.tree.tree_.node_count, undecided_roots=1), faults, None
         )
-    differences = [*_differences(context.template, member), *parameter_faults(member.tree)]
-    whole, tree, training = _audit_either_way(context, member)
+    differences = [*_differences(member), *parameter_faults(member.tree)]
+    whole, tree, training = _audit_either_way(member)
     # A whole report holds on to its data, which is too much to keep or send for every tree.
     counted = list(dict.fromkeys((group.rule, group.verdict) for group in whole.groups))
     kept = replace(
@@ -96,22 +97,47 @@ def audit_member(context: EnsembleContext, member: Member) -> MemberAudit:
     has_other_rows = bool(report.checks.pop(("audit.other-rows", "wrong"), 0)) and not differences
     if not any(each.rule == "ensemble.parameters" for each in differences):
         record(report, "parameters", [passed("ensemble.parameters")])
-    rows = context.training.X[np.ix_(context.checked_rows, member.columns)]
-    predictions = leaf_predictions(tree, training, rows, context.classes)
+    predictions = _exact_predictions(member, tree, training)
     return MemberAudit(report, differences, predictions, has_other_rows, counted)
 
 
-def _audit_either_way(context: EnsembleContext, member: Member) -> tuple[Report, Any, TrainingRows]:
+def _audit_either_way(member: Member) -> tuple[Report, Any, TrainingRows]:
     """Audit the tree on each set of rows that it may have had, until one is not `wrong`.
 
     Returns that report, or else the first, with its tree and its rows.
     """
-    tree = copy(member.tree)
+    context, tree = member.context, copy(member.tree)
     vars(tree).update(_parameters(context.template), random_state=member.draw.seed)
-    ways = _possible_trainings(context, member)
+    ways = _possible_trainings(member)
     audits = ((audit_tree(tree, training, context.options), tree, training) for training in ways)
     first = next(audits)
     return next((each for each in chain([first], audits) if each[0].verdict != "wrong"), first)
+
+
+def _exact_predictions(member: Member, tree: Any, training: TrainingRows) -> Any:
+    """For each checked row, the exact numbers of its leaf, in the order of `predicted_numbers`."""
+    context, encoding = member.context, Encoding(tree, training)
+    table, settings = problem_of(tree, training, encoding)
+    sample = Sample(table, Settings.of(settings))
+    checked = context.training.X[np.ix_(context.checked_rows, member.columns)]
+    leaves, reached = (encoding.call(tree.apply, rows) for rows in (training.X, checked))
+    reported = encoding.call(partial(predicted_numbers, tree), checked)
+    leaves, by_leaf = leaves[sample.rows], {}
+    for leaf, own in dict(zip(reached.tolist(), reported, strict=True)).items():
+        rows = sample.rows[leaves == leaf]
+        # Any median is right, and a leaf without rows is already wrong: take the tree's word.
+        if settings["criterion"] == "absolute_error" or not len(rows):
+            by_leaf[leaf] = [Fraction(number) for number in np.nan_to_num(own)]
+        else:
+            tally = sample.tally(rows)
+            numbers = _as_tuple(sample.shares(tally) or sample.value(tally))
+            by_leaf[leaf] = [number for each in numbers for number in _as_tuple(each)]
+    exact = np.array([by_leaf[leaf] for leaf in reached.tolist()], object)
+    return for_all_classes(tree, exact, context.classes)
+
+
+def _as_tuple(numbers: Any) -> tuple[Any, ...]:
+    return numbers if isinstance(numbers, tuple) else (numbers,)
 
 
 def _listed(report: Report, member: Member) -> list[Finding]:
@@ -125,9 +151,9 @@ def _parameters(template: Any) -> dict[str, Any]:
     }
 
 
-def _shape_faults(context: EnsembleContext, member: Member) -> Iterator[Finding]:
+def _shape_faults(member: Member) -> Iterator[Finding]:
     """The faults that make it impossible to audit the tree against the data."""
-    tree, drawn = member.tree, member.draw.columns
+    context, tree, drawn = member.context, member.tree, member.draw.columns
     if faults := list(shape_faults(tree)):
         yield from faults
         return
@@ -136,7 +162,7 @@ def _shape_faults(context: EnsembleContext, member: Member) -> Iterator[Finding]
         yield mismatch("ensemble.samples", message)
     if has_classes(tree) != bool(context.classes) or tree.n_outputs_ != context.training.y.shape[1]:
         yield mismatch("model.attributes", "The tree has other outputs than the ensemble.")
-    elif not _has_known_classes(tree, context.classes) or not _possible_trainings(context, member):
+    elif not _has_known_classes(tree, context.classes) or not _possible_trainings(member):
         yield mismatch("model.attributes", "The tree has other classes than the ensemble.")
 
 
@@ -150,9 +176,9 @@ def _has_its_classes(tree: Any, training: TrainingRows) -> bool:
     return all(np.isin(labels, classes).all() for classes, labels in pairs)
 
 
-def _differences(template: Any, member: Member) -> Iterator[Finding]:
+def _differences(member: Member) -> Iterator[Finding]:
     """How the tree differs from what the ensemble's parameters ask for [ensemble.parameters]."""
-    tree = member.tree
+    tree, template = member.tree, member.context.template
     own, due = _parameters(tree), _parameters(template)
     own["the class"], due["the class"] = type(tree).__name__, type(template).__name__
     for name in due:
@@ -164,13 +190,13 @@ def _differences(template: Any, member: Member) -> Iterator[Finding]:
         yield mismatch("ensemble.seeds", message)
 
 
-def _possible_trainings(context: EnsembleContext, member: Member) -> list[TrainingRows]:
+def _possible_trainings(member: Member) -> list[TrainingRows]:
     """The ways in which the tree may have been given its rows, the likelier first."""
-    whole, rows = context.training, member.draw.rows
+    whole, rows = member.context.training, member.draw.rows
     weighted = replace(
         whole,
         X=whole.X[:, member.draw.columns],
-        weights=context.sampler.weights(member.draw, whole.y),
+        weights=member.context.sampler.weights(member.draw, whole.y),
         names=[whole.names[j] for j in member.draw.columns],
     )
     ways = [weighted]

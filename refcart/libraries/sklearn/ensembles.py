@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -14,7 +13,7 @@ from refcart.auditing.results.findings import Finding, passed
 from refcart.auditing.results.report import Report, note
 from refcart.auditing.tree.other_rows import other_rows_notice
 from refcart.errors import InputError
-from refcart.libraries.boosted_inputs import Inputs
+from refcart.libraries.boosted_inputs import AuditOptions, Inputs
 from refcart.libraries.reports import mismatch, record, report_of, unchecked_report
 from refcart.libraries.sklearn.adapter import NEWEST, categorical_columns, release
 from refcart.libraries.sklearn.attributes import (
@@ -23,14 +22,8 @@ from refcart.libraries.sklearn.attributes import (
     refused_parameters,
     shape_faults,
 )
-from refcart.libraries.sklearn.averages import (
-    Prediction,
-    judge_importances,
-    judge_leaves,
-    judge_votes,
-)
+from refcart.libraries.sklearn.averages import judge_importances, judge_leaves, judge_votes
 from refcart.libraries.sklearn.ensemble_trees import (
-    DeferredFindings,
     EnsembleContext,
     Member,
     MemberAudit,
@@ -46,10 +39,9 @@ from refcart.libraries.sklearn.parameters import (
     out_of_scope_on,
     unknown_parameters,
 )
-from refcart.libraries.sklearn.sampling import Draw, Sampler, draws_of, is_bagging, judge_repeats
+from refcart.libraries.sklearn.sampling import Sampler, draws_of, is_bagging, judge_repeats
 from refcart.libraries.sklearn.training import TrainingRows, read_training, targets_of
-from refcart.libraries.sklearn.trees import TreeAuditOptions, is_tree
-from refcart.parallel import Workers
+from refcart.libraries.sklearn.trees import is_tree
 
 _CHECKED_ROWS = 100
 _PROBED_SPLITS = 20
@@ -122,9 +114,7 @@ def _structure_faults(model: Any) -> Iterator[Finding]:
         yield from list(shape_faults(trees[-1])) or ensemble_faults(model, not bagging)
 
 
-def audit_ensemble(
-    model: Any, inputs: Inputs, options: TreeAuditOptions, workers: Workers
-) -> Report:
+def audit_ensemble(model: Any, inputs: Inputs) -> Report:
     """Check what does not depend on the data, and then audit the trees and their averages."""
     own = "estimators_features_" if is_bagging(model) else "n_outputs_"
     if faults := list(absent_faults(model, "estimator_", own)):
@@ -133,12 +123,10 @@ def audit_ensemble(
         return unchecked_report(why)
     if faults := list(_structure_faults(model)):
         return report_of(faults)
-    return _audit_on(model, read_training(model, inputs), options, workers)
+    return _audit_on(model, read_training(model, inputs), inputs)
 
 
-def _audit_on(
-    model: Any, training: TrainingRows, options: TreeAuditOptions, workers: Workers
-) -> Report:
+def _audit_on(model: Any, training: TrainingRows, inputs: Inputs) -> Report:
     from sklearn import __version__ as version
 
     if why := out_of_scope_on(_template(model), training) or negative_class_weights(model):
@@ -156,14 +144,16 @@ def _audit_on(
         return unchecked_report(
             f"scikit-learn {version} may draw rows in a way that refcart does not know."
         )
-    context = _context(model, training, sampler, options)
-    members = list(_members(model, draws))
-    audited = list(workers.map(partial(audit_member, context), members, "Auditing trees"))
+    context = _context(model, training, sampler, inputs.options)
+    columns = model.estimators_features_ if is_bagging(model) else [d.columns for d in draws]
+    listed = enumerate(zip(model.estimators_, columns, draws, strict=True))
+    members = [Member(context, f"estimators_[{k}]", *each) for k, each in listed]
+    audited = list(inputs.workers.map(audit_member, members, "Auditing trees"))
     if model.warm_start and (report := _after_warm_start(audited)):
         return report
     report = _merged(audited)
     for member, each in zip(members, audited, strict=True):
-        report.groups += DeferredFindings(context, member).groups(each.counted)
+        report.groups += member.groups(each.counted)
     if not isinstance(model.random_state, Integral):
         note(report, judge_repeats(model))
     elif [tree.random_state for tree in model.estimators_] == [draw.seed for draw in draws]:
@@ -171,14 +161,14 @@ def _audit_on(
     record(report, "samples", [passed("ensemble.samples") if is_as_recorded else _OTHER_SAMPLES])
     predictions = [each.predictions for each in audited if each.predictions is not None]
     if is_as_recorded and len(predictions) == len(members):
-        _judge_averages(report, model, context, members, predictions)
+        _judge_averages(report, model, members, predictions)
     elif "importances" in report.covered:
         report.covered.remove("importances")
     return report
 
 
 def _context(
-    model: Any, training: TrainingRows, sampler: Sampler, options: TreeAuditOptions
+    model: Any, training: TrainingRows, sampler: Sampler, options: AuditOptions
 ) -> EnsembleContext:
     targets, y = targets_of(model, training)
     caveat = (
@@ -194,17 +184,11 @@ def _context(
     )
 
 
-def _judge_averages(
-    report: Report,
-    model: Any,
-    context: EnsembleContext,
-    members: list[Member],
-    by_tree: list[list[Prediction]],
-) -> None:
+def _judge_averages(report: Report, model: Any, members: list[Member], leaves: list[Any]) -> None:
     """Judge what the ensemble computes from its trees."""
-    votes = judge_votes(model, context.training, context.checked_rows, context.targets, by_tree)
-    record(report, "vote" if context.classes else "mean", votes)
-    record(report, "out-of-bag", judge_out_of_bag(model, context, members))
+    context = members[0].context
+    record(report, "vote" if context.classes else "mean", judge_votes(model, members, leaves))
+    record(report, "out-of-bag", judge_out_of_bag(model, members))
     if not is_bagging(model):
         note(report, judge_leaves(model, context.training, context.checked_rows))
         record(report, "importances", judge_importances(model))
@@ -225,12 +209,6 @@ def _template(model: Any) -> Any:
     if categorical_columns(model):
         given["categorical_features"] = model.is_categorical_
     return clone(model.estimator).set_params(**given)
-
-
-def _members(model: Any, draws: list[Draw]) -> Iterator[Member]:
-    for k, (tree, draw) in enumerate(zip(model.estimators_, draws, strict=True)):
-        columns = model.estimators_features_[k] if is_bagging(model) else draw.columns
-        yield Member(f"estimators_[{k}]", tree, columns, draw)
 
 
 def _after_warm_start(audited: Sequence[MemberAudit]) -> Report | None:

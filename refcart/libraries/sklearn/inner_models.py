@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-
-from refcart.errors import InputError
 
 
 class InnerModel(NamedTuple):
@@ -19,31 +17,37 @@ class InnerModel(NamedTuple):
     """Those of X and of the weights that it got, if not all."""
 
 
-class LostRowsError(Exception):
-    """The rows of the inner models cannot be recovered. The message says why."""
+Lister: TypeAlias = Callable[[Any, Any, Any], Iterator[InnerModel]]
+"""Lists the models inside a wrapper, given X and y."""
 
 
 class CountError(Exception):
     """The wrapper holds another number of models than its parameters and the data call for."""
 
 
-def is_wrapper(model: Any) -> bool:
-    return _kind(model) is not None
-
-
-def _kind(model: Any) -> str | None:
-    """The name of the wrapper class that the fitted model is, or derives from."""
+def lister_of(model: Any) -> Lister | None:
+    """That of the wrapper class that the fitted model is, or derives from."""
     kinds = (kind.__name__ for kind in type(model).__mro__ if kind.__module__.startswith("sklearn"))
-    return next((k for k in kinds if k in _WRAPPERS and hasattr(model, _WRAPPERS[k][0])), None)
+    known = (_WRAPPERS[kind] for kind in kinds if kind in _WRAPPERS)
+    return next((lister for attribute, lister in known if hasattr(model, attribute)), None)
 
 
-def inner_models(model: Any, X: Any, y: Any) -> list[InnerModel]:
-    try:
-        return list(_WRAPPERS[_kind(model) or ""][1](model, X, y))
-    except (ValueError, TypeError) as error:
-        raise InputError(
-            f"This {type(model).__name__} cannot have been fitted on these data: {error}"
-        ) from None
+def lost_rows(model: Any) -> str | None:
+    """Why the rows of a calibration's models cannot be recovered, if they cannot."""
+    if not hasattr(model, "calibrated_classifiers_"):
+        return None
+    if isinstance(cv := model.cv, str):  # "prefit", which FrozenEstimator has replaced.
+        return "Its estimator was fitted earlier: audit that with its own rows."
+    if not model.ensemble or type(model.estimator).__name__ == "FrozenEstimator":
+        return None
+    draws = getattr(cv, "shuffle", hasattr(cv, "random_state"))
+    if draws and not isinstance(getattr(cv, "random_state", None), Integral):
+        return "Its folds were drawn at random: give cv an integer random_state."
+    if isinstance(cv, Iterator):
+        return "Its folds came from a generator, which is spent: give cv a list."
+    if "Group" in type(cv).__name__:
+        return "Its folds depend on groups, which it does not keep: give cv a list."
+    return None
 
 
 def _paired(name: str, held: list[Any], due: list[Any]) -> Iterator[tuple[str, Any, Any]]:
@@ -58,34 +62,20 @@ def _indices(y: Any) -> Any:
 
 
 def _of_calibration(model: Any, X: Any, y: Any) -> Iterator[InnerModel]:
+    from sklearn.model_selection import check_cv
     from sklearn.utils import _safe_indexing
 
     pairs = model.calibrated_classifiers_
     is_frozen = type(model.estimator).__name__ == "FrozenEstimator"
-    if isinstance(model.cv, str):  # "prefit", which FrozenEstimator has replaced.
-        raise LostRowsError("Its estimator was fitted earlier: audit that with its own rows.")
     folds = [None] * (len(pairs) if is_frozen else 1)
     if model.ensemble and not is_frozen:
-        folds = _training_folds(model.cv, X, y)
+        folds = [train for train, _ in check_cv(model.cv, y, classifier=True).split(X, y)]
     # Temperature scaling hands on the indices of labels that are text.
     is_coded = model.method == "temperature" and isinstance(np.ravel(y)[0], str) and not is_frozen
     labels = _indices(y) if is_coded else y
     for name, pair, rows in _paired("calibrated_classifiers_", pairs, folds):
         own = labels if rows is None else _safe_indexing(labels, rows)
         yield InnerModel(f"{name}.estimator", pair.estimator, model.estimator, own, rows)
-
-
-def _training_folds(cv: Any, X: Any, y: Any) -> list[Any]:
-    from sklearn.model_selection import check_cv
-
-    draws = getattr(cv, "shuffle", hasattr(cv, "random_state"))
-    if draws and not isinstance(getattr(cv, "random_state", None), Integral):
-        raise LostRowsError("Its folds were drawn at random: give cv an integer random_state.")
-    if isinstance(cv, Iterator):
-        raise LostRowsError("Its folds came from a generator, which is spent: give cv a list.")
-    if "Group" in type(cv).__name__:
-        raise LostRowsError("Its folds depend on groups, which it does not keep: give cv a list.")
-    return [train for train, _ in check_cv(cv, y, classifier=True).split(X, y)]
 
 
 def _of_voting(model: Any, X: Any, y: Any) -> Iterator[InnerModel]:
@@ -117,7 +107,7 @@ def _of_transformed_target(model: Any, X: Any, y: Any) -> Iterator[InnerModel]:
     yield InnerModel("regressor_", model.regressor_, model.regressor, own)
 
 
-_WRAPPERS: dict[str, tuple[str, Callable[[Any, Any, Any], Iterator[InnerModel]]]] = {
+_WRAPPERS: dict[str, tuple[str, Lister]] = {
     "CalibratedClassifierCV": ("calibrated_classifiers_", _of_calibration),
     "VotingClassifier": ("estimators_", _of_voting),
     "VotingRegressor": ("estimators_", _of_voting),

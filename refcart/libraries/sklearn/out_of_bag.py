@@ -1,54 +1,26 @@
 """An ensemble's out-of-bag predictions and score [ensemble.out-of-bag]."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from refcart.auditing.results.findings import Finding, passed, worst_finding
 from refcart.libraries.reports import mismatch, unchecked_finding
-from refcart.libraries.sklearn.averages import DOUBLE, judge_near, reported_numbers
-from refcart.libraries.sklearn.ensemble_trees import EnsembleContext, Member
+from refcart.libraries.sklearn.averages import DOUBLE, TreeSums, exactly, judge_near
+from refcart.libraries.sklearn.ensemble_trees import Member
 from refcart.libraries.sklearn.sampling import is_bagging
 
 _RULE = "ensemble.out-of-bag"
 _SAFE_SUMS = (Fraction(2) ** -900, Fraction(2) ** 900)
 
-_exactly = np.frompyfunc(Fraction, 1, 1)
 
-
-class _Sums:
-    """For each row, the sums of the numbers of the trees that did not draw it."""
-
-    def __init__(self, context: EnsembleContext, members: Sequence[Member]) -> None:
-        whole = context.training
-        shape = len(whole.y), sum(context.classes) or whole.y.shape[1]
-        self.trees = np.zeros(len(whole.y), dtype=int)
-        self.floats = np.zeros(shape)
-        self.exact, self.absolute = (np.zeros(shape, dtype=object) for _ in range(2))
-        for member in members:
-            rows = np.setdiff1d(np.arange(len(whole.y)), member.draw.rows)
-            if len(rows):
-                own = replace(whole, X=whole.X[:, member.columns])
-                self._add(rows, reported_numbers(member.tree, own, own.X[rows], context.classes))
-
-    def _add(self, rows: NDArray[np.intp], numbers: NDArray[np.float64]) -> None:
-        exact = _exactly(np.nan_to_num(numbers))
-        self.trees[rows] += 1
-        self.floats[rows] += numbers
-        self.exact[rows] += exact
-        self.absolute[rows] += abs(exact)
-
-
-def judge_out_of_bag(
-    model: Any, context: EnsembleContext, members: Sequence[Member]
-) -> Iterator[Finding]:
+def judge_out_of_bag(model: Any, members: Sequence[Member]) -> Iterator[Finding]:
     """Judge the predictions, which count as one check, and then the score."""
     if not model.oob_score:
         return
+    context = members[0].context
     name = "oob_decision_function_" if context.classes else "oob_prediction_"
     count, outputs = context.training.y.shape
     shape = (count, *context.classes[:1], *[outputs] * (outputs > 1))
@@ -56,7 +28,8 @@ def judge_out_of_bag(
         message = f"With oob_score, there must be oob_score_, and {name} of the shape {shape}."
         yield mismatch(_RULE, message)
         return
-    reported, sums = np.asarray(getattr(model, name)), _Sums(context, members)
+    left_out = ((each, np.setdiff1d(np.arange(count), each.draw.rows)) for each in members)
+    reported, sums = np.asarray(getattr(model, name)), TreeSums(context, left_out)
     # The classes of one output lie side by side in the sums.
     numbers = reported.reshape(count, -1, outputs).swapaxes(1, 2).reshape(count, -1)
     renormalised = is_bagging(model) and bool(context.classes)
@@ -77,7 +50,7 @@ def judge_out_of_bag(
         yield _judge_r_squared(score, y, np.nan_to_num(numbers))
 
 
-def _judge_rows(name: str, numbers: Any, sums: _Sums, renormalised: bool) -> Iterator[Finding]:
+def _judge_rows(name: str, numbers: Any, sums: TreeSums, renormalised: bool) -> Iterator[Finding]:
     for row, (observed, trees) in enumerate(
         zip(numbers.tolist(), sums.trees.tolist(), strict=True)
     ):
@@ -103,7 +76,7 @@ def _judge_r_squared(observed: float, y: Any, predicted: Any) -> Finding:
     count, outputs = y.shape
     growth = 4 * (count + outputs + 4) * DOUBLE.unit
     score = error = Fraction(0)
-    for targets, guesses in zip(_exactly(y).T, _exactly(predicted).T, strict=True):
+    for targets, guesses in zip(exactly(y).T, exactly(predicted).T, strict=True):
         residual = ((targets - guesses) ** 2).sum()
         spread = ((targets - targets.sum() / count) ** 2).sum()
         # What the rounding of the mean can add to the spread.

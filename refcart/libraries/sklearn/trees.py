@@ -1,9 +1,8 @@
 """Auditing one fitted scikit-learn tree."""
 
-from fractions import Fraction
 from functools import partial
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,7 +13,7 @@ from refcart.auditing.results.report import Report, note
 from refcart.errors import InputError
 from refcart.formats.documents import Answer
 from refcart.libraries import defects_of
-from refcart.libraries.boosted_inputs import Inputs
+from refcart.libraries.boosted_inputs import AuditOptions, Inputs
 from refcart.libraries.dialects import named_dialect
 from refcart.libraries.reports import report_of, unchecked_finding, unchecked_report
 from refcart.libraries.sklearn import adapter
@@ -31,23 +30,11 @@ _LARGEST = np.finfo(np.float32).max
 _PROBED_LEVELS = 16
 
 
-class TreeAuditOptions(NamedTuple):
-    """How each tree is audited."""
-
-    path: bool
-    tolerance: Fraction
-    search: str
-    delivered_only: bool = False
-    probed_splits: int = 200
-    seed_caveat: str | None = None
-    """Why another seed would give another tree, even if this one had no ties."""
-
-
 def is_tree(model: Any) -> bool:
     return hasattr(model, "tree_") and hasattr(model, "splitter")
 
 
-def audit_lone_tree(tree: Any, inputs: Inputs, options: TreeAuditOptions) -> Report:
+def audit_lone_tree(tree: Any, inputs: Inputs) -> Report:
     """Audit a tree that is not part of an ensemble, with its parameters and attributes."""
     if why := out_of_scope(tree):
         return unchecked_report(why)
@@ -57,11 +44,11 @@ def audit_lone_tree(tree: Any, inputs: Inputs, options: TreeAuditOptions) -> Rep
     if why := out_of_scope_on(tree, training):
         return unchecked_report(why)
     _check_row_count(tree, training)
-    note(report := audit_tree(tree, training, options), parameter_faults(tree))
+    note(report := audit_tree(tree, training, inputs.options), parameter_faults(tree))
     return report
 
 
-def audit_tree(model: Any, training: TrainingRows, options: TreeAuditOptions) -> Report:
+def audit_tree(model: Any, training: TrainingRows, options: AuditOptions) -> Report:
     """Turn a fitted tree into an answer, and audit that under the installed release's dialect."""
     from sklearn import __version__ as version
 

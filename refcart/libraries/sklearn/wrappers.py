@@ -1,9 +1,9 @@
-"""Auditing the models inside a wrapper or a pipeline [model.wrappers]."""
+"""Auditing a fitted model, which may be inside wrappers and pipelines [model.wrappers]."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,70 +11,104 @@ from refcart.auditing.results.findings import OTHER_ROWS, Finding, passed
 from refcart.auditing.results.report import Report, note
 from refcart.errors import InputError
 from refcart.formats.ensemble_rows import doubles, read_weights
+from refcart.libraries.boosted import audit_booster, is_boosted
 from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.reports import mismatch, report_of, unchecked_finding, unchecked_report
+from refcart.libraries.sklearn.adaboost import audit_adaboost
+from refcart.libraries.sklearn.ensembles import audit_ensemble, is_ensemble
 from refcart.libraries.sklearn.inner_models import (
     CountError,
     InnerModel,
-    LostRowsError,
-    inner_models,
+    Lister,
+    lister_of,
+    lost_rows,
 )
 from refcart.libraries.sklearn.parameters import is_same
+from refcart.libraries.sklearn.reader import ignoring_names
+from refcart.libraries.sklearn.trees import audit_lone_tree, is_tree
 
 _RULE = "model.wrappers"
 _UNREPEATABLE = "gave the tree other rows than it gives again."
 _PLAIN_VALUES = (type(None), int, float, str)
-
-Audit: TypeAlias = Callable[[Any, Inputs], Report]
-"""Audits a model of any kind."""
 
 
 class NoTreesError(InputError):
     """The model is of a kind that refcart does not audit."""
 
 
-def audit_wrapper(model: Any, inputs: Inputs, audit: Audit) -> Report:
+@ignoring_names()  # Queries and refits are arrays, whatever the model was fitted on.
+def audit_fitted(model: Any, inputs: Inputs) -> Report:
+    """Audit a model made of trees, alone or inside pipelines, searches and wrappers."""
+    # A frozen estimator shows the attributes of the one that it holds, so it comes first.
+    if type(model).__name__ == "FrozenEstimator":
+        return _audit_frozen(model, inputs)
+    if lister := lister_of(model):
+        return _audit_wrapper(model, lister, inputs)
+    if is_boosted(model):
+        return audit_booster(model, inputs)
+    if hasattr(model, "estimator_errors_"):
+        return audit_adaboost(model, inputs)
+    if is_tree(model) or is_ensemble(model):
+        report = (audit_lone_tree if is_tree(model) else audit_ensemble)(model, inputs)
+        trees = filter(is_tree, getattr(model, "estimators_", [model]))
+        report.nodes = report.nodes or sum(tree.tree_.node_count for tree in trees)
+        return report
+    if hasattr(model, "best_estimator_"):
+        return audit_fitted(model.best_estimator_, inputs)
+    if hasattr(model, "steps"):
+        return _audit_pipeline(model, inputs)
+    if hasattr(model, "fit") and not any(name.endswith("_") for name in vars(model)):
+        raise InputError(f"This {type(model).__name__} is not fitted.")
+    raise NoTreesError(
+        f"Cannot audit this {type(model).__name__}. Give a tree document, a boosted model, or a "
+        "fitted scikit-learn decision tree, random forest or bagging of trees, which may be "
+        "inside a pipeline, a refitted search or a wrapper such as a voting model."
+    )
+
+
+def _audit_wrapper(model: Any, lister: Lister, inputs: Inputs) -> Report:
     """Audit each model inside a wrapper, on what the wrapper gave it."""
     from sklearn.utils import indexable
 
+    kind = type(model).__name__
     weights = read_weights(inputs.weights, 0 if inputs.y is None else np.shape(inputs.y)[0])
     try:
         X, y, weights = indexable(inputs.X, inputs.y, weights)
     except (TypeError, ValueError) as error:
         raise InputError(f"X, y and the weights do not fit together: {error}") from None
+    if why := lost_rows(model):
+        return unchecked_report(f"This {kind} cannot be looked into. {why}", _RULE)
     try:
-        inners = inner_models(model, X, y)
-    except LostRowsError as error:
-        return unchecked_report(
-            f"This {type(model).__name__} cannot be looked into. {error}", _RULE
-        )
+        inners = list(lister(model, X, y))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"This {kind} cannot have been fitted on these data: {error}") from None
     except CountError as error:
         return report_of([mismatch(_RULE, str(error))])
     report, others = Report(), []
     for inner in inners:
         try:
             own = inputs._replace(X=X, y=inner.y, weights=weights)
-            report.add(_audit_inner(inner, own, audit), inner.name)
+            report.add(_audit_inner(inner, own), inner.name)
         except NoTreesError:
             others.append(f"{inner.name} is a {type(inner.model).__name__}, which is not audited.")
         note(report, _differences(inner))
     if len(others) == len(inners):
-        raise NoTreesError(f"This {type(model).__name__} holds no trees: {others[0]}")
+        raise NoTreesError(f"This {kind} holds no trees: {others[0]}")
     note(report, (unchecked_finding(_RULE, why) for why in others))
     note(report, _class_faults(model, y))
     if report.ties and (others or "cv" in vars(model)):
         caveat = report.ties.caveat or "its folds or its other models may draw at random"
         report.ties = replace(report.ties, caveat=caveat)
-    why = f"What the {type(model).__name__} makes of its models' answers is not audited."
+    why = f"What the {kind} makes of its models' answers is not audited."
     note(report, [unchecked_finding(_RULE, why)])
     return report
 
 
-def audit_frozen(model: Any, inputs: Inputs, audit: Audit) -> Report:
+def _audit_frozen(model: Any, inputs: Inputs) -> Report:
     """Audit a `FrozenEstimator`, which as a rule was fitted on other rows than its wrapper."""
     why = "A frozen estimator was not fitted on these rows: audit it with its own."
     try:
-        report = audit(model.estimator, inputs)
+        report = audit_fitted(model.estimator, inputs)
     except NoTreesError:
         raise
     except InputError as error:
@@ -83,7 +117,7 @@ def audit_frozen(model: Any, inputs: Inputs, audit: Audit) -> Report:
     return unchecked_report(why, _RULE) if has_other_rows else report
 
 
-def _audit_inner(inner: InnerModel, inputs: Inputs, audit: Audit) -> Report:
+def _audit_inner(inner: InnerModel, inputs: Inputs) -> Report:
     from sklearn.utils import _safe_indexing
 
     if type(inner.model).__name__ == "_ConstantPredictor":
@@ -94,9 +128,9 @@ def _audit_inner(inner: InnerModel, inputs: Inputs, audit: Audit) -> Report:
     if inner.rows is not None:
         weights = None if weights is None else weights[inner.rows]
         inputs = inputs._replace(X=_safe_indexing(inputs.X, inner.rows), weights=weights)
-    report = audit(inner.model, inputs)
+    report = audit_fitted(inner.model, inputs)
     if weights is not None and report.verdict == "wrong" and _may_lack_weights(inner.model):
-        unweighted = audit(inner.model, inputs._replace(weights=None))
+        unweighted = audit_fitted(inner.model, inputs._replace(weights=None))
         report = report if unweighted.verdict == "wrong" else unweighted
     # The other models cannot make up for one that was left open.
     report.undecided_roots = report.undecided_roots or int(not report.is_decided)
@@ -148,13 +182,13 @@ def _class_faults(model: Any, y: Any) -> Iterator[Finding]:
                 return
 
 
-def audit_pipeline(pipeline: Any, inputs: Inputs, audit: Audit) -> Report:
+def _audit_pipeline(pipeline: Any, inputs: Inputs) -> Report:
     """Audit the last step on the rows that the earlier steps give it [model.pipeline]."""
     from sklearn.base import clone
 
     last = pipeline.steps[-1][1]
     if len(pipeline.steps) == 1:
-        return audit(last, inputs)
+        return audit_fitted(last, inputs)
     before = pipeline[:-1]
     for part in before.get_params(deep=True).values():
         if type(part).__name__ == "TargetEncoder" or hasattr(part, "fit_resample"):
@@ -163,14 +197,14 @@ def audit_pipeline(pipeline: Any, inputs: Inputs, audit: Audit) -> Report:
         transformed = inputs._replace(X=before.transform(inputs.X), names=_names_out(before))
     except ValueError as error:
         raise InputError(f"The pipeline cannot transform X: {error}") from error
-    report = audit(last, transformed)
+    report = audit_fitted(last, transformed)
     if report.verdict != "wrong":
         return report
     refitted = clone(before).fit_transform(inputs.X, inputs.y)
     if _are_the_same(transformed.X, refitted):
         return report
     if np.shape(transformed.X) == np.shape(refitted):
-        report = audit(last, transformed._replace(X=refitted))
+        report = audit_fitted(last, transformed._replace(X=refitted))
     why = f"A step of the pipeline {_UNREPEATABLE} If it draws at random, set its random_state."
     return unchecked_report(why) if report.verdict == "wrong" else report
 

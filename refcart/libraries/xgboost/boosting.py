@@ -111,7 +111,7 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         ensemble=ensemble,
         traits=TRAITS,
         settings=_settings(ensemble, parameters, loss or "squared"),
-        tolerance=inputs.tolerance,
+        tolerance=inputs.options.tolerance,
         X=cells.X,
         names=cells.names,
         y=y,
@@ -136,7 +136,7 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         predict = partial(_predictions, model, ensemble, cells.X)
         findings.append(whole_model.judge_predictions(ensemble, cells.X, predict))
     if loss == "squared":
-        findings += whole_model.judge_cast(given, weights, inputs.tolerance)
+        findings += whole_model.judge_cast(given, weights, inputs.options.tolerance)
     training = replace(training, findings=findings)
     return with_assumptions(training, parameters, _KINDS, _MAIN)
 
