@@ -73,12 +73,11 @@ def audit(
         raise InputError("The document holds no path to audit.")
     given = settings_of(document, settings)
     table = _table(document, given.get("criterion"), X, y, weights, columns)
-    document.dialect = dialect_for(document, dialect)
     return audit_table(
         table,
         document,
         given,
-        document.dialect,
+        dialect_for(document, dialect)[0],
         queries=None if queries is None else cells_for(table.columns, queries)[0],
         folds=document.folds if folds is None else list(folds),
         tolerance=tolerance,

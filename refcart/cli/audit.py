@@ -19,7 +19,7 @@ from refcart.auditing.results.report import Report
 from refcart.cart.pruning.folds import held_out_rows
 from refcart.cart.sample import Sample
 from refcart.cart.settings import Settings, task_of
-from refcart.cli.audit_boosted import BoostingOptions, audit_file
+from refcart.cli.audit_boosted import BoostingOptions
 from refcart.cli.groups import OptionGroup
 from refcart.cli.options import (
     DataFile,
@@ -34,12 +34,14 @@ from refcart.cli.options import (
 from refcart.cli.output import busy, check_destinations, console, print_json, print_lines, warn
 from refcart.data.table import Table
 from refcart.errors import InputError, RefcartError, one_of
-from refcart.formats.documents import Dialect, FitDocument
+from refcart.exact import to_rational
+from refcart.formats.documents import FitDocument
 from refcart.formats.files import to_json, write_whole
 from refcart.formats.reading import read_column, read_shape
 from refcart.formats.tables import Data, read_new_rows, read_table
 from refcart.formats.writing import folds_document
 from refcart.libraries import defects_of
+from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.dialects import DIALECTS
 from refcart.libraries.model_files import dialect_for, open_for_audit
 from refcart.render.terminal.audit import audit_lines, headline
@@ -145,12 +147,19 @@ def command(
             tree, model, data, judging, table, settings, folds, search
         )
     else:
+        from refcart.libraries.boosted import LIBRARIES, audit_booster
+
         kind = model.format.title.lower()
-        _refuse_others(kind, judging, folds)
+        if judging.dialect not in (None, kind) and model.format.title in LIBRARIES:
+            raise InputError(f"This model has the dialect {kind}, and takes no other.")
+        if judging.queries or judging.max_features or folds != FoldOptions():
+            raise InputError("A boosted model takes no --queries, --max-features or folds.")
         read = table.read(data)
         given = settings.given | boosting.settings()
         given.pop("criterion", None)
-        report = audit_file(model, read, given, judging.tolerance, parallel)
+        inputs = Inputs.of(read.table, given, to_rational(judging.tolerance))
+        with parallel.workers() as workers:
+            report = audit_booster(model, inputs._replace(workers=workers))
         about = [f"Model: {tree}, {counted(report.nodes, 'node')}; dialect: {kind}"]
     workings = [report.working(*each) for each in nodes]
     if json:
@@ -168,13 +177,6 @@ def command(
     return int(not gate.passes(report))
 
 
-def _refuse_others(kind: str, judging: JudgingOptions, folds: FoldOptions) -> None:
-    if judging.dialect not in (None, kind) and kind != "onnx":
-        raise InputError(f"This model has the dialect {kind}, and takes no other.")
-    if judging.queries or judging.max_features or folds != FoldOptions():
-        raise InputError("A boosted model takes no --queries, --max-features or folds.")
-
-
 def _audit_document(
     tree: Path,
     document: FitDocument,
@@ -187,7 +189,7 @@ def _audit_document(
 ) -> tuple[Report, Data, list[str]]:
     """The report, the data, and some lines on what was audited."""
     read_shape(document.tree.nodes)  # A malformed tree is refused before a large table is read.
-    dialect, origin = _dialect(judging.dialect, document)
+    dialect, origin = dialect_for(document, judging.dialect)
     given = settings_of(document, settings.given)
     with busy("Reading"):
         read = _read(data, document, table, folds.fold_column, given.get("criterion"))
@@ -218,16 +220,6 @@ def _audit_document(
     nodes = counted(len(document.tree.nodes), "node")
     about = f"Tree: {tree}, {nodes}{maker}; dialect: {origin}"
     return report, read, [about, settings_line(in_force, "criterion" in given)]
-
-
-def _dialect(name: str | None, document: FitDocument) -> tuple[Dialect, str]:
-    """The dialect, and where it comes from."""
-    dialect = dialect_for(document, name)
-    if dialect is None:
-        return Dialect(), "default"
-    is_assumed = document.name == "ONNX"
-    assumed = "assumed from the producer, and the file states no settings"
-    return dialect, name or (assumed if is_assumed else "the document's")
 
 
 def _read(

@@ -1,4 +1,4 @@
-"""`refcart audit` on the file of a boosted model."""
+"""The options of `refcart audit` for the file of a boosted model."""
 
 import re
 from collections.abc import Iterator
@@ -6,13 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
-from refcart.auditing.results.report import Report
 from refcart.cli.groups import OptionGroup
-from refcart.cli.options import ParallelOptions, option
+from refcart.cli.options import option
 from refcart.errors import InputError
-from refcart.exact import to_rational
-from refcart.formats.tables import Data
-from refcart.libraries.model_files import ModelFile
 
 _boosting = partial(option, "Boosted models")
 
@@ -40,18 +36,3 @@ class BoostingOptions(OptionGroup):
             if not (match := re.fullmatch(r"([0-9]{1,9}):(L?[0-9]{1,9})", each.strip().upper())):
                 raise InputError(f"--node takes TREE:NODE, as in 0:3 or 0:L2, not {each!r}.")
             yield int(match[1]), match[2]
-
-
-def audit_file(
-    model: ModelFile,
-    data: Data,
-    settings: dict[str, Any],
-    tolerance: str,
-    parallel: ParallelOptions,
-) -> Report:
-    from refcart.libraries.boosted import audit_booster
-    from refcart.libraries.boosted_inputs import Inputs
-
-    inputs = Inputs.of(data.table, settings, to_rational(tolerance))
-    with parallel.workers() as workers:
-        return audit_booster(model, inputs._replace(workers=workers))

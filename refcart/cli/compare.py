@@ -10,7 +10,7 @@ import typer
 
 from refcart.cli.options import FileOptions, Json, ParallelOptions, option
 from refcart.cli.output import busy, print_json, print_lines, warn
-from refcart.comparing.api import compare_sides
+from refcart.comparing.api import Comparer
 from refcart.comparing.domain import names_of, width_of
 from refcart.comparing.loading import side_of
 from refcart.comparing.results import FAILING, comparison_document
@@ -113,7 +113,7 @@ def command(
         sides = side_of(a), side_of(b)
         X = None if data is None else rows.read(data, names_of(sides), width_of(sides))
     with parallel.workers() as workers:
-        found = compare_sides(sides, X, ignore or (), "float64", workers)
+        found = Comparer(sides, X, ignore or (), "float64", workers).comparison()
     lacks_proof = strict and found.method != "proof"
     passed = found.passes(fail_on) and not lacks_proof
     if json:

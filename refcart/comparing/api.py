@@ -1,7 +1,7 @@
 """`refcart.compare`"""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -46,33 +46,21 @@ def compare(
     function holds its leaves in float32 and its results do not show that.
     """
     sides = side_of(model), side_of(other)
-    return compare_sides(sides, X, ignore, precision, Workers(jobs, scheduler, progress))
+    return Comparer(sides, X, ignore, precision, Workers(jobs, scheduler, progress)).comparison()
 
 
-def compare_sides(
-    sides: Sequence[Side], X: Any, ignore: Collection[str], precision: str, workers: Workers
-) -> Comparison:
-    ignore = [ignore] if isinstance(ignore, str) else ignore
-    ignore = [
-        one_of("kind to ignore", re.sub("[-_]", " ", str(kind)), IGNORABLE) for kind in ignore
-    ]
-    is_float32 = one_of("precision", precision, ("float64", "float32")) == "float32"
-    with np.errstate(all="ignore"):
-        return _Comparer(with_equal_rounds(sides), X, ignore, is_float32, workers).comparison()
-
-
-class _Comparer:
+class Comparer:
     """One comparison: it tries a proof, runs rows through both sides, and gathers the result."""
 
+    @np.errstate(all="ignore")
     def __init__(
-        self,
-        sides: Sequence[Side],
-        X: Any,
-        ignore: Collection[str],
-        is_float32: bool,
-        workers: Workers,
+        self, sides: Sequence[Side], X: Any, ignore: Iterable[str], precision: str, workers: Workers
     ) -> None:
-        self._sides, self._is_float32, self._workers = sides, is_float32, workers
+        named = [ignore] if isinstance(ignore, str) else ignore
+        ignore = [one_of("kind to ignore", re.sub("[-_]", " ", str(k)), IGNORABLE) for k in named]
+        self._is_float32 = one_of("precision", precision, ("float64", "float32")) == "float32"
+        self._sides = sides = with_equal_rounds(sides)
+        self._workers = workers
         self._notes = [note for side in sides for note in side.notes]
         self._columns, self._X = columns_and_rows(sides, X)
         self._domain = self._domain_of(ignore)
@@ -96,8 +84,9 @@ class _Comparer:
                 self._X = self._X[~np.isnan(self._X[:, never_missing]).any(axis=1)]
         doubles, missing = (kind not in ignore for kind in IGNORABLE)
         missing = missing and not refusing
-        return domain_of(sides, self._columns, self._X, doubles, missing, frozenset(never_missing))
+        return domain_of(sides, self._columns, self._X, doubles, missing)
 
+    @np.errstate(all="ignore")
     def comparison(self) -> Comparison:
         try:
             proof = prove(self._sides, self._columns, self._domain, self._workers)
@@ -168,7 +157,7 @@ class _Comparer:
                 said.append(f"{count:,} of the {total:,} splits of {side.name}")
         if not groups and self._X is not None and len(self._X):
             for k, runner in enumerate(self._runners):
-                groups += probes.by_bisection(runner.changes, self._X, k, self._domain)
+                groups += probes.by_bisection(runner, self._X, k, self._domain)
             said = ["the steps that bisection found between the given rows"]
         return groups, f"Probes at {', and at '.join(said)}."
 

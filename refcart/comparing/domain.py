@@ -88,12 +88,7 @@ def columns_and_rows(sides: Sequence[Side], X: Any) -> tuple[InputColumns, Float
 
 
 def domain_of(
-    sides: Sequence[Side],
-    columns: InputColumns,
-    X: Floats | None,
-    doubles: bool,
-    missing: bool,
-    never_missing: frozenset[int],
+    sides: Sequence[Side], columns: InputColumns, X: Floats | None, doubles: bool, missing: bool
 ) -> InputDomain:
     width, ensembles = len(columns.names), [side.splits for side in sides if side.splits]
     if X is None:  # The first splits stand in for the data.
@@ -116,7 +111,9 @@ def domain_of(
     typical = shortened(typical)
     for j, codes in levels.items():
         typical[j] = codes[abs(codes - typical[j]).argmin()]
-    return InputDomain(typical, levels, doubles, missing, never_missing)
+    return InputDomain(
+        typical, levels, doubles, missing, sides[0].never_missing | sides[1].never_missing
+    )
 
 
 def _with_whole_numbers(levels: Floats, cuts: Floats) -> Floats:

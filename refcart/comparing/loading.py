@@ -19,7 +19,6 @@ from refcart.formats.reading import parse_fit_document, read_fit_document
 from refcart.libraries import readers
 from refcart.libraries.library import release_of
 from refcart.libraries.model_files import ModelFile, as_model_file
-from refcart.libraries.sklearn.reader import fitted_names, predicted_numbers
 
 
 def side_of(given: Any) -> Side:
@@ -102,10 +101,10 @@ def _of_model(model: Any, name: str) -> Side:
             return (
                 SideOutput(None, labels_of(model.predict(X))) if is_classifier else model.predict(X)
             )
-        shares, labels = np.asarray(predicted_numbers(model, X), float), model.predict(X)
+        shares, labels = np.asarray(readers.predicted_numbers(model, X), float), model.predict(X)
         return SideOutput(shares, labels_of(labels) if np.ndim(labels) == 1 else None)
 
-    library, names = readers.library_of(model), fitted_names(model)
+    library, names = readers.library_of(model), readers.fitted_names(model)
     side = Side.read(name, model, has_labels=readers.has_labels(model))
     if side.ensemble and readers.overrides_predict(model):
         side = replace(side, ensemble=None, why_unreadable="It has a predict method of its own.")

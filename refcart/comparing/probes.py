@@ -1,16 +1,17 @@
 """Probes: rows on and beside the thresholds of a model's splits [compare.probes]."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from refcart.comparing.boxes import Box, Grid, Router, leaf_pairs
 from refcart.comparing.cuts import LARGEST, MemberTree, beside, bisect
 from refcart.comparing.domain import InputDomain
-from refcart.formats.ensemble import Ensemble, Flags, Floats, Indices, as_float32
+from refcart.comparing.side import Runner
+from refcart.formats.ensemble import Ensemble, Floats, Indices, as_float32
 from refcart.parallel import Workers
 
 _TRIES = 30
@@ -123,16 +124,8 @@ def _revealing_row(router: Router, node: int, box: Box, keys: Sequence[Sequence[
     return router.grid.row(box)
 
 
-def by_bisection(
-    changes: Callable[[Floats], Callable[[Floats], Flags]],
-    X: Floats,
-    side: int,
-    domain: InputDomain,
-) -> list[ProbeGroup]:
-    """Probes for a model whose splits cannot be read: they are found by bisection between rows.
-
-    `changes(rows)` returns a test of whether other rows get other predictions than these.
-    """
+def by_bisection(runner: Runner, X: Floats, side: int, domain: InputDomain) -> list[ProbeGroup]:
+    """Probes for a model whose splits cannot be read: they are found by bisection between rows."""
     random, each = np.random.default_rng(0), np.arange(_SEARCHES)
     X = as_float32(domain.filled(X))
     rows, columns = X[random.integers(len(X), size=_SEARCHES)], each % X.shape[1]
@@ -140,20 +133,20 @@ def by_bisection(
         [rows[each, columns], X[random.integers(len(X), size=_SEARCHES), columns]], axis=0
     )
 
-    def moved(values: Floats) -> Floats:
+    def predicted(values: Floats) -> Any:
         rows[np.arange(len(rows)), columns] = values
-        return rows.copy()
+        return runner.predicted(rows)
 
     missing = [np.nan] * (domain.missing and not domain.never_missing)
     groups = [
         ProbeGroup(rows[k].copy(), columns[k], [*ends[:, k], *missing], side) for k in each[:200]
     ]
-    kept = changes(moved(ends[0]))(moved(ends[1])) & ~domain.has_levels(columns)
+    kept = (predicted(ends[0]) != predicted(ends[1])).any(axis=1) & ~domain.has_levels(columns)
     rows, columns, ends = rows[kept], columns[kept], ends[:, kept]
     if not len(rows):
         return groups
-    changed = changes(moved(ends[0]))
-    cuts = bisect(lambda x: ~changed(moved(x)), *ends)
+    first = predicted(ends[0])
+    cuts = bisect(lambda x: (predicted(x) == first).all(axis=1), *ends)
     found = zip(rows, columns, beside(cuts)[:, : 4 if domain.doubles else 2].tolist(), strict=True)
     return groups + [ProbeGroup(row, j, values + missing, side) for row, j, values in found]
 

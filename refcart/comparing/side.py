@@ -11,8 +11,7 @@ from refcart.errors import InputError, RefcartError
 from refcart.formats.ensemble import Ensemble, Flags, Floats, NotPlainTrees
 from refcart.formats.ensemble_rows import InputColumns, decoded, indices_among
 from refcart.libraries.library import Runtime
-from refcart.libraries.readers import read_ensemble
-from refcart.libraries.sklearn.reader import ignoring_names
+from refcart.libraries.readers import ignoring_names, read_ensemble
 
 Call: TypeAlias = Callable[[Floats, InputColumns], Any]
 
@@ -139,15 +138,10 @@ class Runner:
                 parts.append(self._blank.take([0] * len(own)))
         return joined(parts).take(np.argsort(np.argsort(has_nan, kind="stable"))), refused
 
-    def changes(self, rows: Floats) -> Callable[[Floats], Flags]:
-        """A test of whether other rows get other predictions than these do."""
-
-        def predicted(rows: Floats) -> Any:
-            values, labels = self(rows)[0]
-            return np.reshape(labels, (-1, 1)) if values is None else values  # type: ignore[arg-type]
-
-        before = predicted(rows)
-        return lambda others: (predicted(others) != before).any(axis=1)
+    def predicted(self, rows: Floats) -> Any:
+        """For each row, its numbers, or else its label."""
+        values, labels = self(rows)[0]
+        return np.reshape(labels, (-1, 1)) if values is None else values  # type: ignore[arg-type]
 
 
 def _text(error: Exception) -> str:

@@ -30,7 +30,6 @@ class Parameters:
         self.given = {names[name]: value for name, value in given.items() if value is not None}
         self.known = {name: stated[name] for name in table if name in stated} | self.given
         self.assumed = {name: row[0] for name, row in table.items() if name not in self.known}
-        self.has_schedule = False
 
     def __getitem__(self, name: str) -> Any:
         return self.known[name] if name in self.known else self.assumed[name]
@@ -53,7 +52,7 @@ class Parameters:
             return []
         if len(given) < (due := ensemble.n_rounds):
             raise InputError(f"{name} lists {len(given):,} values, for {due:,} rounds.")
-        self.known[name], self.has_schedule = given[0], True
+        self.known[name] = given[0]
         return [_number(name, each, 0) for each in given]
 
     def limit(self, name: str) -> int | None:
@@ -71,17 +70,6 @@ class Parameters:
             most[leaves] = max(tree.n_leaves for tree in ensemble.trees)
         self.assumed |= {name: n for name, n in most.items() if name in self.assumed and n}
 
-    def assumed_among(self, names: Mapping[SettingKind, str]) -> dict[SettingKind, str]:
-        """The names of each kind that were assumed. A model states only its last round's values."""
-        left = {kind: [n for n in own.split() if n in self.assumed] for kind, own in names.items()}
-        assumed = {kind: ", ".join(own) for kind, own in left.items() if own}
-        rate = names["learning_rate"]
-        if self.has_schedule or rate not in self.given:
-            assumed["rates"] = rate
-        if self.given.keys() <= set(names["margins"].split()) and rate not in self.assumed:
-            assumed["earlier_rounds"] = "a callback, or training that was continued"
-        return assumed
-
 
 def _number(name: str, value: Any, least: int | None) -> Fraction:
     try:
@@ -94,17 +82,21 @@ def _number(name: str, value: Any, least: int | None) -> Fraction:
 
 
 def with_assumptions(
-    training: Training,
-    parameters: Parameters,
-    kinds: Mapping[SettingKind, str],
-    main: Collection[str],
+    training: Training, own: Parameters, kinds: Mapping[SettingKind, str], main: Collection[str]
 ) -> Training:
-    """Read what can be read off the leaves, and add notes on what was assumed [boost.assumed].
+    """Add what was assumed, and what can be read off the leaves [boost.assumed].
 
-    `kinds` has the library's names for each kind of setting.
-    The notes name only the `main` settings.
+    `kinds` has the library's names for each kind of setting. Notes name only the `main` settings.
     """
-    if not (assumed := {k: v for k, v in parameters.assumed.items() if k in main}):
+    left = {kind: [n for n in each.split() if n in own.assumed] for kind, each in kinds.items()}
+    doubts = {kind: ", ".join(each) for kind, each in left.items() if each}
+    rate = kinds["learning_rate"]  # A model states only its last round's values.
+    if training.rates or rate not in own.given:
+        doubts["rates"] = rate
+    if own.given.keys() <= set(kinds["margins"].split()) and rate not in own.assumed:
+        doubts["earlier_rounds"] = "a callback, or training that was continued"
+    training = replace(training, assumed={**doubts, **training.assumed})
+    if not (assumed := {k: v for k, v in own.assumed.items() if k in main}):
         return training
     names = {kind: kinds[kind] for kind in STEP_SETTINGS[:3]}
     if (

@@ -3,7 +3,7 @@
 import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -89,11 +89,14 @@ def open_for_audit(path: str | os.PathLike[str]) -> FitDocument | ModelFile:
     return file
 
 
-def dialect_for(document: FitDocument, given: str | Mapping[str, Any] | None) -> Dialect | None:
-    """The dialect to audit a document under: the one that the user gave, or else its own."""
-    if given is None:
-        return stored_dialect(document.name, document.dialect)
-    return as_stored(given_dialect(given), document)
+def dialect_for(document: FitDocument, given: Any) -> tuple[Dialect, str]:
+    """The dialect to audit a document under, the user's or else its own, and where it is from."""
+    if given is not None:
+        return as_stored(given_dialect(given), document), str(given)
+    if (own := stored_dialect(document.name, document.dialect)) is None:
+        return Dialect(), "default"
+    assumed = "assumed from the producer, and the file states no settings"
+    return own, assumed if document.name == onnx.FORMAT.title else "the document's"
 
 
 def as_model_file(model: Any) -> ModelFile | None:

@@ -17,6 +17,10 @@ from refcart.libraries.onnx import runtime as onnx_runtime
 from refcart.libraries.sklearn import reader as sklearn
 from refcart.libraries.xgboost import reader as xgboost
 
+# Every library's estimators follow scikit-learn's conventions.
+fitted_names, ignoring_names = sklearn.fitted_names, sklearn.ignoring_names
+predicted_numbers = sklearn.predicted_numbers
+
 _READERS = {
     "xgboost": xgboost.from_model,
     "lightgbm": lightgbm.from_model,

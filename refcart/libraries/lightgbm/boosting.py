@@ -19,16 +19,11 @@ from refcart.auditing.boosting.training import (
 )
 from refcart.formats.ensemble import Ensemble, Floats, as_float32
 from refcart.formats.ensemble_rows import plain_name
-from refcart.libraries.boosted_inputs import (
-    InputCells,
-    Inputs,
-    read_cells,
-    starting_margins,
-    targets,
-)
+from refcart.libraries.boosted_inputs import Inputs, read_cells, starting_margins, targets
 from refcart.libraries.boosted_settings import Parameters, with_assumptions
 from refcart.libraries.lightgbm.bins import binned
 from refcart.libraries.lightgbm.reader import booster_of
+from refcart.libraries.sklearn.parameters import class_factors
 
 TRAITS = LibraryTraits(
     epsilon=1e-15,
@@ -119,7 +114,8 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         inputs = inputs._replace(X=inputs.X.astype(np.float32))
     cells, loss, outputs = read_cells(ensemble, inputs), _loss(ensemble), len(ensemble.base)
     given = targets(cells.y, loss, outputs, getattr(model, "classes_", None))
-    y, weights = as_float32(given), as_float32(cells.weights * _class_weights(model, cells))
+    factors = class_factors(getattr(model, "class_weight", None), cells.y)
+    y, weights = as_float32(given), as_float32(cells.weights * factors)
     X, bins, notes = binned(ensemble, parameters, cells.X)
     findings = list(whole_model.judge_cast(given, weights, inputs.options.tolerance))
     if model is not None:
@@ -139,8 +135,7 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         bins=bins,
         rates=schedule,
         start=np.zeros((outputs, 1)),
-        unknowns=list(_unknowns(ensemble, parameters)),
-        assumed=parameters.assumed_among(_KINDS),
+        unknowns=list(_unknowns(ensemble, parameters, bool(schedule))),
         was_continued=_was_continued(ensemble),
         notes=notes,
         findings=findings,
@@ -194,14 +189,6 @@ def _shrinkages(ensemble: Ensemble) -> list[float]:
     """The trees' learning rates. The first round's is left out: it is 1 if that holds the start."""
     later = ensemble.trees[ensemble.trees_per_round :]
     return [tree.shrinkage for tree in later if tree.shrinkage and len(tree.left) > 1]
-
-
-def _class_weights(model: Any, cells: InputCells) -> Any:
-    if getattr(model, "class_weight", None) is None:
-        return 1.0
-    from refcart.libraries.sklearn.parameters import class_factors
-
-    return class_factors(model.class_weight, cells.y)
 
 
 def _label_weights(ensemble: Ensemble, given: Parameters, y: Floats) -> Any:
@@ -263,7 +250,7 @@ def _with_refit(training: Training, model: Any) -> Training:
     """Only the booster that `refit()` returned shows that it was called. A file does not."""
     passed = getattr(model, "params", {})
     if model is None or "data_random_seed" in passed:  # One that was loaded lists every setting.
-        return replace(training, assumed={**training.assumed, "refit": "refit()"})
+        return replace(training, assumed={"refit": "refit()"})
     if "refit_decay_rate" not in passed:
         return training
     unknowns = [
@@ -273,7 +260,7 @@ def _with_refit(training: Training, model: Any) -> Training:
     return replace(training.on_unknown_rows(), unknowns=[*unknowns, *training.unknowns])
 
 
-def _unknowns(ensemble: Ensemble, given: Parameters) -> Iterator[Unknown]:
+def _unknowns(ensemble: Ensemble, given: Parameters, has_schedule: bool) -> Iterator[Unknown]:
     if ensemble.objective in ("custom", "none"):
         yield Unknown("gradients", "The loss is a function of your own.")
     elif ensemble.link == "signed square":
@@ -285,7 +272,7 @@ def _unknowns(ensemble: Ensemble, given: Parameters) -> Iterator[Unknown]:
         yield Unknown("gradients", "Each class has its own weights.")
     if given.text("boosting") == "dart":
         yield Unknown("steps", "dart drops trees at random, and rescales the others.")
-    elif len(set(_shrinkages(ensemble))) > 1 and not given.has_schedule:
+    elif len(set(_shrinkages(ensemble))) > 1 and not has_schedule:
         why = "The settings changed between rounds, and only the last are kept."
         yield Unknown("steps", f"{why} Give learning_rate as a list, with one for each round.")
     if given.text("boosting") == "rf" or any(tree.scale != 1 for tree in ensemble.trees):

@@ -1,7 +1,10 @@
 """The known defects of rpart."""
 
+from functools import partial
+
 from refcart.auditing.defects.labelling import Defect, Model
-from refcart.libraries.rpart import float_defects, node_defects, pruning_defects, selection_defects
+from refcart.libraries.rpart import float_defects, node_defects, pruning_defects
+from refcart.libraries.rpart.selection_defects import needs
 
 
 def _either(in_tree: Model, in_folds: Model) -> Model:
@@ -11,17 +14,15 @@ def _either(in_tree: Model, in_folds: Model) -> Model:
 
 DEFECTS = {
     "rpart-low-cp": Defect(pruning_defects.low_cp),
-    "rpart-transposed-loss": Defect(selection_defects.transposed_loss),
-    "rpart-first-xerror": Defect(selection_defects.first_xerror),
-    "rpart-fold-cp": Defect(selection_defects.fold_cp),
+    "rpart-transposed-loss": Defect(partial(needs, "transposed")),
+    "rpart-first-xerror": Defect(partial(needs, "first-row")),
+    "rpart-fold-cp": Defect(partial(needs, "approximate")),
     "rpart-factor-surrogate": Defect(node_defects.factor_surrogate),
-    "rpart-stranded-rows": Defect(
-        _either(node_defects.stranded_rows, selection_defects.fold_stranded)
-    ),
+    "rpart-stranded-rows": Defect(_either(node_defects.stranded_rows, partial(needs, "stranded"))),
     "rpart-predict-majority": Defect(node_defects.predict_majority),
     "rpart-light-class": Defect(node_defects.light_class),
     "rpart-adjacent-doubles": Defect(float_defects.adjacent_doubles),
-    "rpart-entropy-nan": Defect(_either(float_defects.negative_weight, selection_defects.fold_nan)),
+    "rpart-entropy-nan": Defect(_either(float_defects.negative_weight, partial(needs, "nan"))),
     "rpart-xstd-nan": Defect(float_defects.negative_variance),
     "rpart-zero-weight-surrogate": Defect(node_defects.zero_weight_surrogate),
     "rpart-zero-weight-level": Defect(node_defects.zero_weight_level),

@@ -171,7 +171,7 @@ def _gives_row(context: DefectContext, j: int, defects: frozenset[str]) -> bool:
     return False
 
 
-def _needs(defect: str, context: DefectContext, finding: Finding) -> bool:
+def needs(defect: str, context: DefectContext, finding: Finding) -> bool:
     """Whether the model reproduces the finding's row of the table, because of this defect."""
     if not (finding.rule.startswith("select.") and finding.cause == "wrong-number"):
         return False
@@ -183,10 +183,3 @@ def _needs(defect: str, context: DefectContext, finding: Finding) -> bool:
     return gives(_DEFECTS) and (
         not gives(_DEFECTS - alone) or (gives(alone) and not gives(frozenset()))
     )
-
-
-transposed_loss = partial(_needs, "transposed")
-first_xerror = partial(_needs, "first-row")
-fold_cp = partial(_needs, "approximate")
-fold_nan = partial(_needs, "nan")
-fold_stranded = partial(_needs, "stranded")

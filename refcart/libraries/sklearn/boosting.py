@@ -54,13 +54,12 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         raise InputError("A fitted scikit-learn model holds its own settings: give none.")
     has_bins, outputs = hasattr(model, "_bin_mapper"), len(ensemble.base)
     whole = read_cells(ensemble, inputs)
-    if getattr(model, "class_weight", None) is not None:
-        whole = whole._replace(weights=whole.weights * class_factors(model.class_weight, whole.y))
+    weights = whole.weights * class_factors(getattr(model, "class_weight", None), whole.y)
     loss: Loss = ("softmax" if outputs > 1 else "logistic") if has_classes(model) else "squared"
     y = targets(whole.y, loss, outputs, getattr(model, "classes_", None))
     rows = _training_rows(model, ensemble, y, has_bins)
     kept = slice(None) if rows is None else rows
-    cells = whole._replace(X=np.asfortranarray(whole.X[kept]), weights=whole.weights[kept])
+    cells = whole._replace(X=np.asfortranarray(whole.X[kept]), weights=weights[kept])
     unknowns = [*_unknowns(model, has_bins)]
     if rows is None:
         why = "Without a random_state, the rows held out for early stopping cannot be found again."

@@ -111,6 +111,8 @@ def columns_per_node(tree: Any) -> int:
 
 def class_factors(class_weight: Any, y: Any, drawn: Any = None) -> Any:
     """Each row's class weight, by the installed release's way of matching labels to keys."""
+    if class_weight is None:
+        return 1.0
     from sklearn.utils import compute_sample_weight
 
     try:

@@ -121,7 +121,7 @@ def training_of(ensemble: Ensemble, model: Any, inputs: Inputs) -> Training:
         start=ensemble.base[:, None],
         start_error=ensemble.base_error,
         unknowns=list(_unknowns(ensemble, parameters, model)),
-        assumed=parameters.assumed_among(_KINDS) | _assumed_loss(ensemble, parameters, model),
+        assumed=_assumed_loss(ensemble, parameters, model),
         was_continued=_was_continued(model),
         notes=[*cells.notes, *notes],
     )
