@@ -69,7 +69,8 @@ def _read(model: Any) -> Ensemble:
     if hasattr(model, "__sklearn_is_fitted__") and not model.__sklearn_is_fitted__():
         raise InputError(f"This {type(model).__name__} is not fitted.")
     if library := library_of(model):
-        return _READERS[library](model)
+        with refusing_damage(f"This {type(model).__name__}", library):
+            return _READERS[library](model)
     raise NotPlainTrees(f"refcart reads no trees in this {type(model).__name__}.")
 
 

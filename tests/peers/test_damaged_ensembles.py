@@ -8,8 +8,13 @@ import numpy as np
 import pytest
 from sklearn import datasets
 from sklearn.ensemble import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
     BaggingClassifier,
     BaggingRegressor,
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    HistGradientBoostingClassifier,
     RandomForestClassifier,
     RandomForestRegressor,
 )
@@ -256,3 +261,25 @@ def test_a_parameter_that_no_fit_allows_is_wrong(kind, change):
 def test_a_lost_attribute_fails_the_audit(kind, name):
     delattr(model := sound(kind), name)
     assert bool(wrong_rules(model)) == name.endswith("_")  # A private one is only `unchecked`.
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        (AdaBoostClassifier(n_estimators=2), "n_features_in_"),
+        (AdaBoostClassifier(n_estimators=2), "n_classes_"),
+        (AdaBoostRegressor(n_estimators=2, random_state=0), "estimator_weights_"),
+        (GradientBoostingClassifier(n_estimators=1), "classes_"),
+        (GradientBoostingRegressor(n_estimators=1), "n_features_in_"),
+        (HistGradientBoostingClassifier(max_iter=1), "n_features_in_"),
+    ],
+)
+def test_a_booster_that_lost_an_attribute_is_wrong_and_is_not_compared(model, name):
+    """[model.attributes]"""
+    model.fit(X, y := targets(model))
+    assert refcart.audit(model, X, y).passed
+    delattr(model, name)
+    found = refcart.audit(model, X, y).findings
+    assert [(f.rule, f.verdict, f.exact) for f in found] == [("model.attributes", "wrong", name)]
+    with pytest.raises(refcart.InputError, match=f"not a whole .*{name}"):
+        refcart.compare(model, model)

@@ -19,7 +19,7 @@ from refcart.libraries.boosted_inputs import AuditOptions, Inputs
 from refcart.libraries.reports import record, report_of, unchecked_finding, unchecked_report
 from refcart.libraries.sklearn import reader
 from refcart.libraries.sklearn.adapter import has_classes
-from refcart.libraries.sklearn.attributes import shape_faults
+from refcart.libraries.sklearn.attributes import absent_faults, shape_faults
 from refcart.libraries.sklearn.parameters import out_of_scope, unknown_parameters
 from refcart.libraries.sklearn.reader import predicted_numbers
 from refcart.libraries.sklearn.training import TrainingRows, read_training, targets_of
@@ -38,6 +38,8 @@ class _Round(NamedTuple):
 
 
 def audit_adaboost(model: Any, inputs: Inputs) -> Report:
+    if faults := list(absent_faults(model, "estimator_", "estimator_weights_")):
+        return report_of(faults)
     if why := _out_of_scope(model):
         return unchecked_report(why)
     if faults := [fault for tree in model.estimators_ for fault in shape_faults(tree)]:

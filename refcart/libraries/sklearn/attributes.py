@@ -37,7 +37,9 @@ def shape_faults(tree: Any) -> Iterator[Finding]:
 
 def absent_faults(model: Any, *names: str) -> Iterator[Finding]:
     """A fault for each attribute that is absent: of these, and of those that every fit sets."""
-    for name in (*names, "n_features_in_", *("classes_", "n_classes_") * has_classes(model)):
+    # Not every gradient booster has `n_classes_`.
+    of_classes = ["classes_"] if hasattr(model, "train_score_") else ["classes_", "n_classes_"]
+    for name in (*names, "n_features_in_", *of_classes * has_classes(model)):
         if not hasattr(model, name):
             yield mismatch(_RULE, f"The model lacks {name}, which every fit sets.", "", name)
 

@@ -15,6 +15,7 @@ from refcart.libraries.boosted import audit_booster, is_boosted
 from refcart.libraries.boosted_inputs import Inputs
 from refcart.libraries.reports import mismatch, report_of, unchecked_finding, unchecked_report
 from refcart.libraries.sklearn.adaboost import audit_adaboost
+from refcart.libraries.sklearn.attributes import absent_faults
 from refcart.libraries.sklearn.ensembles import audit_ensemble, is_ensemble
 from refcart.libraries.sklearn.inner_models import (
     CountError,
@@ -45,7 +46,8 @@ def audit_fitted(model: Any, inputs: Inputs) -> Report:
     if lister := lister_of(model):
         return _audit_wrapper(model, lister, inputs)
     if is_boosted(model):
-        return audit_booster(model, inputs)
+        faults = list(absent_faults(model)) if hasattr(model, "train_score_") else []
+        return report_of(faults) if faults else audit_booster(model, inputs)
     if hasattr(model, "estimator_errors_"):
         return audit_adaboost(model, inputs)
     if is_tree(model) or is_ensemble(model):
