@@ -100,7 +100,7 @@ def first_failure(reply: Callable[..., Any], plan: Plan, timeout: float) -> str 
     ):
         for number, outcome in enumerate(outcomes, start=1):
             for kind in (kind for kind in outcome.kinds if kind.status == "wrong"):
-                size = f" of size {outcome.rung.size:,}" if outcome.rung else ""
+                size = f" of size {outcome.ladder_case.size:,}" if outcome.ladder_case else ""
                 return f"case {number}, {outcome.name}{size}: {kind.rule}"
     return None
 

@@ -44,7 +44,7 @@ def verified(seed: int) -> list[Exchange]:
         generated_outcomes(to, Plan(seed=seed), SERIAL) as outcomes,
     ):
         for outcome in outcomes:
-            name = f"{outcome.name} {outcome.rung.size:,}" if outcome.rung else outcome.name
+            name = outcome.name + (f" {outcome.ladder_case.size:,}" if outcome.ladder_case else "")
             if outcome.status in ("wrong", *TROUBLES) or outcome.ends_ladder:
                 print(f"The correct program, {name}: {outcome.status}, {outcome.ends_ladder}")
             if outcome.status not in ("wrong", *TROUBLES):
