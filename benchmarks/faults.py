@@ -108,9 +108,9 @@ def first_failure(reply: Callable[..., Any], plan: Plan, timeout: float) -> str 
 def golden_failure(reply: Callable[..., Any], name: str) -> str | None:
     """The first golden case that is `wrong`. The one that has the fault's name goes first."""
     with connect(reply) as connection:
-        for fixed in sorted(stored_golden_cases(), key=lambda fixed: fixed.case.name != name):
+        for fixed in sorted(stored_golden_cases(), key=lambda fixed: fixed.name != name):
             if run_stored(connection, Plan(), fixed).status == "wrong":
-                return f"golden case {fixed.case.name}"
+                return f"golden case {fixed.name}"
     return None
 
 

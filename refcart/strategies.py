@@ -26,7 +26,7 @@ from refcart.conformance.generators.settings import (
 )
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.conformance.protocol.messages import PROTOCOL, fit_request, read_handshake
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, one_of
 
 __all__ = ["PROPERTIES", "problems"]
 
@@ -100,8 +100,7 @@ def problems(
             f"{capabilities.unknown[0]!r} is not a criterion, a setting or a word to support."
         )
     for name in properties:
-        if name not in _FAMILIES:
-            raise unknown_name("property", name, _FAMILIES)
+        one_of("property", name, _FAMILIES)
     names = [name for name in properties or PROPERTIES if _FAMILIES[name].criteria(capabilities)]
     if not names:
         raise InputError(f"Nothing that is offered suits {', '.join(properties)}.")

@@ -20,9 +20,10 @@ from refcart.conformance.protocol.connection import (
 )
 from refcart.conformance.results.saving import read_cases, save_cases
 from refcart.conformance.results.verification import Verification
-from refcart.conformance.running.plan import EXAMPLES, RESTARTS, Plan, StoredCase
+from refcart.conformance.running.plan import EXAMPLES, RESTARTS, Plan
 from refcart.conformance.running.run import run
 from refcart.errors import InputError, unknown_name
+from refcart.formats.documents import Case
 from refcart.libraries import bundled_command
 from refcart.libraries.dialects import given_dialect
 from refcart.parallel import Progress, Workers
@@ -115,9 +116,9 @@ def verify(
     return result
 
 
-def stored_golden_cases() -> list[StoredCase]:
+def stored_golden_cases() -> list[Case]:
     """The golden cases that the protocol can carry."""
-    return [StoredCase("golden", case) for case in golden_cases() if case.doubles]
+    return [case for case in golden_cases() if case.doubles]
 
 
 def connect(

@@ -15,15 +15,16 @@ from refcart.conformance.protocol.messages import AdapterError, NoAnswer
 from refcart.conformance.results.saving import save_cases
 from refcart.conformance.results.verification import Verification
 from refcart.conformance.running.coverage import withheld_of_all
-from refcart.conformance.running.plan import RESTARTS, Plan, StoredCase
+from refcart.conformance.running.plan import RESTARTS, Plan
 from refcart.conformance.running.run import run
+from refcart.formats.documents import Case
 
 _RUN_AS_A_WHOLE = "anything-is-checked"
 
 
 @cache
-def _golden() -> dict[str, StoredCase]:
-    return {f"golden-{stored.case.name}": stored for stored in stored_golden_cases()}
+def _golden() -> dict[str, Case]:
+    return {f"golden-{case.name}": case for case in stored_golden_cases()}
 
 
 def every_name() -> list[str]:
@@ -63,7 +64,7 @@ class Suite:
 
     def _is_offered(self, golden: str) -> bool:
         try:
-            self._connection.capabilities.sendable(_golden()[golden].case.input)
+            self._connection.capabilities.sendable(_golden()[golden].input)
         except NoAnswer:
             return False
         return True

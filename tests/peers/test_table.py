@@ -10,7 +10,7 @@ import pytest
 
 from refcart.cli import main
 from refcart.conformance.results.table import RULE_GROUPS, group_verdicts, reproduction
-from refcart.conformance.running.plan import Plan, StoredCase
+from refcart.conformance.running.plan import Plan
 from refcart.conformance.running.run import run
 from refcart.formats.documents import Case
 from refcart.formats.files import FORMAT, to_json
@@ -26,7 +26,7 @@ OFFSET = problem([[0, 1]], [1e8 + 3, 1e8 + 4])
 
 
 def verified(library, case):
-    fixed = StoredCase("file", Case(format=FORMAT, name="one", rules=[], catches="", input=case))
+    fixed = Case(format=FORMAT, name="one", rules=[], catches="", input=case)
     return run(connection(library), Plan(stored=[fixed], examples=0))
 
 

@@ -15,7 +15,7 @@ from tests.floatcart.optimised.combined import Remembering
 from tests.floatcart.unseen import CHANGE_NO_PREDICTION, SHOWN_BY, UNSEEN
 from tests.golden.files import ROOT
 
-GOLDEN = {fixed.case.name: fixed for fixed in stored_golden_cases()}
+GOLDEN = {case.name: case for case in stored_golden_cases()}
 
 
 def predicting(name):
@@ -27,9 +27,7 @@ def predicting(name):
 def test_a_fault_is_wrong_on_some_golden_case(name):
     with predicting(name) as connection:
         rule = FAULTS[name].rule
-        cases = sorted(
-            GOLDEN.values(), key=lambda f: (f.case.name != name, rule not in f.case.rules)
-        )
+        cases = sorted(GOLDEN.values(), key=lambda f: (f.name != name, rule not in f.rules))
         assert any(run_stored(connection, Plan(), fixed).status == "wrong" for fixed in cases)
 
 
@@ -47,7 +45,7 @@ def test_the_faults_that_are_left_out_predict_as_the_plain_cart_does():
     assert len(names) > 30
     for name in names:
         with predicting(name) as faulty, predicting("plain") as plain:
-            problem = GOLDEN[name].case.input
+            problem = GOLDEN[name].input
             settings = {k: v for k, v in problem.settings.items() if k not in NEED_A_TREE}
             problem = faulty.capabilities.sendable(replace(problem, folds=None, settings=settings))
             judgement = ask(faulty, problem)

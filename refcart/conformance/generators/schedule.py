@@ -1,19 +1,16 @@
 """The order of the generated cases. A shorter run is the start of a longer one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import count, cycle, islice
 from random import Random
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from refcart.conformance.generators.families import FAMILIES, Family
 from refcart.conformance.generators.ladders.catalogue import LADDERS, Ladder
 from refcart.conformance.protocol.capabilities import Capabilities
-from refcart.errors import unknown_name
 from refcart.formats.documents import Problem
 
-Property: TypeAlias = Family | Ladder
-
-PROPERTIES: dict[str, Property] = {each.name: each for each in (*FAMILIES, *LADDERS)}
+PROPERTIES: dict[str, Family | Ladder] = {each.name: each for each in (*FAMILIES, *LADDERS)}
 
 SMALL_CASES = 1_050
 """The cases of a round that go by the families' shares. Series and ladders come on top."""
@@ -48,14 +45,6 @@ class PlannedCase(NamedTuple):
             random = Random(f"{seed}/{self.number}" + ("" if own.share else f"/{own.name}"))
             problems = (own.problem(random, capabilities, self.number) for _ in range(_REDRAWS))
         return next((each for each in problems if not capabilities.excess(each)), None)
-
-
-def properties_named(names: Sequence[str]) -> list[Property]:
-    """The properties with these names, or all of them if there are no names."""
-    for name in names:
-        if name not in PROPERTIES:
-            raise unknown_name("property", name, PROPERTIES)
-    return [PROPERTIES[name] for name in names or PROPERTIES]
 
 
 def rounds(capabilities: Capabilities) -> Iterator[list[PlannedCase]]:

@@ -9,7 +9,6 @@ import msgspec
 
 from refcart.auditing.results.baseline import NO_BASELINE, Baseline, Entry, baseline_listing
 from refcart.conformance.results.verification import Verification
-from refcart.conformance.running.plan import StoredCase
 from refcart.errors import InputError
 from refcart.formats.documents import Case
 from refcart.formats.files import make_folder, read_document, to_json, write_whole
@@ -31,13 +30,13 @@ def save_cases(result: Verification, folder: str | Path) -> None:
         group.file = str(path)
 
 
-def read_cases(paths: Iterable[str | Path]) -> Iterator[StoredCase]:
+def read_cases(paths: Iterable[str | Path]) -> Iterator[Case]:
     """The case in each of these files, and in each JSON file under each of these folders."""
     for path in map(Path, paths):
         files = sorted(path.rglob("*.json")) if path.is_dir() else [path]
         if not files:
             raise InputError(f"The folder {path} holds no case files.")
-        yield from (StoredCase("file", read_document(file, Case)) for file in files)
+        yield from (read_document(file, Case) for file in files)
 
 
 def baseline_of(result: Verification, old: Baseline = NO_BASELINE) -> Baseline:

@@ -10,9 +10,7 @@ from refcart.collector import collector_paused
 from refcart.conformance.generators.schedule import PlannedCase
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import NoAnswer
-from refcart.conformance.results.verification import FindingKind
-from refcart.conformance.running.judgement import TROUBLE
-from refcart.conformance.running.outcomes import Outcome, run_generated
+from refcart.conformance.running.outcomes import Outcome, run_generated, unsupported
 from refcart.conformance.running.plan import Plan
 from refcart.formats.documents import Problem
 
@@ -34,7 +32,7 @@ def climb(
     connection: Connection, plan: Plan, deadline: float, cases: Sequence[PlannedCase]
 ) -> Iterator[Outcome]:
     """No baseline has a say in where it stops, so every run stops at the same case."""
-    timer, failures = _Timer(connection), 0
+    times, failures = list[float](), 0
     for planned, following in zip(cases, [*cases[1:], None], strict=True):
         if time.time() >= deadline:
             return
@@ -44,16 +42,14 @@ def climb(
         judgement, outcome = result
         if why := _why_too_large(judgement.no_answer, planned.size):
             connection.restarts -= outcome.restarts
-            kind = FindingKind(TROUBLE, why, "unsupported", None)
-            kinds = {kind: f"Too large for the adapter: {why}."}
-            outcome = Outcome(planned.name, "property", None, "unsupported", kinds)
+            outcome = unsupported(planned.name, "property", f"Too large for the adapter: {why}.")
         elif following:
             failures = failures + 1 if judgement.failures() else 0
             is_costly = judgement.n_nodes > _LARGE_TREE or judgement.restarts
             growth = (following.size / planned.size) ** planned.ladder.exponent
             if failures >= (1 if is_costly else _FAILURES_IN_A_ROW):
                 why = "failed"
-            elif timer.is_too_slow(judgement.sent, growth):
+            elif _is_too_slow(connection, judgement.sent, growth, times):
                 why = "slow"
         if not any(map(plan.is_reported, outcome.kinds)):
             outcome.problem = None
@@ -71,27 +67,15 @@ def _why_too_large(no_answer: NoAnswer | None, size: int) -> str | None:
     return "out of stack or memory" if exhausted else None
 
 
-class _Timer:
-    """The times of the fits of one ladder."""
-
-    def __init__(self, connection: Connection) -> None:
-        self._connection, self._timeout = connection, connection.ladder_timeout
-        self._spent = 0.0
-        self._overhead = math.inf
-        """The time of the quickest fit, which does not grow with size."""
-
-    def is_too_slow(self, last: Problem, growth: float) -> bool:
-        """Whether to stop after the `last` fit, if the next takes `growth` times as long."""
-        seconds = self._connection.seconds
-        if self._is_slow(seconds, growth) and seconds < self._timeout / 2:
-            # The machine may have been busy, or the library may have been compiling itself.
-            with contextlib.suppress(NoAnswer):
-                self._connection.ask(last)
-                seconds = min(seconds, self._connection.seconds)
-        self._spent += seconds
-        self._overhead = min(self._overhead, seconds)
-        return self._is_slow(seconds, growth) or self._spent > _SLOW_LADDER * self._timeout
-
-    def _is_slow(self, seconds: float, growth: float) -> bool:
-        next_seconds = (seconds - self._overhead) * growth
-        return seconds > _SLOW_FIT * self._timeout or next_seconds > self._timeout
+def _is_too_slow(connection: Connection, last: Problem, growth: float, times: list[float]) -> bool:
+    """Whether to stop, if the next fit takes `growth` times as long. `last` is added to `times`."""
+    seconds, timeout = connection.seconds, connection.ladder_timeout
+    overhead = min(times, default=math.inf)  # The quickest fit's time does not grow with size.
+    allowed = min(_SLOW_FIT * timeout, overhead + timeout / growth)
+    if allowed < seconds < timeout / 2:
+        # The machine may have been busy, or the library may have been compiling itself.
+        with contextlib.suppress(NoAnswer):
+            connection.ask(last)
+            seconds = min(seconds, connection.seconds)
+    times.append(seconds)
+    return seconds > allowed or sum(times) > _SLOW_LADDER * timeout

@@ -58,7 +58,7 @@ def _causes(
     """
     capabilities, left = shrinker.connection.capabilities, seen.each
     # A new failure of a kind that the baseline lists could shrink into the known one.
-    may_shrink = not (seen.new + seen.worse and shrinker.plan.baseline.entries(kind))
+    may_shrink = not (seen.failing and shrinker.plan.baseline.entries(kind))
     # A known defect has one cause, and a baseline tells old failures from new ones by kind.
     is_one_group = kind.known or not seen.fails or seen.in_baseline or kind.status == "timeout"
     groups: dict[object, tuple[Smallest, list[Occurrence]]] = {}
@@ -91,16 +91,19 @@ def _group(
     example = example_of(judgement, name, finding)
     if kind.cause == NO_LAWFUL_TREE and judgement.all_queries is not None:
         finding = with_answers(example, judgement, finding)
-    own = Occurrences(each=members)
+    digests: dict[str, list[str]] = {}
+    for each in members:
+        if each.digest:
+            digests.setdefault(each.name, []).append(each.digest)
     return FindingGroup(
         name=kind.name,
         **kind._asdict(),
         fails=seen.fails,
         in_baseline=seen.in_baseline,
         count=len(members),
-        cases=own.cases,
-        properties=list(own.properties),
-        generated=own.properties if totals.plan.fails_on(kind) else {},
+        cases=[each.name for each in members if not each.digest],
+        properties=list(digests),
+        generated=digests if totals.plan.fails_on(kind) else {},
         needs=Traits.of(judgement.problem, judgement.capabilities).words(),
         boundary=smallest.boundary,
         finding=finding_document(finding),

@@ -16,21 +16,22 @@ from refcart.conformance.generators.follow_ups import (
     unrelated,
 )
 from refcart.conformance.generators.queries import queries_for
+from refcart.conformance.generators.settings import PRUNING_LIMITS
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import QUERIED, NoAnswer
 from refcart.conformance.results.verification import TROUBLES
 from refcart.conformance.running.judgement import Judgement
-from refcart.conformance.running.predicting import tightened
 from refcart.formats.documents import Problem
 
 FOLLOW_UPS = (*RELATIONS, HISTORY)
 """The rules that are checked by further requests."""
+_MANY_ROWS, _FEW_NODES = 1_000, 100
 
 
-def judge(connection: Connection, problem: Problem, follow_ups: Sequence[str] = ()) -> Judgement:
-    """Send the case and audit the reply. `follow_ups` are those of `FOLLOW_UPS` to check too."""
-    judgement = _judge_as_given(connection, problem, follow_ups)
-    if connection.capabilities.shows_tree or HISTORY in follow_ups:
+def judge(connection: Connection, problem: Problem, rules: Sequence[str] = ()) -> Judgement:
+    """Send the case and audit the reply. Any `FOLLOW_UPS` among `rules` are checked too."""
+    judgement = _judge_as_given(connection, problem, [rule for rule in rules if rule in FOLLOW_UPS])
+    if connection.capabilities.shows_tree or HISTORY in rules:
         return judgement
     return _with_tighter_limits(connection, judgement)
 
@@ -100,11 +101,21 @@ def _ask_for_predictions(connection: Connection, judgement: Judgement) -> None:
 
 
 def _with_tighter_limits(connection: Connection, judgement: Judgement) -> Judgement:
-    """Fit the table again as a stump, and return that fit if it is worse [protocol.stump]."""
+    """Fit the table again under a limit, so that no later split hides a poor one [protocol.stump].
+
+    That fit is returned if it is worse.
+    """
     if judgement.answer is None or judgement.failures():
         return judgement
-    for problem in tightened(judgement.problem, judgement.answer, connection.capabilities):
-        seconds, other = connection.seconds, _judge_as_given(connection, problem)
+    problem, has = judgement.problem, connection.capabilities.has
+    stumps = {"max_depth": 1, "max_leaf_nodes": 2, "min_samples_split": len(problem.y)}
+    limits = [(name, stumps[name]) for name in filter(has, stumps)][:1]
+    if len(problem.y) > _MANY_ROWS and 3 < judgement.n_nodes < _FEW_NODES and has("max_depth"):
+        limits.append(("max_depth", max(judgement.followed().depths)))
+    kept = {name: value for name, value in problem.settings.items() if name not in PRUNING_LIMITS}
+    for name, limit in (pair for pair in limits if pair not in problem.settings.items()):
+        tighter = replace(problem, settings=kept | {name: limit}, queries=[])
+        seconds, other = connection.seconds, _judge_as_given(connection, tighter)
         connection.seconds = seconds  # A ladder goes by the time of the whole fit.
         if other.status in ("wrong", *TROUBLES) or other.status == "harmful" != judgement.status:
             return other

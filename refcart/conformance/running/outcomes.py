@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, Context
 from fractions import Fraction
+from typing import Literal, TypeAlias
 
 import msgspec
 
@@ -13,16 +14,20 @@ from refcart.auditing.results.baseline import Baseline, FirstWrong, digest_of
 from refcart.auditing.results.findings import RuleCostDocument, Verdict, by_rule
 from refcart.auditing.results.report import Report
 from refcart.conformance.generators.schedule import PROPERTIES, PlannedCase
+from refcart.conformance.golden.cases import GoldenCase
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import TIMEOUT_COST, NoAnswer
 from refcart.conformance.results.verification import FindingKind, Status
 from refcart.conformance.running.coverage import uses_of
-from refcart.conformance.running.judgement import Judgement
-from refcart.conformance.running.judging import FOLLOW_UPS, judge
-from refcart.conformance.running.plan import Plan, StoredCase
+from refcart.conformance.running.judgement import TROUBLE, Judgement
+from refcart.conformance.running.judging import judge
+from refcart.conformance.running.plan import Plan
 from refcart.errors import InputError
 from refcart.exact import enclose
-from refcart.formats.documents import Problem
+from refcart.formats.documents import Case, Problem
+
+Standing: TypeAlias = Literal["new", "worse", "unseen", "listed"]
+"""How a failure compares with the baseline. `unseen`: it lists the kind, and never saw the case."""
 
 _ROUNDING_UP = Context(prec=3, rounding=ROUND_CEILING)
 
@@ -53,46 +58,54 @@ class Outcome:
     first_kinds: Collection[FindingKind] = ()
     """The kinds of finding at the nodes that `first_wrong` measures."""
 
-    def fails(self, plan: Plan, kind: FindingKind) -> bool:
-        """Whether its finding of this kind fails the run, and the baseline does not excuse it."""
-        if not plan.fails_on(kind):
-            return False
-        return self.is_new(plan.baseline, kind) or self._is_worse(plan.baseline, kind)
-
-    def is_new(self, baseline: Baseline, kind: FindingKind) -> bool:
-        """Whether the baseline shows that this case did not fail in this way before."""
+    def standing(self, baseline: Baseline, kind: FindingKind) -> Standing:
         if self.digest is None:
-            return not baseline.lists_case(kind, self.name)
-        known = baseline.lists_generated(kind, self.digest)
-        return not known and not baseline.cannot_tell(kind, self.digest)
-
-    def _is_worse(self, baseline: Baseline, kind: FindingKind) -> bool:
+            listed, unseen = baseline.lists_case(kind, self.name), False
+        else:
+            listed = baseline.lists_generated(kind, self.digest)
+            unseen = baseline.cannot_tell(kind, self.digest)
+        if not listed and not unseen:
+            return "new"
         now = self.first_wrong if kind in self.first_kinds else None
-        return now is not None and baseline.is_worse(self.digest or self.name, now)
+        if now and baseline.is_worse(self.digest or self.name, now):
+            return "worse"
+        return "unseen" if unseen else "listed"
 
 
-def outcome_of(judgement: Judgement, plan: Plan, name: str, source: str) -> Outcome:
+def unsupported(name: str, source: str, message: str) -> Outcome:
+    kind = FindingKind(TROUBLE, "unsupported", "unsupported", None)
+    return Outcome(name, source, None, "unsupported", {kind: message})
+
+
+def run_case(
+    connection: Connection, plan: Plan, name: str, source: str, problem: Problem, *rules: str
+) -> tuple[Judgement, Outcome]:
+    """`rules` are those that the case is aimed at."""
+    before = connection.restarts
+    judgement = judge(connection, problem, rules)
     findings = judgement.findings(minor=plan.fail_on in ("tie", "rounding"))
     kinds = {kind: finding.message for kind, finding in findings.items()}
     outcome = Outcome(name, source, judgement.problem, judgement.status, kinds)
     if not judgement.no_answer:
         outcome.checks = +judgement.report.checks
         outcome.first_wrong, outcome.first_kinds = first_wrong(judgement.report)
-    outcome.rule_costs, outcome.restarts = by_rule(judgement.report.rule_costs), judgement.restarts
-    return outcome
+    outcome.rule_costs = by_rule(judgement.report.rule_costs)
+    outcome.uses, outcome.restarts = uses_of(judgement), connection.restarts - before
+    return judgement, outcome
 
 
-def run_stored(connection: Connection, plan: Plan, stored: StoredCase) -> Outcome:
-    (source, case), capabilities = stored, connection.capabilities
+def source_of(case: Case) -> str:
+    return "golden" if isinstance(case, GoldenCase) else "file"
+
+
+def run_stored(connection: Connection, plan: Plan, case: Case) -> Outcome:
     try:
-        problem = capabilities.sendable(case.input)
+        problem = connection.capabilities.sendable(case.input)
     except NoAnswer as no_answer:
-        not_offered = Judgement(case.input, capabilities, no_answer=no_answer)
-        return outcome_of(not_offered, plan, case.name, source)
+        return unsupported(case.name, source_of(case), str(no_answer))
     except InputError as error:
         raise InputError(f"The case {case.name} is not valid. {error}") from None
-    follow_ups = [rule for rule in case.rules if rule in FOLLOW_UPS]
-    return _run(connection, plan, problem, follow_ups, case.name, source)[1]
+    return run_case(connection, plan, case.name, source_of(case), problem, *case.rules)[1]
 
 
 def run_generated(
@@ -101,20 +114,9 @@ def run_generated(
     """None if the case cannot be built within the adapter's maxima."""
     if not (problem := planned.problem(connection.capabilities, plan.seed)):
         return None
-    follow_ups = PROPERTIES[planned.name].relations
-    judgement, outcome = _run(connection, plan, problem, follow_ups, planned.name, "property")
+    rules = PROPERTIES[planned.name].relations
+    judgement, outcome = run_case(connection, plan, planned.name, "property", problem, *rules)
     outcome.digest = digest_of(_hashed(problem) if planned.climb else problem)
-    return judgement, outcome
-
-
-def _run(
-    connection: Connection, plan: Plan, problem: Problem, follow_ups: Sequence[str], *label: str
-) -> tuple[Judgement, Outcome]:
-    """`label` is the outcome's name and source."""
-    before = connection.restarts
-    judgement = judge(connection, problem, follow_ups)
-    outcome = outcome_of(judgement, plan, *label)
-    outcome.uses, outcome.restarts = uses_of(judgement), connection.restarts - before
     return judgement, outcome
 
 
@@ -129,7 +131,8 @@ def why_to_stop(plan: Plan, last: Outcome, restarts: int) -> str | None:
             f"The adapter used up its {plan.restarts} restarts "
             f"(a time-out counts as {TIMEOUT_COST}), so the run stopped."
         )
-    if plan.fail_fast and any(last.fails(plan, kind) for kind in last.kinds):
+    standings = (last.standing(plan.baseline, kind) for kind in last.kinds if plan.fails_on(kind))
+    if plan.fail_fast and not {"new", "worse"}.isdisjoint(standings):
         return "The run stopped at its first failure, as asked."
     return None
 

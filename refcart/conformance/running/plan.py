@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Literal, NamedTuple
 
 from refcart.auditing.results.baseline import NO_BASELINE, Baseline
 from refcart.auditing.results.findings import RANKED
-from refcart.conformance.generators.schedule import PlannedCase, properties_named, rounds
+from refcart.conformance.generators.schedule import (
+    PROPERTIES,
+    PlannedCase,
+    rounds,
+)
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.conformance.results.verification import TROUBLES, FindingKind
-from refcart.errors import InputError, unknown_name
+from refcart.errors import InputError, one_of
 from refcart.formats.documents import Case
 
 EXAMPLES = 1_500
@@ -18,16 +21,10 @@ EXAMPLES = 1_500
 RESTARTS = 30
 
 
-class StoredCase(NamedTuple):
-    """A case that is read from a file, not generated."""
-
-    source: Literal["golden", "file"]
-    case: Case
-
-
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    stored: Sequence[StoredCase] = ()
+    stored: Sequence[Case] = ()
+    """The golden and the replayed cases."""
     examples: int | None = None
     """How many cases to generate. None means as many as `seconds` allow, or else one round."""
     properties: Sequence[str] = ()
@@ -46,9 +43,9 @@ class Plan:
     """Whether a long run with one job may start a second copy of an adapter that is a program."""
 
     def __post_init__(self) -> None:
-        if self.fail_on not in RANKED[1:]:
-            raise unknown_name("verdict to fail on", self.fail_on, RANKED[1:])
-        properties_named(self.properties)
+        one_of("verdict to fail on", self.fail_on, RANKED[1:])
+        for name in self.properties:
+            one_of("property", name, PROPERTIES)
         if self.examples is not None and self.examples < 0:
             raise InputError(f"examples must be 0 or more, not {self.examples}.")
         if self.seconds is not None and not 0 < self.seconds < 1e9:
@@ -64,8 +61,7 @@ class Plan:
         return kind.status == "harmful" or self.fails_on(kind)
 
     def generated(self, capabilities: Capabilities) -> Iterator[PlannedCase]:
-        wanted = {each.name for each in properties_named(self.properties)}
-        every = rounds(capabilities)
+        wanted, every = self.properties or PROPERTIES, rounds(capabilities)
         first = [planned for planned in next(every) if planned.name in wanted]
         if not first or (self.examples is None and self.seconds is None):
             return iter(first)

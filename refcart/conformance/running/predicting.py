@@ -1,11 +1,10 @@
 """Judging an implementation that only predicts: choosing queries, and finding a lawful tree."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from msgspec import structs
 
 from refcart.auditing.bounds.precision import as_cast
 from refcart.auditing.case import AuditCase
@@ -16,17 +15,15 @@ from refcart.auditing.witness.judge import RULE, SearchOutcome, Witness, Witness
 from refcart.auditing.witness.leaves import Predicted
 from refcart.auditing.witness.refutation import Refutation
 from refcart.conformance.generators.queries import Query, in_input_format, prediction_queries
-from refcart.conformance.generators.settings import PRUNING_LIMITS
 from refcart.conformance.protocol.capabilities import Capabilities
 from refcart.data.table import Rows
-from refcart.formats.documents import Answer, Problem, TreeDocument
+from refcart.formats.documents import Answer, Problem
 from refcart.formats.reading import read_rows
 
 NO_LAWFUL_TREE = "no-lawful-tree"
 
 _ENOUGH_QUERIES = 30
 """A case with more queries than this is a test of many queries, and gets no others."""
-_MANY_ROWS, _FEW_NODES = 1_000, 100
 _UNDECIDED = (
     "No lawful tree was found that gives these predictions, but not all could be tried: there are "
     "too many ties, or no rounding bound holds on these numbers."
@@ -96,28 +93,6 @@ class UnseenTree:
     def refutation(self) -> Refutation:
         """The evidence, once `judged` has found that no lawful tree gives the reply."""
         return Refutation(self._witnesses, self._predicted, self._count, self._audited)
-
-
-def tightened(problem: Problem, witness: Answer, capabilities: Capabilities) -> Iterator[Problem]:
-    """The same table under a limit, so that no later split hides a poor one [protocol.stump]."""
-    nodes, settings = witness.tree.nodes, problem.settings
-    limits = {"max_depth": 1, "max_leaf_nodes": 2, "min_samples_split": len(problem.y)}
-    tighter = [(name, limits[name]) for name in filter(capabilities.has, limits)][:1]
-    is_tall = len(problem.y) > _MANY_ROWS and 3 < len(nodes) < _FEW_NODES
-    if is_tall and capabilities.has("max_depth"):
-        tighter.append(("max_depth", _depth(witness.tree)))
-    kept = {name: value for name, value in settings.items() if name not in PRUNING_LIMITS}
-    for name, limit in tighter:
-        if settings.get(name) != limit:
-            yield structs.replace(problem, settings=kept | {name: limit}, queries=[])
-
-
-def _depth(witness: TreeDocument) -> int:
-    """The depth of a tree whose nodes are listed level by level, as a witness's are."""
-    depths = [0]
-    for index, node in enumerate(witness.nodes):
-        depths += [depths[index] + 1] * 2 if node.split else []
-    return depths[-1]
 
 
 def _without_tree(reply: Answer, finding: Finding) -> Witness:

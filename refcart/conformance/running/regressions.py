@@ -36,14 +36,14 @@ def fail_frequent_kinds(totals: Totals) -> list[str]:
 def baseline_notices(totals: Totals) -> Iterator[str]:
     baseline = totals.plan.baseline
     for kind, seen in totals.kinds.items():
-        if seen.new and baseline.entries(kind):
+        if (new := seen.failing["new"]) and baseline.entries(kind):
             yield (
-                f"{_name(kind)} is in the baseline, but not for {seen.new:,} of the cases that "
+                f"{_name(kind)} is in the baseline, but not for {new:,} of the cases that "
                 "fail in that way now, so they are new failures."
             )
-        if seen.worse:
+        if worse := seen.failing["worse"]:
             yield (
-                f"{_name(kind)} is worse than in the baseline on {seen.worse:,} of its cases: the "
+                f"{_name(kind)} is worse than in the baseline on {worse:,} of its cases: the "
                 "first wrong node is nearer the root, or loses more."
             )
     if unseen := sum(seen.unseen.total() for seen in totals.kinds.values()):
@@ -69,11 +69,11 @@ def now_passing(totals: Totals) -> Iterator[str]:
         if not met and totals.generated and not plan.properties:
             yield entry.name
             continue
-        passing = ran.difference(*(seen.cases for seen in met))
+        failing = {each.digest or each.name for seen in met for each in seen.each}
+        passing = ran - failing
         yield from (f"{entry.name} in {case}" for case in entry.cases or () if case in passing)
-        passing = generated.difference(*(each for seen in met for each in seen.properties.values()))
         for name, pins in entry.pinned.items():
-            if fixed := passing.intersection(pins):
+            if fixed := generated.intersection(pins) - failing:
                 yield f"{entry.name} in {len(fixed):,} of the cases of {name}"
 
 

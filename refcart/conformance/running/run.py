@@ -16,9 +16,8 @@ from refcart.conformance.results.verification import TROUBLES, Example, Verifica
 from refcart.conformance.running.batches import generated_outcomes
 from refcart.conformance.running.coverage import coverage_of, withheld
 from refcart.conformance.running.groups import finding_groups
-from refcart.conformance.running.judgement import Judgement
 from refcart.conformance.running.judging import judge
-from refcart.conformance.running.outcomes import outcome_of, run_stored
+from refcart.conformance.running.outcomes import run_case, run_stored, source_of
 from refcart.conformance.running.plan import Plan
 from refcart.conformance.running.regressions import (
     baseline_notices,
@@ -39,7 +38,6 @@ def run(connection: Connection, plan: Plan, workers: Workers = SERIAL) -> Verifi
     found = discover(connection) if plan.discovers else None
     if found:
         connection.use(found.dialect)
-        totals.capabilities = connection.capabilities
     _run_cases(connection, totals, workers)
     notices = [*fail_frequent_kinds(totals), *baseline_notices(totals)]
     findings = finding_groups(connection, totals, workers.tell)
@@ -85,15 +83,15 @@ def _vet(connection: Connection, totals: Totals) -> None:
     if connection.vetted:
         return
     source = Source(connection.capabilities, connection.capabilities.criteria[0], 0)
-    troubles: list[Judgement] = []
+    troubles = []
     for classes in _PLAIN_TARGETS:
         y = [k + (not source.classes) for k in classes]
-        judgement = judge(connection, source.table([range(len(y))], y).problem())
+        problem = source.table([range(len(y))], y).problem()
+        judgement, outcome = run_case(connection, totals.plan, "vetting", "vetting", problem)
         if judgement.status not in TROUBLES:
             connection.vetted = True
-            for trouble in troubles:
-                totals.add(outcome_of(trouble, totals.plan, "vetting", "vetting"))
             return
+        totals.add(outcome)
         troubles.append(judgement)
     raise AdapterError(
         "The adapter is broken, so nothing can be said about the library. "
@@ -105,7 +103,7 @@ def _run_cases(connection: Connection, totals: Totals, workers: Workers) -> None
     plan, progress = totals.plan, workers.tell
     is_endless = plan.seconds and plan.examples is None
     planned_cases = () if is_endless else plan.generated(connection.capabilities)
-    due = Counter(planned.name for planned in planned_cases)
+    due, done = Counter(planned.name for planned in planned_cases), Counter[str]()
     if plan.seconds:  # The time budget is for the generated cases alone.
         _run_stored(connection, totals, progress)
     with generated_outcomes(connection, plan, workers) as outcomes:
@@ -114,24 +112,22 @@ def _run_cases(connection: Connection, totals: Totals, workers: Workers) -> None
         start = time.time()
         while not totals.stopped and (outcome := next(outcomes, None)):
             totals.add(outcome)
+            done[outcome.name] += 1
             if plan.seconds:
                 progress("seconds", int(time.time() - start), math.ceil(plan.seconds))
             else:
                 progress("generated cases", totals.generated, due.total())
-    if totals.stopped:
-        for name, count in due.items():
-            test = totals.test(name, "property")
-            if (left := count - sum(test.counts.values())) > 0:
-                totals.count(test, "not_run", left)
+    for name, left in (due - done).items() if totals.stopped else ():
+        totals.count(name, "property", "not_run", left)
 
 
 def _run_stored(connection: Connection, totals: Totals, progress: Progress) -> None:
     plan = totals.plan
-    for done, stored in enumerate(plan.stored, start=1):
+    for done, case in enumerate(plan.stored, start=1):
         if totals.stopped:
-            totals.count(totals.test(stored.case.name, stored.source), "not_run")
+            totals.count(case.name, source_of(case), "not_run")
         else:
-            totals.add(run_stored(connection, plan, stored))
+            totals.add(run_stored(connection, plan, case))
             progress("stored cases", done, len(plan.stored))
 
 

@@ -19,7 +19,7 @@ from refcart.conformance.results.verification import (
     Tested,
 )
 from refcart.conformance.running.coverage import Answers
-from refcart.conformance.running.outcomes import Outcome, why_to_stop
+from refcart.conformance.running.outcomes import Outcome, Standing, why_to_stop
 from refcart.conformance.running.plan import Plan
 from refcart.conformance.shrinking.edits import complexity
 from refcart.conformance.shrinking.traits import Traits
@@ -54,27 +54,12 @@ class Occurrences:
     each: list[Occurrence] = field(default_factory=list)
     unseen: Counter[str] = field(default_factory=Counter)
     """By property, the cases that the baseline never saw, though it lists this kind."""
-    new: int = 0
-    """How many of the cases fail the run, since the baseline does not list them."""
-    worse: int = 0
-    """How many fail it since they are worse than the baseline says."""
+    failing: Counter[Standing] = field(default_factory=Counter)
+    """How many of the cases fail the run, as `new` or as `worse` than the baseline says."""
     fails: bool = False
     in_baseline: bool = False
     smallest: dict[object, list[Start]] = field(default_factory=dict)
     """The few smallest cases for each `Traits.kind`. If any fail the run, only those are kept."""
-
-    @property
-    def cases(self) -> list[str]:
-        return [each.name for each in self.each if each.digest is None]
-
-    @property
-    def properties(self) -> dict[str, list[str]]:
-        """The digests of the generated cases, by property."""
-        digests: dict[str, list[str]] = {}
-        for each in self.each:
-            if each.digest is not None:
-                digests.setdefault(each.name, []).append(each.digest)
-        return digests
 
 
 class Totals:
@@ -97,17 +82,15 @@ class Totals:
         self.stopped: str | None = None
         self.specimen: Outcome | None = None
 
-    def test(self, name: str, source: Any) -> Tested:
+    def count(self, name: str, source: Any, status: Status, cases: int = 1) -> Tested:
         new = Tested(name=name, source=source, counts={}, failures=[], excused=[], unsupported={})
-        return self.tests.setdefault((source, name), new)
-
-    def count(self, test: Tested, status: Status, cases: int = 1) -> None:
+        test = self.tests.setdefault((source, name), new)
         test.counts[status] = test.counts.get(status, 0) + cases
-        self.generated += cases * (test.source == "property")
+        self.generated += cases * (source == "property")
+        return test
 
     def add(self, outcome: Outcome) -> None:
-        test = self.test(outcome.name, outcome.source)
-        self.count(test, outcome.status)
+        test = self.count(outcome.name, outcome.source, outcome.status)
         self.checks.update(outcome.checks)
         for cost in outcome.rule_costs:
             use = self.rule_costs.setdefault(cost.key, RuleUse(rule=cost.rule, cases=0, share=0.0))
@@ -157,23 +140,25 @@ class Totals:
 
     def _add_finding(self, kind: FindingKind, outcome: Outcome, test: Tested) -> None:
         assert outcome.problem is not None
-        seen, plan = self.kinds[kind], self.plan
-        traits = Traits.of(outcome.problem, self.capabilities)
+        seen, traits = self.kinds[kind], Traits.of(outcome.problem, self.capabilities)
         seen.each.append(Occurrence(outcome.name, outcome.digest, traits))
-        if outcome.fails(plan, kind):
-            seen.smallest = seen.smallest if seen.fails else {}
-            is_new = outcome.is_new(plan.baseline, kind)
-            seen.fails, seen.new, seen.worse = True, seen.new + is_new, seen.worse + (not is_new)
-
+        standing = outcome.standing(self.plan.baseline, kind) if self.plan.fails_on(kind) else None
+        if standing in ("new", "worse"):
+            seen.smallest, seen.fails = seen.smallest if seen.fails else {}, True
+            seen.failing[standing] += 1
             add_once(test.failures, kind.name)
-        elif plan.fails_on(kind):
+        elif standing:
             seen.in_baseline = True
             add_once(test.excused, kind.name)
-            if outcome.digest and plan.baseline.cannot_tell(kind, outcome.digest):
+            if standing == "unseen":
                 seen.unseen[outcome.name] += 1
             if seen.fails:
                 return
-        _keep_if_small(seen.smallest.setdefault(traits.kind, []), outcome, traits)
+        starts = seen.smallest.setdefault(traits.kind, [])
+        if len(starts) < STARTS or len(outcome.problem.y) <= starts[-1].size[0]:
+            starts.append(Start(outcome, traits, complexity(CaseData.of(outcome.problem))))
+            starts.sort(key=lambda start: start.size)
+            del starts[STARTS:]
 
     def counts(self) -> dict[Status, int]:
         tests = self.tests.values()
@@ -189,14 +174,6 @@ class Totals:
 def add_once(names: list[str], name: str) -> None:
     if name not in names:
         names.append(name)
-
-
-def _keep_if_small(starts: list[Start], outcome: Outcome, traits: Traits) -> None:
-    assert outcome.problem is not None
-    if len(starts) < STARTS or len(outcome.problem.y) <= starts[-1].size[0]:
-        starts.append(Start(outcome, traits, complexity(CaseData.of(outcome.problem))))
-        starts.sort(key=lambda start: start.size)
-        del starts[STARTS:]
 
 
 def _makes_a_specimen(outcome: Outcome) -> bool:

@@ -86,7 +86,7 @@ class Shrinker:
         return Smallest(search.best, search.boundary())
 
     def judged(self, kind: FindingKind, problem: Problem) -> Judgement:
-        judgement = judge(self.connection, problem, [kind.rule] * (kind.rule in FOLLOW_UPS))
+        judgement = judge(self.connection, problem, [kind.rule])
         self.restarts -= judgement.restarts
         return judgement
 
