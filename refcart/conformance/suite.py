@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import replace
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
 from msgspec import structs
@@ -15,11 +14,12 @@ from refcart.conformance.protocol.messages import AdapterError, NoAnswer
 from refcart.conformance.results.saving import save_cases
 from refcart.conformance.results.verification import Verification
 from refcart.conformance.running.coverage import withheld_of_all
-from refcart.conformance.running.plan import RESTARTS, Plan
+from refcart.conformance.running.plan import Plan
 from refcart.conformance.running.run import run
 from refcart.formats.documents import Case
 
 _RUN_AS_A_WHOLE = "anything-is-checked"
+_OF_THE_PLAN = ("examples", "seed", "fail_on", "restarts")
 
 
 @cache
@@ -34,28 +34,13 @@ def every_name() -> list[str]:
 class Suite:
     """Its tests share one adapter and its restarts. Together they run the cases of `verify`."""
 
-    def __init__(
-        self,
-        implementation: Implementation | None = None,
-        *,
-        examples: int | None = None,
-        seed: int = 0,
-        baseline: str | Path | None = None,
-        fail_on: str = "wrong",
-        restarts: int = RESTARTS,
-        save: str | Path | None = None,
-        **adapter: Any,
-    ) -> None:
-        self._plan = Plan(
-            examples=examples,
-            seed=seed,
-            baseline=read_baseline(baseline),
-            fail_on=fail_on,
-            restarts=restarts,
-            judges_coverage=False,
-        )
-        self._save = save
-        self._connection = connect(implementation, **adapter)
+    def __init__(self, implementation: Implementation | None = None, **options: Any) -> None:
+        """`options` are those of `connect` and `_OF_THE_PLAN`, and `baseline` and `save`."""
+        own = {name: options.pop(name) for name in _OF_THE_PLAN if name in options}
+        baseline = read_baseline(options.pop("baseline", None))
+        self._plan = Plan(**own, baseline=baseline, judges_coverage=False)
+        self._save = options.pop("save", None)
+        self._connection = connect(implementation, **options)
         self._broken: str | None = None
 
     def names(self) -> list[str]:

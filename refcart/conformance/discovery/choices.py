@@ -4,20 +4,20 @@ Each probe has a table that tells the values apart. It also has controls, on whi
 happens to give the same answer on the first table fits no value.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from refcart.conformance.discovery.prober import (
     CLASSES,
     REGRESSION,
+    UNREADABLE,
     CannotTell,
     Keys,
     Prober,
     table,
 )
 from refcart.conformance.generators.case_data import CaseData
-from refcart.formats.documents import Problem
 
 GROWTH = (
     *("split.optimal", "split.min-samples-leaf", "split.admissible"),
@@ -40,26 +40,23 @@ class ChoicePoint(NamedTuple):
         return list(dict.fromkeys(key for keys, _ in self.values for key in keys))
 
     def probe(self, prober: Prober) -> None:
-        problems = list(self._answered(prober))
+        problems, departures = [], []
+        for task in prober.criteria:
+            for data in (*self.tables, *self.by_task.get(task, ())):
+                with suppress(*UNREADABLE):
+                    problem = prober.problem(data, task)
+                    departures += prober.departures(problem, self.rules, {})
+                    problems.append(problem)
         if not problems:
             raise CannotTell
-        departures = (f for each in problems for f in prober.departures(each, self.rules, {}))
-        if (first := next(departures, None)) is None:
+        if not departures:
             return
         for keys, evidence in self.values:
             if not any(prober.departures(each, self.rules, keys) for each in problems):
                 prober.declare(keys, evidence)
                 return
-        prober.evidence[self.keys[0]] = (
-            f"No value fits its probes. With the default: {first.message}"
-        )
-
-    def _answered(self, prober: Prober) -> Iterator[Problem]:
-        for task in prober.criteria:
-            for data in (*self.tables, *self.by_task.get(task, ())):
-                with suppress(CannotTell):
-                    prober.departures(problem := prober.problem(data, task), self.rules, {})
-                    yield problem
+        said = f"No value fits its probes. With the default: {departures[0].message}"
+        prober.evidence[self.keys[0]] = said
 
 
 def _both_ways(

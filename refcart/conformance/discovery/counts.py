@@ -33,7 +33,7 @@ def max_bins(prober: Prober) -> None:
         ends = prober.ends(table([*range(rows)], y))
         return ends[step - 1] == ends[step] and prober.splits(table(y, y))
 
-    rows = min(_MOST_VALUES, *map(prober.connection.capabilities.most, ("rows", "values")))
+    rows = min(_MOST_VALUES, *map(prober.offers.most, ("rows", "values")))
     # A long chain is slow to grow, so for classes a few steps are tried blindly.
     steps = missed_cuts(rows)[:1] if is_regression else [1, *range(rows // 2, rows)[:7]]
     if rows <= _FEWEST_BINS or not any(map(misses_step, steps)):
@@ -45,7 +45,7 @@ def max_bins(prober: Prober) -> None:
 
 def depth_cap(prober: Prober) -> None:
     """The same cap must explain a long chain and a short one, which a limit on size would not."""
-    most = prober.connection.capabilities.most
+    most = prober.offers.most
     rows = min(_LONGEST_CHAIN, most("rows"), most("depth") + 1, prober.dialect.max_bins or 1 << 30)
     runs = len(list(groupby(prober.ends(_chain(rows)))))
     if runs == rows:

@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from refcart.cart.criteria import CRITERIA
 from refcart.cart.settings import task_of
 from refcart.conformance.discovery import choices, counts, epsilons, precisions
-from refcart.conformance.discovery.prober import CannotTell, Prober, table
+from refcart.conformance.discovery.prober import UNREADABLE, Prober, table
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import INPUTS, AdapterError
 from refcart.conformance.results.verification import FindingKind
@@ -115,7 +115,7 @@ def _run_probes(prober: Prober, probes: Sequence[Probe]) -> set[str]:
     """Run them, and return the keys about which they could tell something."""
     probed: set[str] = set()
     for probe in probes:
-        with suppress(CannotTell):
+        with suppress(*UNREADABLE):
             probe.run(prober)
             probed.update(probe.keys)
     # A choice that no value fitted may fit now, under the keys that were found after it.
@@ -123,15 +123,15 @@ def _run_probes(prober: Prober, probes: Sequence[Probe]) -> set[str]:
         is_open = probe.keys[0] in prober.evidence and prober.found.keys().isdisjoint(probe.keys)
         if is_open and probe.is_choice:
             del prober.evidence[probe.keys[0]]
-            with suppress(CannotTell):
+            with suppress(*UNREADABLE):
                 probe.run(prober)
     return probed | prober.evidence.keys()
 
 
 def _refuse_multiway(prober: Prober) -> None:
     """[document.multiway] Detect it from predictions. A shown tree is checked as it is read."""
-    for x in () if prober.shows_tree else ([*range(6)], "abcdef"):
-        with suppress(CannotTell):
+    for x in () if prober.offers.shows_tree else ([*range(6)], "abcdef"):
+        with suppress(*UNREADABLE):
             stump = table(x, [*range(6)], max_depth=1)
             if len(set(prober.ends(stump))) == 6:
                 raise NotCart(f"With max_depth = 1 it tells six values apart. {MULTIWAY}")

@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 from refcart.conformance.bisection import boundary, first_true, round_numbers
 from refcart.conformance.discovery.choices import GROWTH
-from refcart.conformance.discovery.prober import CLASSES, REGRESSION, CannotTell, Prober, table
+from refcart.conformance.discovery.prober import (
+    CLASSES,
+    REGRESSION,
+    UNREADABLE,
+    CannotTell,
+    Prober,
+    table,
+)
 from refcart.conformance.generators.case_data import CaseData
 
 
@@ -114,7 +121,7 @@ def floors(prober: Prober) -> None:
 
 def floor_without_weights(prober: Prober) -> None:
     """`decrease_floor` of a classifier that takes no weights, from nearly equal shares."""
-    if REGRESSION in prober.criteria or prober.has("weights"):
+    if REGRESSION in prober.criteria or prober.offers.has("weights"):
         raise CannotTell
     factor = _TWO_CLASSES[_class_criterion(prober)].near_even
 
@@ -155,7 +162,7 @@ def relative_gain_floor(prober: Prober) -> None:
 
     answered = False
     for family, least in ((_after_large_gain, 1e-17), (_light_class, 1e-13)):
-        with suppress(CannotTell):
+        with suppress(*UNREADABLE):
             floor, answered = boundary(partial(cuts_twice, family, 1), least, 2**-13), True
             if floor and not cuts_twice(family, 1024, floor / 2):
                 said = f"It makes a split only if ΔR is above {floor:.6g} of the root's risk."

@@ -5,7 +5,14 @@ from fractions import Fraction
 from refcart.auditing.bounds.precision import rounded
 from refcart.conformance.bisection import first_true
 from refcart.conformance.discovery.choices import GROWTH
-from refcart.conformance.discovery.prober import CLASSES, REGRESSION, CannotTell, Prober, table
+from refcart.conformance.discovery.prober import (
+    CLASSES,
+    REGRESSION,
+    UNREADABLE,
+    CannotTell,
+    Prober,
+    table,
+)
 from refcart.conformance.generators.case_data import CaseData
 
 _WHOLE = 2**24
@@ -126,13 +133,13 @@ def _compares_in_float32(prober: Prober) -> bool:
 
     try:
         return errs(2**-30, 1) and errs(2**-30, 1024) and not errs(2**-21, 1)
-    except CannotTell:
+    except UNREADABLE:
         return False
 
 
 def _near_tie(prober: Prober, gap: float, scale: int, sign: int) -> CaseData:
     """Two cuts whose gains differ by about `gap` of their size. Each number is a float32."""
-    limit = {"max_depth": 1} if prober.has("max_depth") else {}
+    limit = {"max_depth": 1} if prober.offers.has("max_depth") else {}
     if REGRESSION in prober.criteria:
         return table([0, sign, 2 * sign], [-scale, gap * scale, scale], **limit)
     return table([0, 0, sign, 2 * sign], [0, 0, 1, 0], [1, 4 * gap, 2, 1], **limit)

@@ -1,7 +1,6 @@
 """What the probes share: a way to ask about a table, and the keys that were found so far."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -35,6 +34,10 @@ class CannotTell(Exception):
     """The implementation gave no answer that a probe can read."""
 
 
+UNREADABLE = (CannotTell, NoAnswer, InputError)
+"""A probe tells nothing if its table cannot be sent, or if the answer is missing or malformed."""
+
+
 def table(x: Sequence[Any], y: Sequence[Any], weights: Any = None, **settings: Any) -> CaseData:
     """`x` is a column, a list of columns, or a string with a letter for each row's level."""
     if isinstance(x, str):
@@ -49,14 +52,13 @@ class Prober:
     """Keeps the connection under the keys found so far, starting from the `assumed` ones."""
 
     def __init__(self, connection: Connection, assumed: Keys) -> None:
-        self.connection = connection
+        self.connection, self.offers = connection, connection.capabilities
         self.found: dict[str, Any] = dict(assumed)
         self.evidence: dict[str, str] = {}
         """For each key that was found, and for each whose probe fitted no value."""
         self._restarts = connection.restarts + _MOST_RESTARTS
         self._asked: dict[str, Judgement] = {}
-        self._judged: dict[tuple[str, str], Judgement] = {}
-        offered = sorted(connection.capabilities.criteria, key=lambda name: name not in _USUAL)
+        offered = sorted(self.offers.criteria, key=lambda name: name not in _USUAL)
         self.criteria = {task_of(name): name for name in reversed(offered)}
         """For each task that is offered, its most usual criterion."""
         connection.use(Dialect(**assumed))
@@ -66,18 +68,11 @@ class Prober:
         return self.connection.capabilities.dialect
 
     @property
-    def shows_tree(self) -> bool:
-        return self.connection.capabilities.shows_tree
-
-    def has(self, word: str) -> bool:
-        return self.connection.capabilities.has(word)
-
-    @property
     def with_surrogates(self) -> dict[str, Any] | None:
         """The settings under which it uses surrogates; None if it never does."""
         if self.dialect.missing == "surrogate":
             return {}
-        return self.connection.capabilities.surrogate_setting or None
+        return self.offers.surrogate_setting or None
 
     def declare(self, keys: Keys, evidence: str) -> None:
         self.found |= keys
@@ -94,21 +89,15 @@ class Prober:
         if task not in self.criteria:
             raise CannotTell
         data = data.with_settings(criterion=data.settings.get("criterion", self.criteria[task]))
-        try:
-            return self.connection.capabilities.sendable(data.problem())
-        except (NoAnswer, InputError):
-            raise CannotTell from None
+        return self.connection.capabilities.sendable(data.problem())
 
     def _answer(self, problem: Problem, queries: list[Query]) -> Answer:
         if self.connection.restarts > self._restarts:
             raise CannotTell
-        try:
-            answer = self.connection.ask(
-                replace(problem, queries=[] if self.shows_tree else queries)
-            )
-        except NoAnswer:
-            raise CannotTell from None
-        if not self.shows_tree and len(answer.predictions or ()) != len(queries):
+        if self.offers.shows_tree:
+            return self.connection.ask(replace(problem, queries=[]))
+        answer = self.connection.ask(replace(problem, queries=queries))
+        if len(answer.predictions or ()) != len(queries):
             raise CannotTell
         return answer
 
@@ -116,17 +105,14 @@ class Prober:
         """The leaf of each query (by default, each row); or its prediction, if no tree is shown."""
         problem = self.problem(data)
         answer = self._answer(problem, queries := queries or problem.X)
-        if not self.shows_tree:
+        if not self.offers.shows_tree:
             shares: list[Any] = answer.probabilities or [None] * len(queries)
             return list(map(repr, zip(answer.predictions or (), shares, strict=False)))
-        try:
-            return _leaves(answer, problem, queries, self.dialect)
-        except InputError:
-            raise CannotTell from None
+        return _leaves(answer, problem, queries, self.dialect)
 
     def splits(self, data: CaseData) -> bool:
         """Whether it makes any split at all."""
-        if self.shows_tree:
+        if self.offers.shows_tree:
             return len(self._answer(self.problem(data), []).tree.nodes) > 1
         return len(set(self.ends(data))) > 1
 
@@ -134,12 +120,11 @@ class Prober:
         """What it predicts for the first row, in a regression."""
         problem = self.problem(data, REGRESSION)
         answer = self._answer(problem, query := problem.X[:1])
-        with suppress(InputError):
-            values: Sequence[Any] = answer.predictions or ()
-            if self.shows_tree:
-                values = [answer.tree.nodes[_leaves(answer, problem, query, self.dialect)[0]].value]
-            if isinstance(number := read_number(values[0]), Fraction):
-                return number
+        values: Sequence[Any] = answer.predictions or ()
+        if self.offers.shows_tree:
+            values = [answer.tree.nodes[_leaves(answer, problem, query, self.dialect)[0]].value]
+        if isinstance(number := read_number(values[0]), Fraction):
+            return number
         raise CannotTell
 
     def root(self, y: Sequence[float], task: Task) -> dict[str, Fraction]:
@@ -152,10 +137,7 @@ class Prober:
             "value": value if task == REGRESSION else shares and shares[-1],
             "impurity": node and (node.risk if node.impurity is None else node.impurity),
         }
-        try:
-            read = {key: read_number(n) for key, n in numbers.items() if n is not None}
-        except InputError:
-            raise CannotTell from None
+        read = {key: read_number(n) for key, n in numbers.items() if n is not None}
         return {key: number for key, number in read.items() if isinstance(number, Fraction)}
 
     def departures(self, problem: Problem, rules: tuple[str, ...], keys: Keys) -> list[Finding]:
@@ -164,16 +146,13 @@ class Prober:
             if self.connection.restarts > self._restarts:
                 raise CannotTell
             # Queries cost a second request, and a tree that is shown needs none to be judged.
-            is_queried = "predict." in rules or not self.shows_tree
+            is_queried = "predict." in rules or not self.offers.shows_tree
             sent = problem if is_queried else replace(problem, queries=[])
             self._asked[name] = ask(self.connection, sent)
         if self._asked[name].no_answer:
             raise CannotTell
-        trial = replace(self.dialect, **keys)
-        if (key := (name, repr(trial))) not in self._judged:
-            self._judged[key] = self._asked[name].under(trial)
         # A tree with surrogates is malformed where there should be none.
-        if (judged := self._judged[key]).no_answer:
+        if (judged := self._asked[name].under(replace(self.dialect, **keys))).no_answer:
             return [Finding("protocol.reply", "wrong", "malformed", str(judged.no_answer))]
         return [
             finding

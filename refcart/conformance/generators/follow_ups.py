@@ -4,9 +4,9 @@ A *relation* is a change that must not change which rows share a leaf. A *histor
 similar requests, which exposes state that leaks from one fit to the next.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TypeAlias
 
 from refcart.auditing.following import Followed
 from refcart.auditing.results.findings import Finding, Verdict
@@ -18,23 +18,20 @@ _OPEN_RULES = ("abandons_columns", "splits_pure", "sorted_levels", "max_bins", "
 """The rules of a dialect that leave a choice, or that depend on how the table is written."""
 HISTORY = "protocol.history"
 
-
-class Changed(NamedTuple):
-    data: CaseData
-    sources: list[int]
-    """The original row of each of its rows."""
+Changed: TypeAlias = tuple[CaseData, Sequence[int]]
+"""A changed case, with the original row of each of its rows."""
 
 
 def _rows(data: CaseData) -> Changed:
     """[relation.rows]"""
-    order = list(reversed(range(data.n_rows)))
-    return Changed(data.take(order), order)
+    order = range(data.n_rows)[::-1]
+    return data.take(order), order
 
 
 def _columns(data: CaseData) -> Changed | None:
     """[relation.columns]"""
     reverse = replace(data, features=data.features[::-1])
-    return Changed(reverse, list(range(data.n_rows))) if len(data.features) > 1 else None
+    return (reverse, range(data.n_rows)) if len(data.features) > 1 else None
 
 
 def _repeats(data: CaseData) -> Changed | None:
@@ -44,7 +41,7 @@ def _repeats(data: CaseData) -> Changed | None:
     if any(weight not in range(1, _MOST_REPEATS + 1) for weight in data.weights):
         return None
     order = [row for row, weight in enumerate(data.weights) for _ in range(int(weight))]
-    return Changed(replace(data.take(order), weights=None), order)
+    return replace(data.take(order), weights=None), order
 
 
 def _targets(data: CaseData) -> Changed | None:
@@ -54,7 +51,7 @@ def _targets(data: CaseData) -> Changed | None:
     if any(y % 1 or abs(y) > 2**20 for output in data.targets for y in output):
         return None
     targets = [[7 - 3 * y for y in output] for output in data.targets]
-    return Changed(replace(data, targets=targets), list(range(data.n_rows)))
+    return replace(data, targets=targets), range(data.n_rows)
 
 
 RELATIONS: dict[str, tuple[Callable[[CaseData], Changed | None], str]] = {
@@ -73,9 +70,9 @@ def changed_for(rule: str, data: CaseData) -> Changed | None:
     return RELATIONS[rule][0](replace(data, queries=[]))
 
 
-def compared(rule: str, trees: tuple[Followed, Followed], sources: list[int]) -> Finding:
+def compared(rule: str, trees: tuple[Followed, Followed], sources: Sequence[int]) -> Finding:
     """Compare two trees' leaves. A difference is wrong unless a tie or rounding may explain it."""
-    before, after = _leaves(trees[0], list(range(max(sources) + 1))), _leaves(trees[1], sources)
+    before, after = _leaves(trees[0], range(max(sources) + 1)), _leaves(trees[1], sources)
     if before == after:
         return Finding(rule, "exact", "same-leaves", "")
     inexact = {
@@ -97,7 +94,7 @@ def compared(rule: str, trees: tuple[Followed, Followed], sources: list[int]) ->
     return Finding(rule, verdict, "other-leaves", f"{message}, which a near tie may explain.")
 
 
-def _leaves(tree: Followed, sources: list[int]) -> list[list[int]]:
+def _leaves(tree: Followed, sources: Sequence[int]) -> list[list[int]]:
     """The original rows in each leaf, counted from 1."""
     leaves = (tree.rows(index) for index in tree.order if not tree.shape[index])
     return sorted(sorted({sources[row] + 1 for row in rows}) for rows in leaves)

@@ -11,7 +11,7 @@ import msgspec
 
 from refcart.conformance.golden.answers import golden_case
 from refcart.conformance.golden.catalogue import read_catalogue
-from refcart.errors import InputError
+from refcart.errors import located
 from refcart.formats.documents import Case, Document
 from refcart.formats.files import FORMAT, make_folder, read_bytes, write_whole
 
@@ -63,10 +63,8 @@ def _case_texts(catalogue: Path) -> dict[str, str]:
         case = Case(
             format=FORMAT, name=name, rules=entry.rules, catches=entry.catches, input=problem
         )
-        try:
+        with located(f"The golden case {name!r}"):
             golden = golden_case(case, entry.source)
-        except InputError as error:
-            raise InputError(f"The golden case {name!r}: {error}") from None
         texts[f"{_CASES}/{name}.json"] = _laid_out(msgspec.to_builtins(golden)) + "\n"
     return texts
 

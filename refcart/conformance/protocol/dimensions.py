@@ -7,27 +7,6 @@ from typing import Any
 from refcart.cart.settings import task_of
 from refcart.formats.documents import Problem
 
-DIMENSIONS = {
-    "rows": "rows",
-    "values": "distinct values",
-    "columns": "columns",
-    "cells": "cells",
-    "classes": "classes",
-    "levels": "levels",
-    "outputs": "outputs",
-    "queries": "queries",
-    "folds": "folds",
-    "class_count": "rows of one target",
-    "total_weight": "units of weight",
-    "depth": "levels of depth",
-    "nodes": "nodes",
-    "waiting_leaves": "waiting leaves",
-}
-"""Each dimension, with the words that follow a size in a report."""
-
-OF_THE_TREE = ("depth", "nodes")
-"""These take a fit to measure. `waiting_leaves` is known only to the ladder that builds them."""
-
 
 def _outputs(problem: Problem) -> list[Any]:
     return list(zip(*problem.y, strict=True)) if isinstance(problem.y[0], list) else [problem.y]
@@ -59,3 +38,15 @@ OF_THE_TABLE: dict[str, Callable[[Problem], float]] = {
     "class_count": lambda problem: max(max(Counter(y).values()) for y in _outputs(problem)),
     "total_weight": _total_weight,
 }
+
+OF_THE_TREE = ("depth", "nodes")
+"""These take a fit to measure. `waiting_leaves` is known only to the ladder that builds them."""
+
+DIMENSIONS = {name: name for name in (*OF_THE_TABLE, *OF_THE_TREE)} | {
+    "values": "distinct values",
+    "class_count": "rows of one target",
+    "total_weight": "units of weight",
+    "depth": "levels of depth",
+    "waiting_leaves": "waiting leaves",
+}
+"""Each dimension, with the words that follow a size in a report."""

@@ -1,5 +1,6 @@
 """The messages of spec/protocol.md."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -113,15 +114,18 @@ class NoAnswer(Exception):
         """The restarts that it counts as."""
 
 
-def _writable(said: Any) -> Any:
+def _writable(said: str) -> str:
     """Text cut short, and without lone surrogates, which JSON allows and UTF-8 does not."""
-    if isinstance(said, dict):
-        return {key: _writable(each) for key, each in said.items()}
-    if isinstance(said, list):
-        return [_writable(each) for each in said]
-    if isinstance(said, str):
-        return said[:_LONGEST_MESSAGE].encode(errors="replace").decode()
-    return said
+    return said[:_LONGEST_MESSAGE].encode(errors="replace").decode()
+
+
+def _changed(value: Any, kind: type, change: Callable[[Any], Any]) -> Any:
+    """A JSON value with `change` applied to each part of this kind."""
+    if isinstance(value, dict):
+        return {key: _changed(each, kind, change) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_changed(each, kind, change) for each in value]
+    return change(value) if isinstance(value, kind) else value
 
 
 def read_handshake(message: Any) -> Handshake:
@@ -132,7 +136,7 @@ def read_handshake(message: Any) -> Handshake:
             f"The adapter speaks protocol {message['protocol']!r}, and this refcart {PROTOCOL}."
         )
     try:
-        return convert(_writable(message), Handshake, "The adapter's handshake")
+        return convert(_changed(message, str, _writable), Handshake, "The adapter's handshake")
     except InputError as error:
         raise AdapterError(str(error)) from None
 
@@ -141,15 +145,7 @@ def fit_request(problem: Problem, id: int, *, hexadecimal: bool = False) -> dict
     """[protocol.fit] [protocol.numbers]"""
     request = {"op": "fit", "id": id, "weights": None, **msgspec.to_builtins(problem)}
     request.setdefault("queries", [])
-    return _in_hex(request) if hexadecimal else request
-
-
-def _in_hex(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _in_hex(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_in_hex(each) for each in value]
-    return value.hex() if isinstance(value, float) else value
+    return _changed(request, float, float.hex) if hexadecimal else request
 
 
 def read_reply(message: Any, id: int, shows_tree: bool = True) -> Reply:

@@ -124,8 +124,8 @@ def _with_tighter_limits(connection: Connection, judgement: Judgement) -> Judgem
 
 def _check_relation(connection: Connection, judgement: Judgement, rule: str) -> None:
     """Fit the changed table too, and note whether its rows fall into the same leaves."""
-    changed = changed_for(rule, CaseData.of(judgement.problem))
-    if changed is None or connection.capabilities.excess(problem := changed.data.problem()):
+    changed, sources = changed_for(rule, CaseData.of(judgement.problem)) or (None, ())
+    if changed is None or connection.capabilities.excess(problem := changed.problem()):
         return
     other = judge(connection, problem)
     if other.no_answer and other.no_answer.kind != "unsupported":
@@ -133,7 +133,7 @@ def _check_relation(connection: Connection, judgement: Judgement, rule: str) -> 
         raise other.no_answer
     if other.answer:
         trees = judgement.followed(), other.followed()
-        note(judgement.report, [compared(rule, trees, changed.sources)])
+        note(judgement.report, [compared(rule, trees, sources)])
 
 
 def _with_history(connection: Connection, judgement: Judgement) -> Judgement:

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Collection, Sequence
-from itertools import count, cycle, islice, takewhile
+from itertools import cycle, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -273,7 +273,8 @@ def _smallest_of_style(
 
     # From below, since a fault in the last block comes and goes as the size grows.
     low, high = least - 1, failing.size
-    for size in _just_past_round_sizes(least, high):
+    past_round = {base**power + 1 for base in (2, 10) for power in range(high.bit_length())}
+    for size in sorted(size for size in {least, *past_round} if low < size < high):
         if fails_at(size):
             high = size
             break
@@ -283,10 +284,3 @@ def _smallest_of_style(
             return failing._replace(size=high)
         high -= 1
     return failing._replace(size=first_true(fails_at, low, high))
-
-
-def _just_past_round_sizes(least: int, below: int) -> list[int]:
-    rounds = {least}
-    for base in (2, 10):
-        rounds.update(takewhile(below.__gt__, (base**power + 1 for power in count())))
-    return sorted(size for size in rounds if least <= size < below)

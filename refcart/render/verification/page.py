@@ -1,7 +1,6 @@
 """One HTML page that needs no script, no network and no other file."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import jinja2
 
@@ -13,19 +12,6 @@ from refcart.render.verification import findings, wording
 _MOST_NODES, _MOST_CELLS = 300, 5_000
 _WIDTH, _HEIGHT = 164, 44
 _STEP_ACROSS, _STEP_DOWN = 90, 76
-
-
-class _Box(NamedTuple):
-    position: int
-    node: DrawnNode
-    x: int
-    y: int
-
-
-class _Drawing(NamedTuple):
-    boxes: dict[int, _Box]
-    width: int
-    height: int
 
 
 def html_page(result: Verification) -> str:
@@ -43,17 +29,19 @@ def html_page(result: Verification) -> str:
     return page.render(result=result, drawing=_drawing, box=(_WIDTH, _HEIGHT))
 
 
-def _drawing(nodes: list[DrawnNode]) -> _Drawing:
-    """Each node stands between its left branch and its right, so no two boxes meet."""
-    boxes: dict[int, _Box] = {}
+def _drawing(nodes: list[DrawnNode]) -> tuple[dict[int, tuple[int, int]], int, int]:
+    """The corner of each node's box, and the width and the height of them all.
+
+    Each node stands between its left branch and its right, so no two boxes meet.
+    """
+    corners: dict[int, tuple[int, int]] = {}
     waiting = [(0, 0, False)]
     while waiting:
         index, depth, left_is_drawn = waiting.pop()
-        node = nodes[index]
-        if node.children and not left_is_drawn:
-            left, right = node.children
+        if nodes[index].children and not left_is_drawn:
+            left, right = nodes[index].children
             waiting += [(right, depth + 1, False), (index, depth, True), (left, depth + 1, False)]
         else:
-            boxes[index] = _Box(index, node, 2 + len(boxes) * _STEP_ACROSS, 2 + depth * _STEP_DOWN)
-    width = max(box.x for box in boxes.values()) + _WIDTH + 2
-    return _Drawing(boxes, width, max(box.y for box in boxes.values()) + _HEIGHT + 2)
+            corners[index] = 2 + len(corners) * _STEP_ACROSS, 2 + depth * _STEP_DOWN
+    across, down = zip(*corners.values(), strict=True)
+    return corners, max(across) + _WIDTH + 2, max(down) + _HEIGHT + 2
