@@ -8,7 +8,7 @@ from refcart.auditing.node.harm import branch_gain
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import first_tolerance, gain_may_pass, stop_tolerances
 from refcart.auditing.pruning.pruned_leaf import judge_pruned_leaf
-from refcart.auditing.results.departures import explained, share_of_risk, unexplained
+from refcart.auditing.results.departures import excused, share_of_risk
 from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.stops import STOPS
 from refcart.cart.tree import Stop
@@ -52,7 +52,9 @@ def _stated_reason(tree: Followed, at: NodeOptions, stated: str) -> Finding:
     rules = {stop.rule for stop in STOPS.values() if stop.reason == stated}
     if any(tolerance.rule in rules for tolerance in stop_tolerances(at)):
         return Finding(_RULE, "rounding", "float-error", message, stated, holding[0])
-    return unexplained(at.doubt, _RULE, "wrong-reason", message, stated, holding[0])
+    return excused(
+        Finding(_RULE, "wrong", "wrong-reason", message, stated, holding[0]), doubt=at.doubt
+    )
 
 
 def _early_leaf(tree: Followed, at: NodeOptions) -> Finding:
@@ -67,12 +69,12 @@ def _early_leaf(tree: Followed, at: NodeOptions) -> Finding:
         f"{question} has ΔR = {brief_text(decrease, 6)}, and growing on would remove at least "
         f"{share_of_risk(at.node.risk, cost)}."
     )
-    tolerance = first_tolerance(at)
-    if tolerance and not (at.doubt and tolerance.cause in ("cancellation", "float-error")):
-        return explained(*tolerance, message, "a leaf", question, cost)
-    rule = _RULE
-    if at.node.risk == at.settings.min_risk:
-        rule = "stop.min-risk"
-    elif decrease == at.min_decrease:
-        rule = "stop.min-impurity-decrease" if decrease else "stop.zero-gain"
-    return unexplained(at.doubt, rule, "early-stop", message, "a leaf", question, cost)
+    rule, cause = first_tolerance(at) or (_RULE, None)
+    if not cause or (at.doubt and cause in ("cancellation", "float-error")):
+        rule, cause = _RULE, None
+        if at.node.risk == at.settings.min_risk:
+            rule = "stop.min-risk"
+        elif decrease == at.min_decrease:
+            rule = "stop.min-impurity-decrease" if decrease else "stop.zero-gain"
+    fault = Finding(rule, "wrong", "early-stop", message, "a leaf", question, cost)
+    return excused(fault, cause, at.doubt)

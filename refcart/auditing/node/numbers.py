@@ -12,11 +12,10 @@ from refcart.auditing.node.harm import LAST_DIGITS, harmful, value_is_costly
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.results.departures import (
     Bound,
-    explained,
+    excused,
     is_correctly_rounded,
     judge_number,
     shown,
-    unexplained,
 )
 from refcart.auditing.results.findings import Finding, passed, worst_finding
 from refcart.cart.criteria.base import ClassCriterion, NumberCriterion, Tally
@@ -169,19 +168,16 @@ def _label(
         return Finding(rule, "tie", "tied-labels", message, *said, Fraction(0)), 0
     cost = Fraction(losses[index] - least, at.sample.total_weight)
     message = f"Its label is {written}, but {best} has a risk that is less by {brief_text(cost)}."
-    if not at.numbers_doubt and cost <= at.label_slack:
-        return explained(rule, "float-error", message, *said), cost
-    return unexplained(at.numbers_doubt, rule, "wrong-label", message, *said), cost
+    cause = "float-error" if not at.numbers_doubt and cost <= at.label_slack else None
+    fault = Finding(rule, "wrong", "wrong-label", message, *said)
+    return excused(fault, cause, at.numbers_doubt), cost
 
 
 def _number(
     at: NodeOptions, output: int, criterion: NumberCriterion, tally: Tally, written: object
 ) -> _Costed:
-    exact, observed, medians = (
-        criterion.value(tally),
-        read_number(written),
-        criterion.medians(tally),
-    )
+    exact, observed = criterion.value(tally), read_number(written)
+    medians = criterion.medians(tally)
     rule = "node.median" if medians else "node.step" if criterion.is_penalised else "node.mean"
     if observed in (exact, nearest_double(exact)):
         return passed(rule), 0
@@ -190,7 +186,7 @@ def _number(
     if _is_stored(at, observed, exact):
         finding = passed(rule)
     elif any(_is_stored(at, observed, end * criterion.target_unit) for end in medians or ()):
-        finding = explained(rule, "float-error", finding.message, shown(written), finding.exact)
+        finding = excused(replace(finding, observed=shown(written)), "float-error")
     if not isinstance(observed, Fraction):
         return finding, math.inf
     is_noise = abs(observed - exact) <= LAST_DIGITS * abs(exact)
@@ -204,5 +200,5 @@ def _number(
         return Finding(rule, "tie", "tied-medians", *said), 0
     if medians and finding.verdict == "wrong" and cost <= at.risk_error * len(at.sample.criteria):
         # Weights that round can tip the balance to another target.
-        finding = explained(rule, "float-error", finding.message, shown(written), finding.exact)
+        finding = excused(replace(finding, observed=shown(written)), "float-error")
     return finding, 0 if is_noise else cost

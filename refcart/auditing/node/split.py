@@ -10,7 +10,7 @@ from refcart.auditing.node.missing import judge_missing
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import may_overlook
 from refcart.auditing.node.thresholds import judge_threshold
-from refcart.auditing.results.departures import explained, share_of_risk, unexplained
+from refcart.auditing.results.departures import excused, share_of_risk
 from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.criteria.base import Tally
 from refcart.cart.splits import LEFT, RIGHT, Split
@@ -44,7 +44,7 @@ def judge_decision(tree: Followed, index: int, left: Tally, right: Tally) -> Ite
         message = f"The split {question} sends no row {'right' if left.n else 'left'}."
         doubt, best = "overflow" if at.columns_overflow else None, at.best(split.column)
         said = message, question, "two children", best.merit if best and doubt else None
-        yield unexplained(doubt, "split.admissible", "empty-child", *said)
+        yield excused(Finding("split.admissible", "wrong", "empty-child", *said), doubt=doubt)
         return
     limits = [*_form(at, split, question), *_child_limits(at, split, left, right, question)]
     yield from limits
@@ -59,9 +59,8 @@ def judge_decision(tree: Followed, index: int, left: Tally, right: Tally) -> Ite
 def _forbidden(rule: str, why: str, question: str, cause: str | None, doubt: str | None) -> Finding:
     """A split of a node that should be a leaf. `cause` is how rounding may explain it."""
     message = f"The node is split by {question}, but {why}."
-    if cause:
-        return explained(rule, cause, message, question, "a leaf", _NOTHING)
-    return unexplained(doubt, rule, "late-stop", message, question, "a leaf")
+    said = message, question, "a leaf", _NOTHING if cause else None
+    return excused(Finding(rule, "wrong", "late-stop", *said), cause, doubt)
 
 
 def _stopping_rules(at: NodeOptions, question: str) -> Iterator[Finding]:
@@ -165,9 +164,8 @@ def _inadmissible(
     at: NodeOptions, rule: str, why: str, question: str, cause: str | None
 ) -> Finding:
     message = f"The split {question} is not admissible: {why}."
-    if cause:
-        return explained(rule, cause, message, question, "an admissible split", _NOTHING)
-    return unexplained(at.doubt, rule, "small-child", message, question, "an admissible split")
+    said = message, question, "an admissible split", _NOTHING if cause else None
+    return excused(Finding(rule, "wrong", "small-child", *said), cause, at.doubt)
 
 
 def _optimality(at: NodeOptions, split: Split, left: Tally, right: Tally, question: str) -> Finding:
@@ -186,14 +184,13 @@ def _optimality(at: NodeOptions, split: Split, left: Tally, right: Tally, questi
     )
     if at.search.limits_afterwards and not at.search.admits(best.candidates[0]):
         message += " The dialect applies the leaf size after the search, so this is a leaf."
+    fault = Finding(rule, "wrong", "not-optimal", message, question, better, cost)
     tried = at.best_surely_tried(split.column)
     if tried is None or merit >= tried.merit:
-        cause = at.hidden_by(best.candidates[0]) or "input-cast"
-        return explained(rule, cause, message, question, better, cost)
-    doubt = at.doubt_about(left, right)
-    if not doubt and at.may_beat(left, right, tried):
-        return explained(rule, "float-error", message, question, better, cost)
-    return unexplained(doubt, rule, "not-optimal", message, question, better, cost)
+        return excused(fault, at.hidden_by(best.candidates[0]) or "input-cast")
+    if doubt := at.doubt_about(left, right):
+        return excused(fault, doubt=doubt)
+    return excused(fault, "float-error") if at.may_beat(left, right, tried) else fault
 
 
 def _gain_limits(at: NodeOptions, left: Tally, right: Tally, question: str) -> Iterator[Finding]:

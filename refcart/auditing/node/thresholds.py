@@ -8,7 +8,7 @@ import numpy as np
 from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.bounds.precision import coarsest, rounded
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.results.departures import is_correctly_rounded, is_within, unexplained
+from refcart.auditing.results.departures import excused, is_correctly_rounded, is_within
 from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.splits import LEFT, RIGHT, Split
 from refcart.exact import brief_text, exact_text
@@ -83,5 +83,5 @@ def judge_threshold(at: NodeOptions, split: Split, rule: str) -> Iterator[Findin
     if is_within(split.threshold, exact, exact, slack):
         yield Finding(rule, "rounding", "float-error", message, observed, exact_text(exact))
     else:
-        doubt = "overflow" if at.doubt == "overflow" else None
-        yield unexplained(doubt, rule, "misplaced-threshold", message, observed, exact_text(exact))
+        fault = Finding(rule, "wrong", "misplaced-threshold", message, observed, exact_text(exact))
+        yield excused(fault, doubt="overflow" if at.doubt == "overflow" else None)

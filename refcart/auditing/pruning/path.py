@@ -10,13 +10,7 @@ from typing import Any, NamedTuple
 
 from refcart.auditing.bounds.tree import step_errors, total_error
 from refcart.auditing.following import Followed, unsound
-from refcart.auditing.results.departures import (
-    explained,
-    is_correctly_rounded,
-    is_within,
-    shown,
-    unexplained,
-)
+from refcart.auditing.results.departures import excused, is_correctly_rounded, is_within, shown
 from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.pruning.path import Path, Step
 from refcart.exact import Exact, Number, brief_text, decimal_text, divide, enclose, exact_text
@@ -64,7 +58,7 @@ def judge_path(tree: Followed, reported: Sequence[StepDocument]) -> Iterator[Fin
     if not entries or len(entries) < len(reported):
         message = "The path must have an entry, and each α must be a finite number."
         observed = shown([step.alpha for step in reported[:5]])
-        yield unexplained(tree.doubt, _RULE, "wrong-alpha", message, observed, "0, ...")
+        yield _fault(tree, _RULE, "wrong-alpha", message, observed, "0, ...")
         return
     judge = _PathJudge(tree, entries)
     yield judge.start()
@@ -110,7 +104,7 @@ class _PathJudge:
         said = f"The path starts at α = {entry.alpha_text}, not at 0.", entry.alpha_text, "0"
         if is_within(entry.alpha, Fraction(0), latest, self.tree.case.arithmetic.alpha_slack):
             return Finding(rule, "rounding", "float-error", *said)
-        return unexplained(self.tree.doubt, rule, "wrong-alpha", *said)
+        return _fault(self.tree, rule, "wrong-alpha", *said)
 
     def entry(self, k: int) -> Finding:
         """The tree of entry k must be optimal from its α up to the next entry's."""
@@ -129,12 +123,12 @@ class _PathJudge:
             since = max(since, self.tree.alpha)
         smallest, largest = self._at(since + self.slack[since]), self._before(following)
         if departure := self._departure(k, following, smallest, largest):
-            return unexplained(self.tree.doubt, _RULE, *departure)
+            return _fault(self.tree, _RULE, *departure)
         low, high = self._risks_with(entry.leaves, smallest, largest)
         if entry.risk is not None and not is_within(entry.risk, low, high, self.risk_slack):
             risk = shown(entry.written.risk)
             said = f"Entry {k} has risk {risk}; exactly it is {brief_text(high)}.", risk
-            return unexplained(self.tree.doubt, "prune.risk", "wrong-number", *said, _text(high))
+            return _fault(self.tree, "prune.risk", "wrong-number", *said, _text(high))
         return self._closeness(k, following, smallest)
 
     def _at(self, alpha: Exact) -> Step:
@@ -224,7 +218,12 @@ class _PathJudge:
         if entry.risk is not None and alpha_is_right:
             what, observed, exact = "risk", shown(entry.written.risk), self._risk(step.index)
         message = f"Entry {k}'s {what} is {observed}; the nearest step's is {brief_text(exact)}."
-        return explained(_RULE, "float-error", message, observed, _text(exact))
+        fault = Finding(_RULE, "wrong", "wrong-number", message, observed, _text(exact))
+        return excused(fault, "float-error")
+
+
+def _fault(tree: Followed, rule: str, cause: str, message: str, seen: str, exact: str) -> Finding:
+    return excused(Finding(rule, "wrong", cause, message, seen, exact), doubt=tree.doubt)
 
 
 def _text(exact: Number) -> str:

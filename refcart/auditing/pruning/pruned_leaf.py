@@ -1,5 +1,6 @@
 """Judging a leaf whose pruned branch cannot be seen [audit.pruned]."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 from refcart.auditing.following import Followed
@@ -7,7 +8,7 @@ from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.stop_tolerances import first_tolerance
 from refcart.auditing.pruning.stopped import least_estimate, stopped_leaves
 from refcart.auditing.pruning.subtree import benefits_in
-from refcart.auditing.results.departures import explained, share_of_risk, unexplained
+from refcart.auditing.results.departures import excused, share_of_risk
 from refcart.auditing.results.findings import Finding, passed
 from refcart.auditing.ties.branches import LawfulBranches
 from refcart.auditing.ties.lawful import LawfulTrees
@@ -32,7 +33,8 @@ def judge_pruned_leaf(tree: Followed, index: int, alpha: Exact) -> Finding:
         cost = simplify(min(outcome.benefit.low for outcome in exactly))
     if at.settings.max_leaf_nodes and at.depth:
         return _under_leaf_limit(at, alpha, tree.once(_missed_benefits).get(index))
-    said = _outlasting(at, alpha, cost), "a leaf", "a split", cost
+    message = _outlasting(at, alpha, cost)
+    fault = Finding(_RULE, "wrong", "pruned-too-much", message, "a leaf", "a split", cost)
     if tree.case.estimates_cp and not (
         is_clear and least_estimate(tree, index, high) > high + slack
     ):
@@ -41,26 +43,22 @@ def judge_pruned_leaf(tree: Followed, index: int, alpha: Exact) -> Finding:
             tree.stopped_early[index] = cost
             return passed(_RULE)
         if not is_complete:
-            return _with_open_ties(*said)
-    if tree.case.unknown_bins:
-        return explained(_RULE, "unknown-bins", *said)
-    if at.doubt:
-        return unexplained(at.doubt, _RULE, "pruned-too-much", *said)
+            return _with_open_ties(fault)
+    if tree.case.unknown_bins or at.doubt:
+        return excused(fault, doubt="unknown-bins" if tree.case.unknown_bins else at.doubt)
     if tolerance := first_tolerance(at):
-        return explained(tolerance.rule, tolerance.cause, *said)
+        return excused(replace(fault, rule=tolerance.rule), tolerance.cause)
     if is_clear and len(at.plausible) == len(LawfulTrees(at).tied(at)):
-        return Finding(_RULE, "wrong", "pruned-too-much", *said)
+        return fault
     branches = LawfulBranches(at, low - slack, lenient=True)
     if any(outcome.is_leaf for outcome in branches.outcomes(low, slack)):
-        return explained(_RULE, "float-error", *said)
-    if branches.is_complete:
-        return Finding(_RULE, "wrong", "pruned-too-much", *said)
-    return _with_open_ties(*said)
+        return excused(fault, "float-error")
+    return fault if branches.is_complete else _with_open_ties(fault)
 
 
-def _with_open_ties(message: str, observed: str, exact: str, cost: Exact) -> Finding:
-    message += " Not all its ties could be tried: supply the unpruned tree."
-    return Finding(_RULE, "unchecked", "open-ties", message, observed, exact, cost)
+def _with_open_ties(fault: Finding) -> Finding:
+    message = f"{fault.message} Not all its ties could be tried: supply the unpruned tree."
+    return replace(fault, verdict="unchecked", cause="open-ties", message=message)
 
 
 def _benefit_of_first_split(at: NodeOptions, alpha: Exact) -> Exact:

@@ -13,12 +13,12 @@ from refcart.auditing.case import AuditCase
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import root_of
 from refcart.auditing.results.departures import (
+    excused,
     fixed_bound,
     is_correctly_rounded,
     is_within,
     judge_number,
     shown,
-    unexplained,
     wrong_length,
 )
 from refcart.auditing.results.findings import Finding, passed
@@ -245,8 +245,8 @@ def _index(
     message = f"The {what} tree is given as row {observed}; by the table itself it is row {exact}."
     if observed in allowed and case.arithmetic.rounds:
         return Finding(rule, "rounding", "float-error", message, str(observed), str(exact))
-    doubt = case.arithmetic.root.doubt
-    return unexplained(doubt, rule, "wrong-choice", message, str(observed), str(exact))
+    fault = Finding(rule, "wrong", "wrong-choice", message, str(observed), str(exact))
+    return excused(fault, doubt=case.arithmetic.root.doubt)
 
 
 def _se_rule_is_exact(arithmetic: Arithmetic, best: Estimate, k: Fraction) -> bool:

@@ -12,7 +12,7 @@ from refcart.auditing.bounds.tree import step_errors
 from refcart.auditing.following import Followed, unsound
 from refcart.auditing.node.harm import weighed
 from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.results.departures import explained, is_within, unexplained
+from refcart.auditing.results.departures import excused, is_within
 from refcart.auditing.results.findings import Finding, passed
 from refcart.auditing.ties.lawful import Children
 from refcart.cart.criteria.base import Tally
@@ -70,13 +70,12 @@ def judge_pruning(
             f"at α = {brief_text(lasts_until)}."
         )
         cost = max(-benefits()[twin] if is_split else benefits()[twin], Fraction(0))
+        cause = "pruned-too-little" if is_split else "pruned-too-much"
+        fault = Finding(_RULE, "wrong", cause, message, observed, exact, cost)
         slack = grown.once(step_errors)[step]
         close = slack and is_within(lasts_until, alpha, alpha, slack)
-        if close and not _link_is_exact(grown, twin, alpha):
-            finding = explained(_RULE, "float-error", message, observed, exact, cost)
-        else:
-            cause = "pruned-too-little" if is_split else "pruned-too-much"
-            finding = unexplained(grown.doubt, _RULE, cause, message, observed, exact, cost)
+        is_explained = close and not _link_is_exact(grown, twin, alpha)
+        finding = excused(fault, "float-error" if is_explained else None, grown.doubt)
         yield index, weighed(grown.options(twin), finding, pruning=True)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -38,29 +39,17 @@ CAUSES = {
 }
 
 
-def explained(
-    rule: str, cause: str, message: str, observed: str, exact: str, cost: Exact | None = None
-) -> Finding:
-    """A departure that the declared precision can explain. harm.py weighs its cost."""
-    verdict: Verdict = "unchecked" if cause in ("lost-weight", "unknown-bins") else "rounding"
-    return Finding(rule, verdict, cause, f"{message} {CAUSES[cause]}", observed, exact, cost)
+def excused(fault: Finding, cause: str | None = None, doubt: str | None = None) -> Finding:
+    """`fault` stays `wrong` unless the precision explains it by `cause`, or no bound holds.
 
-
-def unexplained(
-    doubt: str | None,
-    rule: str,
-    cause: str,
-    message: str,
-    observed: str,
-    exact: str,
-    cost: Exact | None = None,
-) -> Finding:
-    """A departure past its bound: `wrong`, unless `doubt` says why the bound does not hold."""
-    if doubt:
-        return Finding(
-            rule, "unchecked", doubt, f"{message} {CAUSES[doubt]}", observed, exact, cost
-        )
-    return Finding(rule, "wrong", cause, message, observed, exact, cost)
+    `doubt` says why none does. harm.py weighs the cost of what is excused.
+    """
+    if not (reason := cause or doubt):
+        return fault
+    is_rounding = cause not in (None, "lost-weight", "unknown-bins")
+    verdict: Verdict = "rounding" if is_rounding else "unchecked"
+    message = f"{fault.message} {CAUSES[reason]}"
+    return replace(fault, verdict=verdict, cause=reason, message=message)
 
 
 def share_of_risk(risk: Exact, cost: Exact) -> str:
@@ -105,7 +94,8 @@ def judge_number(
         is_explained = not doubt and is_within(observed, exact, exact, slack)
     if is_explained:
         return Finding(rule, "rounding", "float-error", message, text, exact_text(exact))
-    return unexplained(doubt, rule, "wrong-number", message, text, exact_text(exact))
+    fault = Finding(rule, "wrong", "wrong-number", message, text, exact_text(exact))
+    return excused(fault, doubt=doubt)
 
 
 def _is_a_few_roundings_off(observed: Exact | float, exact: Number, precision: Precision) -> bool:

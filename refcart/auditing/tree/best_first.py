@@ -6,7 +6,7 @@ from typing import TypeAlias
 from refcart.auditing.following import Followed, unsound
 from refcart.auditing.node.harm import weighed
 from refcart.auditing.node.stop_tolerances import first_tolerance
-from refcart.auditing.results.departures import explained, share_of_risk, unexplained
+from refcart.auditing.results.departures import excused, share_of_risk
 from refcart.auditing.results.findings import Finding, passed
 from refcart.cart.pruning.path import top_down
 from refcart.exact import Exact, brief_text, simplify
@@ -56,15 +56,14 @@ def _judge_full_tree(tree: Followed) -> tuple[int, Finding]:
         f"This leaf has a split with ΔR = {brief_text(gain, 6)}, but node {by} was split before it "
         f"with {brief_text(other, 6)}. That loses {share_of_risk(at.node.risk, cost)}."
     )
-    observed, expected = f"node {by} first", f"node {leaf} first"
+    said = message, f"node {by} first", f"node {leaf} first", cost
+    fault = Finding(_RULE, "wrong", "out-of-order", *said)
     if beyond_rounding:
-        return leaf, Finding(_RULE, "wrong", "out-of-order", message, observed, expected, cost)
+        return leaf, fault
     hidden = at.hidden_by(best.candidates[0]) if (best := at.best()) else None
     cause = tolerance.cause if (tolerance := first_tolerance(at)) else hidden or "float-error"
-    finding = explained(_RULE, cause, message, observed, expected, cost)
-    if doubt := at.doubt or tree.options(by).doubt:
-        finding = unexplained(doubt, _RULE, "out-of-order", message, observed, expected, cost)
-    return leaf, weighed(at, finding)
+    doubt = at.doubt or tree.options(by).doubt
+    return leaf, weighed(at, excused(fault, None if doubt else cause, doubt))
 
 
 def _gains(tree: Followed, lenient: bool) -> _Gains:
