@@ -32,7 +32,7 @@ from refcart.auditing.tree.predictions import judge_predictions
 from refcart.cart.sample import Sample
 from refcart.data.table import Cells, Table
 from refcart.errors import InputError
-from refcart.exact import Exact, to_rational
+from refcart.exact import to_rational
 from refcart.formats.documents import Answer, Dialect
 
 _PARTS = (
@@ -81,6 +81,7 @@ def audit_table(
     if delivered_only:
         case.answer = structs.replace(answer, unpruned=None, path=None, selection=None)
     grown, bulk = _judge_trees(tree)
+    report.rule_costs = rule_costs(tree)
     _judge_results(tree, grown, bulk)
     report.covered.sort(key=_PARTS.index)
     report.node_verdicts = tree.verdicts
@@ -97,45 +98,37 @@ def audit_table(
 
 def _judge_trees(tree: Followed) -> tuple[Followed, BulkBounds | None]:
     """Judge the tree, and the unpruned one if any. Returns the larger, and the tree's bounds."""
-    case = tree.case
-    if case.answer.unpruned is None:
-        grown, indices = tree, None
-    else:
-        grown = Followed(case, case.answer.unpruned, "unpruned")
+    grown, indices = tree, None
+    if tree.case.answer.unpruned is not None:
+        grown = Followed(tree.case, tree.case.answer.unpruned, "unpruned")
         _judge_growth(grown)
         indices = indices_in(tree, grown)
     if indices is None or (tree.alpha is None and len(indices) < len(grown.nodes)):
         bulk = _judge_growth(tree)
         if tree.alpha is not None:
-            itself = {index: index for index in tree.order}
-            _record(tree, "pruning", judge_pruning(tree, tree, itself, tree.alpha))
-        case.report.rule_costs += rule_costs(tree, tree, {k: k for k in tree.judged_alone})
+            _record(tree, "pruning", judge_pruning(tree, tree))
         return grown, bulk
     bulk = _judge_nodes(tree, decisions=False)
-    for index, twin in indices.items():
-        if bool(tree.shape[index]) == bool(grown.shape[twin]):
-            tree.mark(index, grown.verdicts[twin])
-            if twin in grown.undecided:
-                tree.undecided.add(index)
-            if twin in grown.tied:
-                tree.tied.add(index)
-    pruned = grown if tree.alpha is None else _judge_pruned(tree, grown, indices, tree.alpha)
-    case.report.rule_costs += rule_costs(tree, grown, indices)
-    return pruned, bulk
+    twins = {k: t for k, t in indices.items() if bool(tree.shape[k]) == bool(grown.shape[t])}
+    for index, twin in twins.items():
+        tree.mark(index, grown.verdicts[twin])
+    tree.undecided |= {k for k in twins if twins[k] in grown.undecided}
+    tree.tied |= {k for k in twins if twins[k] in grown.tied}
+    tree.judged_alone |= {k for k in twins if twins[k] in grown.judged_alone}
+    return grown if tree.alpha is None else _judge_pruned(tree, grown), bulk
 
 
-def _judge_pruned(
-    tree: Followed, grown: Followed, indices: dict[int, int], alpha: Exact
-) -> Followed:
+def _judge_pruned(tree: Followed, grown: Followed) -> Followed:
     """Judge the pruning. Returns the tree before it: `grown`, unless growth stopped early."""
-    findings = list(judge_pruning(tree, grown, indices, alpha))
-    if (stopped := as_far_as_grown(tree, grown)) is not grown:
-        costs = {
-            index: f.cost or Fraction(0) for index, f in findings if f.cause == "pruned-too-much"
-        }
-        findings = list(judge_pruning(tree, stopped, indices_in(tree, stopped) or {}, alpha))
+    stopped = as_far_as_grown(tree, grown)
+    findings = list(judge_pruning(tree, stopped))
+    if stopped is not grown:
         failing = {index for index, finding in findings if finding.verdict == "wrong"}
-        tree.stopped_early = {k: costs[k] for k in costs.keys() - failing} or {0: Fraction(0)}
+        tree.stopped_early = {
+            index: finding.cost or Fraction(0)
+            for index, finding in judge_pruning(tree, grown)
+            if finding.cause == "pruned-too-much" and index not in failing
+        } or {0: Fraction(0)}
     _record(tree, "pruning", findings)
     return stopped
 

@@ -4,6 +4,7 @@ import copy
 from collections import ChainMap
 from collections.abc import Callable, Container
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -19,13 +20,13 @@ from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
 from refcart.cart.tree import Summary
 from refcart.data.table import Rows, is_missing
 from refcart.errors import InputError
-from refcart.exact import Exact
+from refcart.exact import Exact, enclose
+from refcart.exact.sums import deferred_total
 from refcart.formats.documents import TreeDocument
 from refcart.formats.reading import read_shape, read_split
 
 _Result = TypeVar("_Result")
 
-_RANKS = {verdict: rank for rank, verdict in enumerate(BEST_TO_WORST)}
 _VALUE_RULES = ("node.mean", "node.median", "node.step", "node.label", "node.shares")
 
 
@@ -206,6 +207,24 @@ class Followed:
         risks = [self.options(index).node.prune_risk for index in range(len(self.nodes))]
         return Path(self.shape, risks)
 
+    @cached_property
+    def step_errors(self) -> list[Fraction]:
+        """The error of each α of the path: that of the branches that it prunes [bound.path]."""
+        largest = [self.options(index).prune_risk_error for index in range(len(self.nodes))]
+        of_steps = [Fraction(0)] * len(self.path)
+        for index in reversed(self.inner):
+            largest[index] = max(largest[each] for each in (index, *(self.shape[index] or ())))
+            step = self.path.last_step_split(index) + 1
+            of_steps[step] = max(of_steps[step], largest[index])
+        return [self.case.arithmetic.link_error(each, len(self.nodes)) for each in of_steps]
+
+    def total_error(self, pruning: bool) -> Fraction:
+        """B: the error of any sum of the nodes' risks, or of their pruning risks [bound.path]."""
+        nodes = map(self.options, self.order)
+        errors = [at.prune_risk_error if pruning else at.risk_error for at in nodes]
+        adding = self.case.arithmetic.adding_error(len(errors), pruning)
+        return enclose(deferred_total(errors))[1] + adding
+
     def question(self, index: int, side: Side = "left") -> str:
         """The condition of one side of a split. It mentions missing values only if any occur."""
         split = self.split(index)
@@ -260,5 +279,4 @@ class Followed:
         return sum(len(best.candidates) for best in equals) > 1
 
     def mark(self, index: int, verdict: Verdict) -> None:
-        if _RANKS[verdict] > _RANKS[self.verdicts[index]]:
-            self.verdicts[index] = verdict
+        self.verdicts[index] = max(self.verdicts[index], verdict, key=BEST_TO_WORST.index)

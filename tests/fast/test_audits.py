@@ -12,7 +12,6 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import refcart
 from refcart.auditing import audit
-from refcart.auditing.bounds.tree import rough_total_error, total_error
 from refcart.auditing.bulk import bounds, screen
 from refcart.auditing.bulk.bounds import BulkBounds
 from refcart.cart import criteria
@@ -87,9 +86,7 @@ def test_the_slacks_are_about_half_of_the_plain_judges(surveys):
             for bulk, own in zip((slacks.weight, slacks.risk, slacks.value(0)), plain, strict=True):
                 assert bulk[index] <= own * Fraction(6, 10)
         low, high = slacks.total_errors()
-        assert low <= total_error(tree, pruning=False) <= high
-        low, high = rough_total_error(tree) or (low, high)
-        assert low <= total_error(tree, pruning=False) <= high
+        assert low <= tree.total_error(pruning=False) <= high
 
 
 @pytest.mark.parametrize("block", [64, 2**15])

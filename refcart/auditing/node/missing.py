@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from refcart.auditing.following import Followed
-from refcart.auditing.node.options import NodeOptions, heavier_sides, may_stay, unseen_sides
+from refcart.auditing.node.options import NodeOptions, heavier_sides, unseen_sides, unseen_ways
 from refcart.auditing.node.thresholds import judge_threshold
 from refcart.auditing.results.departures import fixed_bound, judge_number
 from refcart.auditing.results.findings import Finding, Verdict, passed
@@ -26,7 +26,7 @@ def judge_missing(tree: Followed, index: int) -> Iterator[Finding]:
     if at.settings.missing == "best_side":
         if not lacking and split.missing and tree.case.dialect.unseen != "any":
             children = tree.child_tallies(index)
-            if not (split.missing == "stay" and may_stay(at, *children)):
+            if not (split.missing == "stay" and None in unseen_ways(at, *children)):
                 yield _side("predict.unseen", split.missing, unseen_sides(at, *children))
         return
     document = tree.nodes[index].split

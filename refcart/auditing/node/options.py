@@ -282,11 +282,10 @@ def unseen_sides(at: NodeOptions, left: Tally, right: Tally) -> list[Side]:
     return ["left" if left.n > right.n else "right"]
 
 
-def may_stay(at: NodeOptions, left: Tally, right: Tally) -> bool:
-    """Whether a query that the split cannot place may stay at the node [dialect.tied-majority]."""
+def unseen_ways(at: NodeOptions, left: Tally, right: Tally) -> list[Side | None]:
+    """`unseen_sides`, and None if a query may also stay at the node [dialect.tied-majority]."""
     dialect = at.case.dialect
     by_rows = dialect.unseen != "heavier" and left.n == right.n
-    by_weight = (
-        dialect.unseen != "more_rows" and len(heavier_sides(at, left.weight, right.weight)) > 1
-    )
-    return dialect.tied_majority == "stay" and (by_rows or by_weight)
+    by_weight = dialect.unseen != "more_rows" and heavier_sides(at, left.weight, right.weight)[1:]
+    may_stay = dialect.tied_majority == "stay" and (by_rows or bool(by_weight))
+    return [*unseen_sides(at, left, right), *[None] * may_stay]

@@ -14,8 +14,7 @@ _CHOICES = ("split.optimal", "missing.best-side")
 
 def leave_splits_open(tree: Followed) -> None:
     """Count each split as `unchecked`. One finding stands for them all."""
-    inner = [index for index in tree.order if tree.shape[index]]
-    if not inner:
+    if not (inner := tree.inner):
         return
     message = (
         "With splitter='random' the thresholds are drawn, so no split is meant to be the best. "

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from fractions import Fraction
-from functools import partial
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.ties.choices import Choose, Outcomes
-from refcart.auditing.ties.lawful import Children, LawfulTrees
+from refcart.auditing.ties.lawful import Children, Inner, LawfulTrees
 from refcart.cart.tree import Summary
 from refcart.exact import Exact
 
@@ -15,7 +14,6 @@ _MOST_GROWTHS = 64
 
 _Node = TypeVar("_Node", bound=Hashable)
 Exceeds: TypeAlias = Callable[[Exact, Exact], bool]
-Inner: TypeAlias = dict[NodeOptions, Children]
 
 
 class FinishedBranch(NamedTuple):
@@ -99,26 +97,24 @@ def stopped_growths(
     lawful: LawfulTrees, alpha: Exact, shown: Mapping[NodeOptions, Children | None]
 ) -> Outcomes[Inner]:
     """The inner nodes of each tree that may grow. `lawful` decides the nodes not in `shown`."""
-    return Outcomes(partial(_grown, lawful, alpha, shown), _MOST_GROWTHS)
 
+    def grown(choose: Choose) -> Inner:
+        inner: Inner = {}
 
-def _grown(
-    lawful: LawfulTrees, alpha: Exact, shown: Mapping[NodeOptions, Children | None], choose: Choose
-) -> Inner:
-    inner: Inner = {}
+        def in_order(at: NodeOptions) -> Children | None:
+            if at in shown:
+                if pair := shown[at]:
+                    inner[at] = pair
+                return pair
+            moves = lawful.moves(at)
+            if (move := moves[choose(len(moves))]) is None:
+                return None
+            left, right = inner[at] = move.children
+            lead = mean_of(left.node) - mean_of(right.node)
+            return (right, left) if lead > 0 or (not lead and choose(2)) else (left, right)
 
-    def in_order(at: NodeOptions) -> Children | None:
-        if at in shown:
-            if pair := shown[at]:
-                inner[at] = pair
-            return pair
-        moves = lawful.moves(at)
-        if (move := moves[choose(len(moves))]) is None:
-            return None
-        left, right = inner[at] = move.children
-        lead = mean_of(left.node) - mean_of(right.node)
-        return (right, left) if lead > 0 or (not lead and choose(2)) else (left, right)
+        exceeds = comparison(choose, lawful.root.arithmetic.alpha_slack)
+        finished_branches(lawful.root, in_order, lambda at: at.node.prune_risk, alpha, exceeds)
+        return inner
 
-    exceeds = comparison(choose, lawful.root.arithmetic.alpha_slack)
-    finished_branches(lawful.root, in_order, lambda at: at.node.prune_risk, alpha, exceeds)
-    return inner
+    return Outcomes(grown, _MOST_GROWTHS)

@@ -8,7 +8,6 @@ from itertools import count
 from math import floor
 from typing import Any, NamedTuple
 
-from refcart.auditing.bounds.tree import step_errors, total_error
 from refcart.auditing.following import Followed, unsound
 from refcart.auditing.results.departures import excused, is_correctly_rounded, is_within, shown
 from refcart.auditing.results.findings import Finding, passed
@@ -111,7 +110,7 @@ class _PathJudge:
         finding = self._judged(k)
         if finding.verdict in ("wrong", "unchecked") and not self._has_full_slack:
             self._has_full_slack, self.slack = True, _slacks(self.tree, self._alphas)
-            self.risk_slack = 3 * total_error(self.tree, pruning=True)
+            self.risk_slack = 3 * self.tree.total_error(pruning=True)
             return self._judged(k)
         return finding
 
@@ -234,7 +233,7 @@ def _text(exact: Number) -> str:
 def _slacks(tree: Followed, alphas: list[Exact]) -> dict[Exact, Fraction]:
     """For each α, the largest error of a step whose error reaches that far [bound.path]."""
     waiting, slacks = sorted(set(alphas)), dict[Exact, Fraction]()
-    for error, k in sorted(zip(tree.once(step_errors), count(), strict=False), reverse=True):
+    for error, k in sorted(zip(tree.step_errors, count(), strict=False), reverse=True):
         alpha = tree.path[k].alpha
         start, end = bisect_left(waiting, alpha - error), bisect_right(waiting, alpha + error)
         slacks |= dict.fromkeys(waiting[start:end], error)

@@ -95,7 +95,7 @@ def _missed_benefits(tree: Followed) -> dict[int, Exact]:
     }
     trees = lawful.in_any_order(root.settings.max_leaf_nodes or 1)
     found = (
-        {index: own[at] for index, at in nodes.items() if at in own}
+        {index: max(own[at], Fraction(0)) for index, at in nodes.items() if at in own}
         for own in (benefits_in(inner, root, alpha) for inner in trees)
     )
     return min(found, key=lambda each: (-len(each), sum(each.values())), default={})

@@ -6,11 +6,10 @@ from fractions import Fraction
 from msgspec import structs
 
 from refcart.auditing.following import Followed
-from refcart.auditing.node.options import NodeOptions
-from refcart.auditing.pruning.cp_stop import Inner, stopped_growths
+from refcart.auditing.pruning.cp_stop import stopped_growths
 from refcart.auditing.pruning.path import judge_path
-from refcart.auditing.pruning.subtree import benefits_in, indices_in, judge_pruning
-from refcart.auditing.ties.lawful import Children, LawfulTrees
+from refcart.auditing.pruning.subtree import benefits_in, indices_in, inner_nodes, judge_pruning
+from refcart.auditing.ties.lawful import Inner, LawfulTrees
 from refcart.cart.pruning.path import top_down
 from refcart.exact import Exact
 from refcart.formats.documents import TreeDocument
@@ -30,25 +29,15 @@ def as_far_as_grown(tree: Followed, grown: Followed) -> Followed:
 
 
 def _faults(tree: Followed, grown: Followed) -> int:
-    pairs = judge_pruning(tree, grown, indices_in(tree, grown) or {}, tree.alpha or Fraction(0))
-    path = tree.case.answer.path
+    pairs, path = judge_pruning(tree, grown), tree.case.answer.path
     findings = [*(finding for _, finding in pairs), *(judge_path(grown, path) if path else ())]
     return sum(finding.verdict in ("harmful", "wrong") for finding in findings)
 
 
-def _shown(tree: Followed, with_leaves: bool) -> dict[NodeOptions, Children | None]:
-    """The children of each inner node of the tree, and None for each leaf if those are wanted."""
-    return {
-        tree.options(index): (tree.options(pair[0]), tree.options(pair[1])) if pair else None
-        for index in tree.order
-        if (pair := tree.shape[index]) or with_leaves
-    }
-
-
 def _stopped_trees(grown: Followed) -> Iterator[Followed]:
     lawful, alpha = LawfulTrees(grown.options(0)), grown.case.alpha or Fraction(0)
-    growths = stopped_growths(lawful, alpha, _shown(grown, with_leaves=True))
-    for inner in dict.fromkeys(map(frozenset, growths)):
+    shown = dict.fromkeys(map(grown.options, grown.leaves)) | inner_nodes(grown)
+    for inner in dict.fromkeys(map(frozenset, stopped_growths(lawful, alpha, shown))):
         shape = [pair if grown.options(k) in inner else None for k, pair in enumerate(grown.shape)]
         indices = {old: new for new, old in enumerate(top_down(shape))}
         nodes = [
@@ -64,13 +53,13 @@ def stopped_leaves(tree: Followed) -> tuple[set[int], bool]:
     """The leaves of a pruned tree that the early stop explains, and whether that list is whole."""
     if not tree.is_sound:
         return set(), False
-    root, alpha, shown = tree.options(0), tree.alpha or Fraction(0), _shown(tree, False)
+    root, alpha, shown = tree.options(0), tree.alpha or Fraction(0), inner_nodes(tree)
     growths = stopped_growths(LawfulTrees(root), alpha, shown)
     leaves = {index: tree.options(index) for index in tree.leaves}
 
     def given_by(inner: Inner) -> set[int]:
         benefits = benefits_in(inner, root, alpha + root.arithmetic.alpha_slack)
-        return {index for index, at in leaves.items() if not benefits[at]}
+        return {index for index, at in leaves.items() if benefits[at] <= 0}
 
     fitting = (inner for inner in growths if shown.keys() <= inner.keys())
     return set().union(*map(given_by, fitting)), growths.is_complete

@@ -3,20 +3,18 @@
 The *benefit* of a branch is how much it lowers R_α, and so what pruning it loses.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
-from refcart.auditing.bounds.tree import step_errors
 from refcart.auditing.following import Followed, unsound
 from refcart.auditing.node.harm import weighed
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.results.departures import excused, is_within
 from refcart.auditing.results.findings import Finding, passed
-from refcart.auditing.ties.lawful import Children
+from refcart.auditing.ties.lawful import Inner
 from refcart.cart.criteria.base import Tally
-from refcart.cart.pruning.path import Shape, top_down
 from refcart.exact import Exact, brief_text, simplify
 
 _RULE = "prune.subtree"
@@ -41,16 +39,14 @@ def _question(tree: Followed, index: int) -> object:
     return replace(split, surrogates=()), [each.split for each in split.surrogates]
 
 
-def judge_pruning(
-    tree: Followed, grown: Followed, indices: dict[int, int], alpha: Exact
-) -> Iterator[tuple[int, Finding]]:
+def judge_pruning(tree: Followed, grown: Followed) -> Iterator[tuple[int, Finding]]:
     """A node of `tree` must be split if and only if pruning `grown` at α keeps its split."""
     if not grown.is_sound:
         yield 0, unsound(_RULE)
         return
-    path = grown.path
-    benefits = cache(lambda: pruning_benefits(grown.shape, path.risks, alpha))
-    for index, twin in indices.items():
+    path, alpha = grown.path, tree.alpha or Fraction(0)
+    benefits = cache(lambda: benefits_in(inner_nodes(grown), grown.options(0), alpha))
+    for index, twin in (indices_in(tree, grown) or {}).items():
         stated = tree.nodes[index].stop
         if not grown.shape[twin]:
             continue
@@ -69,14 +65,15 @@ def judge_pruning(
             f"This node is {observed} at α = {brief_text(alpha)}, but pruning removes its split "
             f"at α = {brief_text(lasts_until)}."
         )
-        cost = max(-benefits()[twin] if is_split else benefits()[twin], Fraction(0))
+        at = grown.options(twin)
+        cost = max(-benefits()[at] if is_split else benefits()[at], Fraction(0))
         cause = "pruned-too-little" if is_split else "pruned-too-much"
         fault = Finding(_RULE, "wrong", cause, message, observed, exact, cost)
-        slack = grown.once(step_errors)[step]
+        slack = grown.step_errors[step]
         close = slack and is_within(lasts_until, alpha, alpha, slack)
         is_explained = close and not _link_is_exact(grown, twin, alpha)
         finding = excused(fault, "float-error" if is_explained else None, grown.doubt)
-        yield index, weighed(grown.options(twin), finding, pruning=True)
+        yield index, weighed(at, finding, pruning=True)
 
 
 def _link_is_exact(grown: Followed, index: int, alpha: Exact) -> bool:
@@ -95,24 +92,18 @@ def link_is_exact(at: NodeOptions, sides: tuple[Tally, Tally], alpha: Exact) -> 
     )
 
 
-def pruning_benefits(shape: Shape, risks: Sequence[Exact], alpha: Exact) -> list[Exact]:
+def inner_nodes(tree: Followed) -> Inner:
+    pairs = ((index, pair) for index in tree.inner if (pair := tree.shape[index]))
+    return {tree.options(k): (tree.options(a), tree.options(b)) for k, (a, b) in pairs}
+
+
+def benefits_in(inner: Inner, root: NodeOptions, alpha: Exact) -> dict[NodeOptions, Exact]:
     """By how much each node's R_α is less when it is split, and the rest pruned at α."""
-    zero = Fraction(0)
-    benefits: list[Exact] = [zero] * len(shape)
-    for node in reversed(top_down(shape)):
-        if children := shape[node]:
-            below = (max(benefits[child], zero) - risks[child] for child in children)
-            benefits[node] = simplify(sum(below, risks[node] - alpha))
-    return benefits
-
-
-def benefits_in(
-    inner: Mapping[NodeOptions, Children], root: NodeOptions, alpha: Exact
-) -> dict[NodeOptions, Exact]:
-    """The benefit of each node of the tree that has these inner nodes; 0 where it is pruned."""
-    nodes, shape = [root], list[tuple[int, int] | None]()
+    nodes, zero = [root], Fraction(0)
     for at in nodes:
-        shape.append((len(nodes), len(nodes) + 1) if at in inner else None)
         nodes += inner.get(at, ())
-    benefits = pruning_benefits(shape, [at.node.prune_risk for at in nodes], alpha)
-    return {at: max(each, Fraction(0)) for at, each in zip(nodes, benefits, strict=True)}
+    benefits: dict[NodeOptions, Exact] = dict.fromkeys(nodes, zero)
+    for at in filter(inner.__contains__, reversed(nodes)):
+        below = (max(benefits[child], zero) - child.node.prune_risk for child in inner[at])
+        benefits[at] = simplify(sum(below, at.node.prune_risk - alpha))
+    return benefits

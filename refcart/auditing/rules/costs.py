@@ -1,6 +1,7 @@
 """Naming the rule behind each decision that plain CART would not make [audit.rule-costs]."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -34,14 +35,16 @@ RULES = {
 }
 """The keys that can make a decision differ from plain CART's, each with its rule in the spec."""
 
+_PLAIN = {key: getattr(Dialect(), key) for key in RULES}
 _NOTHING = Fraction(0)
 _MOST_VISITS = 2_000
 """Plain CART is grown below a leaf until the nodes that it has split have had so many rows."""
 
 
-def rule_costs(tree: Followed, grown: Followed, indices: dict[int, int]) -> list[RuleCost]:
-    """The costs at the nodes of `tree`. `indices` gives the index of each in `grown`."""
-    found = sorted(_found(tree, grown, indices), key=lambda each: each.node)
+def rule_costs(tree: Followed) -> list[RuleCost]:
+    if structs.replace(tree.case.dialect, **_PLAIN) == tree.case.dialect:
+        return []
+    found = sorted(_Costs(tree).of_nodes(), key=lambda each: each.node)
     costly = {(each.key, each.node) for each in found if each.cost}
 
     def is_nested(own: RuleCost) -> bool:
@@ -50,26 +53,18 @@ def rule_costs(tree: Followed, grown: Followed, indices: dict[int, int]) -> list
     return [replace(each, is_nested=is_nested(each)) for each in found]
 
 
-def _found(tree: Followed, grown: Followed, indices: dict[int, int]) -> Iterator[RuleCost]:
-    plain = {key: getattr(Dialect(), key) for key in RULES}
-    if structs.replace(tree.case.dialect, **plain) == tree.case.dialect:
-        return
-    judge = _Costs(tree, plain)
-    for index, cost in tree.stopped_early.items():
-        message = "Growth stopped on an estimate of the complexity, below or at this node."
-        yield judge.found("cp_stop", index, cost, message)
-    for index, twin in indices.items():
-        is_same = bool(tree.shape[index]) == bool(grown.shape[twin])
-        if is_same and twin in grown.judged_alone and len(tree.rows(index)):
-            try:
-                yield from judge.of_split(index) if tree.shape[index] else judge.of_leaf(index)
-            except TooManySubsetsError:
-                continue  # Plain CART's own decision cannot be had.
-
-
 class _Costs:
-    def __init__(self, tree: Followed, plain: dict[str, object]) -> None:
-        self.tree, self.case, self._plain_keys = tree, tree.case, plain
+    def __init__(self, tree: Followed) -> None:
+        self.tree, self.case = tree, tree.case
+
+    def of_nodes(self) -> Iterator[RuleCost]:
+        tree = self.tree
+        for index, cost in tree.stopped_early.items():
+            message = "Growth stopped on an estimate of the complexity, below or at this node."
+            yield self.found("cp_stop", index, cost, message)
+        for index in (k for k in tree.judged_alone if len(tree.rows(k))):
+            with suppress(TooManySubsetsError):  # Plain CART's own decision cannot be had.
+                yield from self.of_split(index) if tree.shape[index] else self.of_leaf(index)
 
     @cached_property
     def _plain(self) -> Followed:
@@ -77,7 +72,7 @@ class _Costs:
         case, sample = self.case, self.case.sample
         if case.dialect.zero_gain == "stop":
             sample = sample.with_limits(zero_gain="split")
-        dialect = structs.replace(case.dialect, **self._plain_keys)
+        dialect = structs.replace(case.dialect, **_PLAIN)
         return Followed(
             replace(case, sample=sample, dialect=dialect, search="fast"), case.answer.tree
         )
@@ -140,7 +135,8 @@ class _Costs:
                 break
         if self.tree.alpha is None:
             return simplify(sum((move.risk_removed for move in moves), _NOTHING))
-        return benefits_in({move.at: move.children for move in moves}, top, self.tree.alpha)[top]
+        inner = {move.at: move.children for move in moves}
+        return max(benefits_in(inner, top, self.tree.alpha)[top], _NOTHING)
 
     def _cost_of_staying(self, index: int) -> Exact:
         """The rows' loss at the node, less that in the left child, where plain CART has them."""

@@ -36,17 +36,11 @@ def engine_under(dialect: Dialect, sample: Sample, engine: Engine) -> Engine:
     def search(sample: Sample, rows: Rows, column: int, cells: Cells | None) -> Best | None:
         if sample.candidate_set.kind(column) != "subset" or not _sorts(sample, rows):
             return engine.best_in_column(sample, rows, column, cells)
-        return best_among(sample, tried_candidates(dialect, sample, rows, column, cells))
+        cuts = tried_cuts(dialect, sample, rows, column, cells)
+        fit = (c for c in cuts if admissible(sample, c.left) and admissible(sample, c.right))
+        return best_among(sample, fit)
 
     return PLAIN._replace(grow=partial(growth.grow, search=search), best_in_column=search)
-
-
-def tried_candidates(
-    dialect: Dialect, sample: Sample, rows: Rows, column: int, cells: Cells | None = None
-) -> Iterator[Candidate]:
-    """The admissible splits that the dialect's search is sure to try."""
-    cuts = tried_cuts(dialect, sample, rows, column, cells)
-    return (cut for cut in cuts if admissible(sample, cut.left) and admissible(sample, cut.right))
 
 
 def tried_cuts(

@@ -11,7 +11,7 @@ from refcart.auditing.bounds.intervals import Interval
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.pruning.cp_stop import stopped_growths
 from refcart.auditing.ties.held_out import HeldOut, surrogates_are_unambiguous
-from refcart.auditing.ties.lawful import Children, LawfulTrees, Move
+from refcart.auditing.ties.lawful import Inner, LawfulTrees, Move
 from refcart.cart.growing.candidates import Candidate
 from refcart.cart.pruning.losses import LossSums
 from refcart.data.table import Rows
@@ -144,7 +144,7 @@ class LawfulBranches(LawfulTrees):
             ways = self._held.ways(at, move.candidate, split, held) if self._held else [(held,) * 2]
             yield from ((move, parts) for parts in ways)
 
-    def _states_of(self, inner: dict[NodeOptions, Children]) -> dict[_Key, _State]:
+    def _states_of(self, inner: Inner) -> dict[_Key, _State]:
         """The states of the one tree that has these inner nodes."""
         own, waiting = {}, {self._top}
         while waiting:

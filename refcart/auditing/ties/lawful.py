@@ -24,6 +24,8 @@ from refcart.data.table import Rows, is_missing
 from refcart.exact import Exact
 
 Children: TypeAlias = tuple[NodeOptions, NodeOptions]
+Inner: TypeAlias = dict[NodeOptions, Children]
+"""One tree, as the children of each of its inner nodes."""
 
 _MOST_PARTIAL_TREES = 600
 
@@ -181,9 +183,9 @@ class LawfulTrees:
             nodes += [Node(child.node, node.depth + 1) for child in move.children]
         return Tree.of(self.root.sample, in_preorder(nodes))
 
-    def in_any_order(self, most_leaves: int) -> Iterator[dict[NodeOptions, Children]]:
+    def in_any_order(self, most_leaves: int) -> Iterator[Inner]:
         """The inner nodes of each tree that best-first growth may give, under ties and rounding."""
-        waiting: list[tuple[dict[NodeOptions, Children], list[NodeOptions]]] = [({}, [self.root])]
+        waiting: list[tuple[Inner, list[NodeOptions]]] = [({}, [self.root])]
         seen: set[frozenset[tuple[NodeOptions, Children]]] = set()
         while waiting and len(seen) <= _MOST_PARTIAL_TREES:
             inner, leaves = waiting.pop()

@@ -12,7 +12,6 @@ from itertools import pairwise
 import numpy as np
 
 from refcart.auditing.bounds.intervals import Interval
-from refcart.auditing.bounds.tree import step_errors
 from refcart.auditing.bulk.bounds import BulkBounds
 from refcart.auditing.following import Followed
 from refcart.auditing.node.options import NodeOptions
@@ -98,7 +97,7 @@ def _of_pruning(tree: Followed, grown: Followed, alpha: Exact) -> Iterator[str]:
         yield "the branches that were pruned away are not seen"
     if grown.tied:
         yield "ties in the branches that were pruned away could change what is kept"
-    steps = zip(grown.path[1:], grown.once(step_errors)[1:], strict=True)
+    steps = zip(grown.path[1:], grown.step_errors[1:], strict=True)
     if grown.doubt or any(e and is_within(step.alpha, alpha, alpha, 2 * e) for step, e in steps):
         yield "rounding could decide what is pruned"
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from fractions import Fraction
 
 from refcart.auditing.bounds.intervals import Interval
-from refcart.auditing.bounds.tree import rough_total_error, total_error
 from refcart.auditing.following import Followed, unsound
 from refcart.auditing.node.missing import agreement_bound
 from refcart.auditing.results.departures import fixed_bound, judge_number, wrong_length
@@ -32,8 +31,7 @@ def judge_importances(tree: Followed, reported: Sequence[Numeral]) -> Iterator[F
         yield from _against(tree, rule, reported, exact, *surrogate_importance_bound(tree))
     else:
         totals = decrease_importance(case.sample, case.seen, splits)
-        rough = judge_roughly(tree, reported, totals, rough_total_error(tree))
-        yield from rough or _decreases(tree, reported, totals, total_error(tree, False), tree.doubt)
+        yield from _decreases(tree, reported, totals, tree.total_error(pruning=False), tree.doubt)
 
 
 def surrogate_importance_bound(tree: Followed) -> tuple[Fraction, str | None]:
@@ -49,11 +47,9 @@ def surrogate_importance_bound(tree: Followed) -> tuple[Fraction, str | None]:
 
 
 def judge_roughly(
-    tree: Followed, reported: Sequence[Numeral], totals: list[Exact], errors: Interval | None
+    tree: Followed, reported: Sequence[Numeral], totals: list[Exact], errors: Interval
 ) -> list[Finding] | None:
     """The findings, if they are the same for every `total_error` in this range."""
-    if errors is None:
-        return None
     low = list(_decreases(tree, reported, totals, errors.low, None))
     passes = all(finding.verdict in ("exact", "rounding") for finding in low)
     if passes and not _has_no_shares(tree, totals, errors.high):

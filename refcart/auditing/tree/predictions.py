@@ -10,10 +10,10 @@ from refcart.auditing.bounds.precision import as_cast, as_given
 from refcart.auditing.bulk.splits import Splits
 from refcart.auditing.following import Followed
 from refcart.auditing.node.numbers import judge_all_shares, judge_value, per_output
-from refcart.auditing.node.options import may_stay, unseen_sides
+from refcart.auditing.node.options import unseen_ways
 from refcart.auditing.results.departures import is_within, shown, wrong_length
 from refcart.auditing.results.findings import BEST_TO_WORST, Finding, Verdict, passed
-from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Sides
+from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side
 from refcart.data.table import Cells, Rows
 from refcart.exact import brief_text
 from refcart.formats.reading import read_number
@@ -137,39 +137,27 @@ def ends_of(
     waiting = [(0, np.flatnonzero(sure < 0))] if (sure < 0).any() else []
     while waiting:
         index, rows = waiting.pop()
-        children, staying = tree.shape[index], rows
-        if children:
-            sides, also = _sides(tree, index, X, rows)
-            staying = rows[(sides == UNKNOWN) | _may_stay(tree, index, X, rows)]
-            for child, side in zip(children, (LEFT, RIGHT), strict=True):
-                if len(going := rows[(sides == side) | (also == side)]):
-                    waiting.append((child, going))
+        staying = rows
+        if children := tree.shape[index]:
+            *going, staying = _parts(tree, index, X, rows)
+            waiting += [each for each in zip(children, going, strict=True) if len(each[1])]
         for row in staying.tolist():
             ends[row].append(index)
     return ends
 
 
-def _may_stay(tree: Followed, index: int, X: Sequence[Cells], rows: Rows) -> Any:
-    """Whether each row may stay at this node although it could also go to a child."""
-    if tree.case.dialect.tied_majority != "stay":
-        return False
-    unplaced = tree.split(index).sides(X, rows) == UNKNOWN
-    return unplaced & (unplaced.any() and may_stay(tree.options(index), *tree.child_tallies(index)))
-
-
-def _sides(tree: Followed, index: int, X: Sequence[Cells], rows: Rows) -> tuple[Sides, Sides]:
-    """Each row's side, and a second side if that is allowed too [predict.unseen]."""
+def _parts(tree: Followed, index: int, X: Sequence[Cells], rows: Rows) -> list[Rows]:
+    """The rows that may go left, go right and stay. One may be in several [predict.unseen]."""
     split = tree.split(index)
     sides = split.sides(X, rows)
-    unlisted = np.zeros(len(rows), dtype=bool)
+    unplaced, may_go = sides == UNKNOWN, {"left": sides == LEFT, "right": sides == RIGHT}
     if tree.case.table.columns[split.column].kind == "categorical" and split.right_levels is None:
         # The document does not say whether a level that the node never had counts as missing.
         had = tree.case.seen[split.column][tree.rows(index)]
-        unlisted = ~np.isin(X[split.column][rows], had)
-    also = np.where(unlisted & (sides != UNKNOWN), 1 - sides, sides).astype(np.int8)
-    unknown = sides == UNKNOWN
-    if unknown.any() and split.missing != "stay":
-        open_sides = unseen_sides(tree.options(index), *tree.child_tallies(index))
-        for each, side in ((sides, open_sides[0]), (also, open_sides[-1])):
-            each[unknown] = LEFT if side == "left" else RIGHT
-    return sides, also
+        unlisted = ~np.isin(X[split.column][rows], had) & ~unplaced
+        may_go = {side: each | unlisted for side, each in may_go.items()}
+    ways: list[Side | None] = [None]
+    if unplaced.any() and split.missing != "stay":
+        ways = unseen_ways(tree.options(index), *tree.child_tallies(index))
+    going = [rows[each | unplaced & (side in ways)] for side, each in may_go.items()]
+    return [*going, rows[unplaced & (None in ways)]]

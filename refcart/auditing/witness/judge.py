@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,16 +12,10 @@ from refcart.auditing.case import AuditCase
 from refcart.auditing.node.options import root_of
 from refcart.auditing.results.findings import Finding, reaches
 from refcart.auditing.results.report import Report
+from refcart.auditing.ties.lawful import Inner
 from refcart.auditing.witness.leaves import Predicted
 from refcart.auditing.witness.routes import RoutedTrees
-from refcart.auditing.witness.search import (
-    Branch,
-    Budget,
-    BudgetSpent,
-    Grown,
-    WitnessSearch,
-    choice_of,
-)
+from refcart.auditing.witness.search import Branch, Budget, BudgetSpent, WitnessSearch, choice_of
 from refcart.cart.splits import Split
 from refcart.data.table import Rows, Table
 from refcart.formats.documents import Answer, NodeDocument, SplitDocument, TreeDocument
@@ -63,10 +56,7 @@ class Witnesses:
             case = dataclasses.replace(case, dialect=dialect)
         self.case = case
         self.exact = RoutedTrees(root_of(case, case.sample), lenient=False)
-
-    @cached_property
-    def lenient(self) -> RoutedTrees:
-        return RoutedTrees(self.exact.root, lenient=True)
+        self.lenient = RoutedTrees(self.exact.root, lenient=True)
 
     def find(self, predicted: Predicted, queries: Rows, audit: Audit) -> SearchOutcome:
         """Search the exactly optimal trees, and then those that rounding allows too."""
@@ -120,7 +110,7 @@ class _RoutedSearch:
             return True
         return isinstance(found, Branch) and found.benefit >= splits
 
-    def _among(self, growths: Iterable[Grown | None], queries: Rows) -> Iterator[Witness]:
+    def _among(self, growths: Iterable[Inner | None], queries: Rows) -> Iterator[Witness]:
         """Find witnesses. Each avoids the choices that the audit blamed in the earlier ones."""
         budget = Budget(self._trees.root)
         try:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from refcart.auditing.node.options import NodeOptions, may_stay, unseen_sides
+from refcart.auditing.node.options import NodeOptions, unseen_sides, unseen_ways
 from refcart.auditing.node.stop_tolerances import first_tolerance, may_overlook
 from refcart.auditing.rules.sorted_levels import sorted_cuts
 from refcart.auditing.ties.lawful import LawfulTrees, Move
@@ -106,10 +106,7 @@ def _default_sides(move: Move, split: Split, has_unplaced: bool) -> list[Side | 
     rows = np.concatenate([at.node.rows, at.weightless])
     if _has_rows_to_place(move) and UNKNOWN in split.sides(at.case.seen, rows):
         return []
-    if not has_unplaced:
-        return [None]
-    left, right = (child.node.tally for child in move.children)
-    return [*unseen_sides(at, left, right), *[None] * may_stay(at, left, right)]
+    return unseen_ways(at, *(c.node.tally for c in move.children)) if has_unplaced else [None]
 
 
 def _has_rows_to_place(move: Move) -> bool:

@@ -6,13 +6,13 @@ searched again for any set of queries that has them.
 """
 
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.pruning.subtree import link_is_exact
-from refcart.auditing.ties.lawful import Children, Move
+from refcart.auditing.ties.lawful import Inner, Move
 from refcart.auditing.witness.leaves import Predicted
 from refcart.auditing.witness.routes import Route, RoutedTrees
 from refcart.data.table import Rows
@@ -38,9 +38,6 @@ Conflict: TypeAlias = frozenset[int]
 """Queries whose answers no lawful branch at a node gives."""
 Choice: TypeAlias = tuple[NodeOptions, object]
 """A node, and what names one of its candidates; or None, for being a leaf."""
-
-Grown: TypeAlias = Mapping[NodeOptions, Children]
-"""The inner nodes of one tree, before pruning."""
 
 _Goal: TypeAlias = tuple[NodeOptions, Rows, Exact]
 """A node, its queries, and a benefit above which no better branch need be looked for."""
@@ -76,7 +73,7 @@ class WitnessSearch:
         predicted: Predicted,
         inclusive: bool,
         budget: Budget,
-        grown: Grown | None = None,
+        grown: Inner | None = None,
     ) -> None:
         """With `grown`, only the tree with these inner nodes is tried, and its subtrees."""
         self.trees, self.predicted, self.inclusive, self.grown = trees, predicted, inclusive, grown

@@ -140,11 +140,10 @@ class SurrogateLists:
         for grouping in groupings:
             pairs = [*zip(values, grouping, strict=True)]
             parts = [[v for v, goes_left in pairs if goes_left == side] for side in (True, False)]
-            if min(sum(v.n for v in part) for part in parts) >= self._least:
+            if (
+                min(sum(v.n for v in part) for part in parts)
+                >= self._at.settings.min_samples_surrogate
+            ):
                 yes, no = (frozenset(int(v.cell) for v in part) for part in parts)
                 splits.append(Split(column, "in", None, yes, no))
         return sum(max(v.left, v.right) for v in values), splits, len(splits) < len(groupings)
-
-    @property
-    def _least(self) -> int:
-        return self._at.settings.min_samples_surrogate

@@ -7,7 +7,6 @@ which the fewest checks fail are reported.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from refcart.auditing.case import AuditCase
 from refcart.auditing.following import Followed
@@ -24,32 +23,18 @@ _ZERO_WEIGHTS = "rpart counts rows of weight 0, which refcart drops."
 _TOO_VAGUE = "The thresholds have too few digits to tell which rows come here."
 
 
-class _Reading(NamedTuple):
-    """One split that a node's printed condition may stand for."""
-
-    tree: Followed
-    results: list[Result]
-    children: list["Visit"]
-
-    def wrong(self) -> int:
-        return _count_wrong(self.results) + sum(child.wrong for child in self.children)
-
-
-def _count_wrong(results: Sequence[Result]) -> int:
-    return sum(result.status == "wrong" for result in results)
-
-
 @dataclass(eq=False)
 class Visit:
-    """A node of the listing, with one set of rows that may be its own."""
+    """A node of the listing, with one set of rows and one split that may be its own."""
 
     tree: Followed
-    """It has one reading of each split above the node; and of the node's own, once chosen."""
+    """It has that split, and one reading of each split above the node."""
     index: int
     doubt: str | None
     """Why a mismatch here may be refcart's, and not the listing's."""
     results: list[Result] = field(default_factory=list)
-    readings: list[_Reading] = field(default_factory=list)
+    children: list[list["Visit"]] = field(default_factory=list)
+    """For each child, a visit for each reading of its split."""
     wrong: int = 0
     """How many results of its branch are wrong, under the best readings."""
 
@@ -60,28 +45,29 @@ class Visit:
 
 def follow(listed: Listed, case: AuditCase, view: TableView) -> list[Visit]:
     """A visit for each node that the rows get to, in preorder."""
-    visits = _every_visit(listed, case, view)
-    for visit in reversed(visits):
-        visit.readings = sorted(visit.readings, key=_Reading.wrong)[:1]
-        visit.wrong = _count_wrong(visit.results) + sum(map(_Reading.wrong, visit.readings))
-    chosen, waiting = [], [visits[0]]
+    every = _every_visit(listed, case, view)
+    for readings in reversed(every):
+        for visit in readings:
+            visit.wrong = sum(result.status == "wrong" for result in visit.results)
+            visit.wrong += sum(child[0].wrong for child in visit.children)
+        readings.sort(key=lambda visit: visit.wrong)
+    chosen, waiting = [], [every[0]]
     while waiting:
-        chosen.append(visit := waiting.pop())
-        for tree, results, children in visit.readings:
-            visit.results, visit.tree = visit.results + results, tree
-            waiting += reversed(children)
+        chosen.append(visit := waiting.pop()[0])
+        waiting += reversed(visit.children)
     return chosen
 
 
-def _every_visit(listed: Listed, case: AuditCase, view: TableView) -> list[Visit]:
-    """The visits under every reading of every split, each after its parent."""
+def _every_visit(listed: Listed, case: AuditCase, view: TableView) -> list[list[Visit]]:
+    """The readings of each node on each set of rows that may reach it, parents first."""
     target = case.table.targets[0]
     classes = class_indices(listed, target) if target.levels else {}
     has_weightless = len(case.sample.rows) < case.table.n_rows
     miscounts = has_weightless and listed.program.dialect.zero_weight != "drop"
-    visits = [Visit(Followed(case, listed.document), 0, _ZERO_WEIGHTS if miscounts else view.doubt)]
-    seen: dict[tuple[int, bytes], Visit] = {}
-    for visit in visits:
+    root = Visit(Followed(case, listed.document), 0, _ZERO_WEIGHTS if miscounts else view.doubt)
+    every, seen = [[root]], dict[tuple[int, bytes], list[Visit]]()
+    for visits in every:
+        visit = visits[0]
         node = listed.nodes[visit.index]
         if not visit.at.node.n:
             visit.results = [node.about("rows", statement(False, "0", "No row comes here."))]
@@ -90,7 +76,7 @@ def _every_visit(listed: Listed, case: AuditCase, view: TableView) -> list[Visit
         visit.results = list(judge(visit.tree, visit.index, node, classes))
         readings = ListedSplit(listed, visit.tree, visit.index).readings() if node.children else []
         doubt = visit.doubt
-        if len(readings) > 1 and len(visits) > _VISITS_PER_NODE * len(listed.nodes):
+        if len(readings) > 1 and len(every) > _VISITS_PER_NODE * len(listed.nodes):
             readings, doubt = readings[:1], _TOO_VAGUE
         missing_doubt = listed.program.missing_doubt
         lacking = [
@@ -108,11 +94,12 @@ def _every_visit(listed: Listed, case: AuditCase, view: TableView) -> list[Visit
             children = []
             for child in tree.shape[visit.index] or ():
                 if (key := (child, tree.rows(child).tobytes())) not in seen:
-                    seen[key] = Visit(tree, child, doubt)
-                    visits.append(seen[key])
+                    seen[key] = [Visit(tree, child, doubt)]
+                    every.append(seen[key])
                 children.append(seen[key])
-            visit.readings.append(_Reading(tree, results, children))
-    return visits
+            visits.append(Visit(tree, visit.index, visit.doubt, visit.results + results, children))
+        visits[:] = visits[1:] or visits
+    return every
 
 
 def _undecided(result: Result, reason: str) -> Result:

@@ -6,13 +6,10 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from msgspec import structs
 
 from refcart.auditing.node.missing import agreement_bound
 from refcart.auditing.node.options import NodeOptions
 from refcart.auditing.node.thresholds import expected_threshold
-from refcart.auditing.rules.sorted_levels import tried_candidates
-from refcart.cart.growing.search import best_among
 from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.splits import UNKNOWN, Split
 from refcart.data.table import Rows, is_missing, nearest_doubles
@@ -69,7 +66,9 @@ def primary_results(at: NodeOptions, node: ListedNode, own: Split) -> Iterator[R
         divides = all(map(len, parts))
         return at.sample.merit(*map(at.sample.tally, parts)) if divides else Fraction(0)
 
-    ranking = _best_of_columns(at) if len(node.primaries) > 1 else []
+    bests = filter(None, at.columns if len(node.primaries) > 1 else ())
+    found = [(best.merit, best.candidates[0].split) for best in bests]
+    ranking = sorted(found, key=lambda pair: pair[0], reverse=True)
     for rank, each in enumerate(node.primaries):
         split, threshold = _best_reading(at, each.condition, merit) if rank else (own, None)
         lacking = np.count_nonzero(is_missing(at.case.seen[split.column][at.node.rows]))
@@ -90,16 +89,6 @@ def _improve(at: NodeOptions, printed: Printed, children: Sequence[Rows]) -> Res
     is_share = at.sample.table.task == "regression"
     scale = 2 / enclose(at.node.risk)[0] if is_share else at.arithmetic.root_weight
     return within(printed, exact, error * scale)
-
-
-def _best_of_columns(at: NodeOptions) -> list[tuple[Any, Split]]:
-    """Each column's best split, best first. For levels, only cuts of their sorted order count."""
-    dialect, bests = structs.replace(at.case.dialect, sorted_levels=True), list(at.columns)
-    for j, column in enumerate(at.case.table.columns):
-        if column.kind == "categorical":
-            bests[j] = best_among(at.sample, tried_candidates(dialect, at.sample, at.node.rows, j))
-    found = [(best.merit, best.candidates[0].split) for best in bests if best]
-    return sorted(found, key=lambda pair: pair[0], reverse=True)
 
 
 def _rank(at: NodeOptions, score: Any, ranking: Sequence[tuple[Any, Split]], rank: int) -> Result:
