@@ -81,11 +81,12 @@ def subtree(request: TreeRequest) -> dict[str, Any]:
             k = fit.path.at(_alpha(fit, request.alpha)).index
     shown = fit.unpruned if k == _GROWN else fit.subtree(checked_index("step", k, len(fit.path)))
     title = "The grown tree" if shown.n_leaves == fit.unpruned.n_leaves else f"Subtree {k}"
-    drawing = tree_drawing(fit.unpruned, shown, title, Words(_words(fit)), most_nodes=_MOST_DRAWN)
+    notation = Notation.for_tree(shown, Words(_words(fit)))
+    drawing = tree_drawing(fit.unpruned, shown, title, notation, most_nodes=_MOST_DRAWN)
     opening, *sections = _sections(request, **({"stage": "prune"} if k == _GROWN else {"step": k}))
     cuts = [each for each in sections if _title(each).startswith(("Step ", "The start"))]
     is_worked = cuts and (k != _GROWN or _title(cuts[0]).startswith("The start"))
-    caption = _caption(fit, shown, k)
+    caption = _caption(fit, shown, k, replace(notation, terse=True))
     return {
         "step": k,
         "caption": plain(caption).replace("_", " "),
@@ -161,11 +162,11 @@ def _is_weakest(fit: Fit, k: int, index: int) -> bool:
     return fit.unpruned.nodes[index].split is not None and fit.path.last_step_split(index) == k
 
 
-def _caption(fit: Fit, shown: Tree, k: int) -> Line:
+def _caption(fit: Fit, shown: Tree, k: int, notation: Notation) -> Line:
     leaves = counted(shown.n_leaves, "leaf")
     if k == _GROWN:
         return line(f"$T_max$, with {leaves}, is the tree before any pruning.")
-    alphas = alpha_range(step_of(fit.path, k), Notation.for_tree(fit.unpruned, terse=True))
+    alphas = alpha_range(step_of(fit.path, k), notation)
     return line(f"$T_{k}$, with {leaves}, is best for ", alphas, ".")
 
 

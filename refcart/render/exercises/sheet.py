@@ -24,7 +24,7 @@ from refcart.render.drawing import Drawing
 from refcart.render.exercises.questions import IMPURITY_WORDS, question_texts
 from refcart.render.working import explain
 from refcart.render.working.cards import tree_drawing
-from refcart.render.working.notation import Words
+from refcart.render.working.notation import Notation, Words
 from refcart.render.working.phrases import data_table
 from refcart.render.working.pruning import LINK_STRENGTH
 from refcart.worked.exercises.draft import plain_number
@@ -73,10 +73,10 @@ def question_sheet(quiz: Quiz, scheme: Scheme) -> Iterator[Block]:
 def _tree_to_prune(fit: Fit) -> Drawing:
     """Draw T_0 without its impurities, since the questions are about other risks."""
     tree = fit.subtree(0)
-    drawing = tree_drawing(fit.unpruned, tree, "The tree", Words("course"), depth=tree.depth)
-    return replace(
-        drawing, cards={t: replace(card, impurity="") for t, card in drawing.cards.items()}
-    )
+    notation = Notation.for_tree(tree, Words("course"))
+    drawing = tree_drawing(fit.unpruned, tree, "The tree", notation, depth=tree.depth)
+    cards = {t: replace(card, impurity="") for t, card in drawing.cards.items()}
+    return replace(drawing, cards=cards)
 
 
 def _answer_formats(quiz: Quiz) -> list[Part]:

@@ -43,17 +43,18 @@ def plot(
     check_picture(kind, file)
     depth = None if depth is None else whole_number("depth", depth)
     picture: Picture
-    wording = Words.of(words, fit.like if isinstance(fit, Fit) else None)
+    wording = Words(words, fit.like if isinstance(fit, Fit) else None)
     if isinstance(fit, Tree) and kind == "tree" and subtree is None:
-        picture = Diagram(tree_drawing(fit, fit, "The tree", wording, depth=depth))
+        notation = Notation.for_tree(fit, wording)
+        picture = Diagram(tree_drawing(fit, fit, "The tree", notation, depth=depth))
     elif not isinstance(fit, Fit):
         raise InputError(
             f"This picture needs what refcart.fit returns, not a {type(fit).__name__}."
         )
     elif kind == "tree":
-        picture = Diagram(
-            tree_drawing(fit.unpruned, *_titled_tree(fit, subtree), wording, depth=depth)
-        )
+        tree, title = _titled_tree(fit, subtree)
+        notation = Notation.for_tree(tree, wording)
+        picture = Diagram(tree_drawing(fit.unpruned, tree, title, notation, depth=depth))
     else:
         indices = [column_index(fit.table.columns, each) for each in one_or_more(columns)]
         picture = Chart(_figure(fit, kind, indices, node, subtree, wording))
@@ -78,7 +79,7 @@ def _figure(
     from refcart.render.pictures.partition import partition_chart
     from refcart.render.pictures.paths import pruning_chart, selection_chart
 
-    notation = Notation.for_tree(fit.unpruned)
+    notation = Notation.for_tree(fit.unpruned, words)
     if kind == "pruning":
         return pruning_chart(fit.path, notation)
     if kind == "selection":
@@ -90,22 +91,18 @@ def _figure(
             raise InputError("The picture of the decrease takes one column.")
         at = fit.unpruned.nodes[checked_index("node", node, len(fit.unpruned.nodes))]
         column = columns[0] if columns else at.split.column if at.split else 0
-        return decrease_chart(at.measured, node, column, notation, words)
+        return decrease_chart(at.measured, node, column, notation)
     tree, title = _titled_tree(fit, subtree)
     title += f": {counted(tree.n_leaves, 'leaf')}"
     return partition_chart(fit.sample, tree, _plane(tree, columns), title, notation)
 
 
 def _titled_tree(fit: Fit, subtree: int | str | None) -> tuple[Tree, str]:
+    tree, title = fit.unpruned, f"Subtree {subtree}"
     if subtree is None:
         tree, title = fit.chosen_tree, "The chosen tree" if fit.selection else "The pruned tree"
-    elif subtree == "max":
-        tree = fit.unpruned
-    else:
-        tree, title = (
-            fit.subtree(checked_index("subtree", subtree, len(fit.path))),
-            f"Subtree {subtree}",
-        )
+    elif subtree != "max":
+        tree = fit.subtree(checked_index("subtree", subtree, len(fit.path)))
     return tree, "The grown tree" if tree is fit.unpruned else title
 
 

@@ -17,7 +17,7 @@ from refcart.render.document import plain
 from refcart.render.drawing.colours import ACCENT, MAIN, PALETTE, QUIET
 from refcart.render.pictures.canvas import floats, literal, new_chart
 from refcart.render.text import clipped
-from refcart.render.working.notation import Notation, Words
+from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import condition
 
 _MOST_BARS = 25
@@ -29,10 +29,8 @@ class _Point(NamedTuple):
     gain: Exact
 
 
-def decrease_chart(
-    node: Summary, index: int, column: int, notation: Notation, words: Words
-) -> Figure:
-    sample, columns = node.sample, node.sample.table.columns
+def decrease_chart(node: Summary, index: int, column: int, notation: Notation) -> Figure:
+    sample, columns, words = node.sample, node.sample.table.columns, notation.words
     groups, criterion = group(sample, node.rows, column), sample.criterion_class
     own_merit = not criterion.merit_is_decrease
     probability = 1 if own_merit else sample.probability(node.tally)

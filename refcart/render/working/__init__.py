@@ -20,10 +20,10 @@ from refcart.render.working.pruning import pruning_blocks
 from refcart.render.working.selection import selection_blocks
 from refcart.render.working.short import short_form
 from refcart.worked.checking import claims_keys
-from refcart.worked.working import Working, one_or_more, scope_of, work_out
+from refcart.worked.working import Working, checked_scope, one_or_more, work_out
 from refcart.worked.working.document import given_document, working_document
 from refcart.worked.working.given import work_out_given
-from refcart.worked.working.scope import USUAL_STAGES
+from refcart.worked.working.scope import USUAL_STAGES, Scope
 
 _MOST_DIGITS = 50
 
@@ -74,11 +74,13 @@ def explain(
     """
     if not isinstance(digits, int) or not 1 <= digits <= _MOST_DIGITS:
         raise InputError(f"digits must be a whole number from 1 to {_MOST_DIGITS}, not {digits!r}.")
+    stages = one_or_more(stage) + ("multiway",) * bool(multiway)
+    nodes, steps, columns, conditions = map(one_or_more, (node, step, column, where))
+    asked = Scope(stages, nodes, steps, columns, full, conditions)
     if isinstance(fit := fit_of(fit), Fit):
-        wording = Words.of(words, fit.like)
-        scope = scope_of(fit, stage, node, step, column, full, importances, multiway, where)
-        working = work_out(fit, scope)
-        formulas = Formulas(fit.sample, Notation.for_tree(fit.unpruned, digits, short), wording)
+        notation = Notation.for_tree(fit.unpruned, Words(words, fit.like), digits, short)
+        working = work_out(fit, checked_scope(fit, asked, importances))
+        formulas = Formulas(fit.sample, notation)
         blocks = partial(short_form if short else _long_form, working, formulas)
         return Explanation(blocks, partial(working_document, working), short)
     if not isinstance(fit, str | os.PathLike | Mapping):
@@ -86,12 +88,11 @@ def explain(
             "explain takes what refcart.fit returns, or a claims file with a [tree], "
             f"not a {type(fit).__name__}."
         )
-    picked = one_or_more(node) + one_or_more(column) + one_or_more(where)
-    if picked or importances or multiway or set(one_or_more(stage)) - {"prune"}:
+    if nodes or columns or conditions or importances or set(stages) - {"prune"}:
         raise InputError("A given [tree] is only pruned, so only a step of it can be picked.")
     keys, folder = claims_keys(fit)
-    given = work_out_given(keys, folder, step, full)
-    blocks = partial(given_tree, given, digits, Words.of(words, keys.get("like")), short)
+    given = work_out_given(keys, folder, asked)
+    blocks = partial(given_tree, given, digits, Words(words, keys.get("like")), short)
     return Explanation(blocks, partial(given_document, given), short)
 
 

@@ -1,6 +1,6 @@
 """What the picture of a tree says of each node."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -18,7 +18,7 @@ from refcart.render.drawing import Card, Chip, Drawing
 from refcart.render.drawing.colours import ACCENT, INK, QUIET, of_class, tint
 from refcart.render.text import NODES_AT_A_GLANCE, clipped, counted, depth_that_fits
 from refcart.render.working.formulas import Formulas
-from refcart.render.working.notation import Notation, Words
+from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import by_output, condition, kept_nodes
 from refcart.worked.risk_tree import leaves_below
 
@@ -45,10 +45,9 @@ class CardMaker:
         targets: Sequence[Column],
         criterion: type[Criterion],
         notation: Notation,
-        words: Words,
     ) -> None:
         self._targets, self._centre = targets, criterion.centre
-        self._impurity = words.impurity_name(criterion)
+        self._impurity = notation.words.impurity_name(criterion)
         self._notation = replace(notation, digits=min(notation.digits, _MOST_DIGITS))
         self._classes = [_class_name(level) for level in targets[0].levels]
         self._weight = nodes[0].weight
@@ -56,12 +55,6 @@ class CardMaker:
         self._range = min(values, default=0), max(values, default=0)
         self._has_legend = len(self._classes) <= _MOST_CLASSES and (
             sum(cell_len(label) + 4 for label in self._classes) > _WIDEST_NAMED_COUNTS
-        )
-
-    @classmethod
-    def of(cls, nodes: Iterable[Summary], formulas: Formulas) -> "CardMaker":
-        return cls(
-            [*nodes], formulas.targets, formulas.criterion, formulas.notation, formulas.words
         )
 
     @property
@@ -74,15 +67,13 @@ class CardMaker:
         size = counted(node.n, "row")
         if node.weight != node.n:
             size += f", weight {self._notation.datum(node.weight).text}"
-        chips = self._counts(node)
+        chips = list(self._counts(node)) if self._classes else []
         if question and not self._classes:
-            chips = (
-                Chip(f"{self._centre} {plain(self._prediction(node))}", self._fill(node), INK),
-            )
+            chips = [Chip(f"{self._centre} {plain(self._prediction(node))}", self._fill(node), INK)]
         return Card(
             name=title,
             size=size,
-            chips=chips,
+            chips=tuple(chips),
             impurity=f"{self._impurity} {self._stated(node.impurity)}",
             headline=_wrapped(question or self._prediction(node)),
             fill=None if question else self._fill(node),
@@ -109,42 +100,31 @@ class CardMaker:
             return tint(of_class(self._targets[0].levels.index(value)), _DEEPEST)
         return _shade(ACCENT, (value - low) / (high - low or 1))
 
-    def _counts(self, node: _Summary) -> tuple[Chip, ...]:
-        if not self._classes:
-            return ()
+    def _counts(self, node: _Summary) -> Iterator[Chip]:
+        """Each class's count, in a deeper colour for a greater share, and in grey for none."""
         amounts, predicted = self._amounts(node), self._first(node.value)
         whole, levels = sum(amounts, Fraction(0)), self._targets[0].levels
         shown = list(range(len(amounts)))
         if len(shown) > _MOST_CLASSES:
             shown.sort(key=lambda k: (levels[k] != predicted, -amounts[k]))
             shown = sorted(k for k in shown[:_MOST_NAMED_OF_MANY] if amounts[k])
-        counts = [
-            _count(
-                self._count_text(self._classes[k], amounts[k], node),
-                of_class(k),
-                amounts[k] / whole,
-                levels[k] == predicted,
-            )
-            for k in shown
-        ]
+        parts = [(self._classes[k], amounts[k], of_class(k), levels[k] == predicted) for k in shown]
         if rest := whole - sum(amounts[k] for k in shown):
-            counts.append(
-                _count(self._count_text("others", rest, node), QUIET, rest / whole, False)
-            )
-        return tuple(counts)
+            parts.append(("others", rest, QUIET, False))
+        for label, amount, colour, is_predicted in parts:
+            text = self._notation.datum(amount).text
+            if isinstance(node, StoredSummary):
+                text = f"{replace(self._notation, digits=3).decimal(100 * amount).text}%"
+            named = text if self._has_legend else f"{clipped(label, _WIDEST_CLASS)}: {text}"
+            fill = _shade(colour, amount / whole) if amount else tint(QUIET, 0.08)
+            yield Chip(named, fill, INK if amount else QUIET, is_predicted)
 
     def _amounts(self, node: _Summary) -> Sequence[Fraction]:
         """Each class's weight. A loaded node has only its shares, which priors may have changed."""
         if isinstance(node, StoredSummary):
             return list(self._first(node.shares))
         (_, tally), *_ = node.sample.outputs(node.tally)
-        return [weight * node.sample.weight_unit for weight in tally.sums]
-
-    def _count_text(self, label: str, amount: Fraction, node: _Summary) -> str:
-        text = self._notation.datum(amount).text
-        if isinstance(node, StoredSummary):
-            text = f"{replace(self._notation, digits=3).decimal(100 * amount).text}%"
-        return text if self._has_legend else f"{clipped(label, _WIDEST_CLASS)}: {text}"
+        return node.sample.class_weights(tally)
 
 
 def _class_name(label: object) -> str:
@@ -155,13 +135,6 @@ def _class_name(label: object) -> str:
 
 def _shade(colour: str, depth: Fraction) -> str:
     return tint(colour, _PALEST + (_DEEPEST - _PALEST) * float(depth))
-
-
-def _count(text: str, colour: str, share: Fraction, is_predicted: bool) -> Chip:
-    """A class's count, in a deeper colour for a greater share, and in grey for none."""
-    if not share:
-        return Chip(text, tint(QUIET, 0.08), QUIET, is_predicted)
-    return Chip(text, _shade(colour, share), INK, is_predicted)
 
 
 def _wrapped(text: Line) -> tuple[str, ...]:
@@ -182,11 +155,10 @@ def tree_drawing(
     grown: Tree,
     tree: Tree,
     title: str,
-    words: Words,
+    notation: Notation,
     *,
     most_nodes: int = NODES_AT_A_GLANCE,
     depth: int | None = None,
-    notation: Notation | None = None,
 ) -> Drawing:
     """Draw a subtree of `grown` under the node numbers of `grown`.
 
@@ -194,10 +166,9 @@ def tree_drawing(
     """
     if depth is None:
         depth = depth_that_fits(lambda node: tree.nodes[node].children, most_nodes)
-    notation = notation or Notation.for_tree(tree)
     drawn, shape = kept_nodes(grown, tree, depth), tree.shape
     summaries = [node.summary for node in drawn.values()]
-    maker = CardMaker(summaries, tree.targets, CRITERIA[tree.criterion], notation, words)
+    maker = CardMaker(summaries, tree.targets, CRITERIA[tree.criterion], notation)
     cards = {}
     for index, node in drawn.items():
         question = (*condition(node.split, tree.columns, most=12), "?") if node.split else None
@@ -216,7 +187,4 @@ def tree_drawing(
 
 def page_drawing(fit: Fit, tree: Tree, title: str, formulas: Formulas) -> Drawing:
     """Draw as much of the tree as can be read on a page."""
-    words, notation = formulas.words, formulas.notation
-    return tree_drawing(
-        fit.unpruned, tree, title, words, most_nodes=NODES_ON_A_PAGE, notation=notation
-    )
+    return tree_drawing(fit.unpruned, tree, title, formulas.notation, most_nodes=NODES_ON_A_PAGE)

@@ -1,60 +1,46 @@
 """Each criterion's formula, and the same with a node's numbers put in."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
 
-from refcart.cart.criteria.base import Criterion
 from refcart.cart.criteria.symbols import factor, grouped, over, series
 from refcart.cart.sample import Sample
-from refcart.cart.settings import OF_BOOSTING, Settings
+from refcart.cart.settings import OF_BOOSTING
 from refcart.cart.splits import Side, Split
-from refcart.data.table import Column, Label
 from refcart.exact import Number, divide
 from refcart.exact.logs import LOG_NAMES, Exact
 from refcart.render.document import Line, line
-from refcart.render.working.notation import Notation, Words
+from refcart.render.working.notation import Notation
 from refcart.render.working.phrases import condition
 from refcart.worked.working.candidates import Trial
 from refcart.worked.working.measures import Classes, Measure, Numbers
+from refcart.worked.working.multiway import MultiwayTrial
 
 _MOST_DEVIATIONS = 6
 _RPART_CRITERIA = ("gini", "entropy", "squared_error")
 
 
-@dataclass(frozen=True)
 class Formulas:
-    sample: Sample
-    notation: Notation
-    words: Words
-
-    @property
-    def columns(self) -> Sequence[Column]:
-        return self.sample.table.columns
-
-    @property
-    def targets(self) -> Sequence[Column]:
-        return self.sample.table.targets
-
-    @property
-    def classes(self) -> Sequence[Label]:
+    def __init__(self, sample: Sample, notation: Notation) -> None:
+        self.sample, self.settings, self.criterion = sample, sample.settings, sample.criterion_class
+        self.columns, self.targets = sample.table.columns, sample.table.targets
+        self.classes = self.targets[0].levels
         """The classes of the first output. A numeric target has none."""
-        return self.targets[0].levels
-
-    @property
-    def settings(self) -> Settings:
-        return self.sample.settings
+        self.notation, self.words = notation, notation.words
+        self.r = self.words.impurity(self.criterion)
+        """The symbol of the impurity."""
+        self._risk_product = self.words.product("p(t)", f"{self.r}(t)")
+        self.node_risk = f"$R(t) = {self._risk_product}$"
+        """The definition of the risk, for a sentence: `$R(t) = p(t) r(t)$`."""
+        self.has_costs = self.settings.priors is not None or self.settings.loss is not None
+        self._by_losses = self.criterion.counts_errors and self.settings.loss is not None
+        """Whether r(t) is the least entry of a node's losses under a loss matrix [prior.loss]."""
 
     @property
     def pruning(self) -> "Formulas":
         """The formulas of the criterion that measures risk in pruning."""
-        return replace(self, sample=self.sample.pruning)
-
-    @property
-    def r(self) -> str:
-        """The symbol of the impurity."""
-        return self.words.impurity(self.criterion)
+        return Formulas(self.sample.pruning, self.notation)
 
     @property
     def prints_improve(self) -> bool:
@@ -69,14 +55,6 @@ class Formulas:
         return bool((sample.weights[sample.rows] != 1 / sample.weight_unit).any())
 
     @property
-    def total_weight(self) -> Fraction:
-        return self.sample.root_weight
-
-    @property
-    def has_costs(self) -> bool:
-        return self.settings.priors is not None or self.settings.loss is not None
-
-    @property
     def w(self) -> str:
         """The weight in a sum over rows, left out where it is always 1."""
         return "w " if self.weighted else ""
@@ -84,15 +62,6 @@ class Formulas:
     @property
     def size(self) -> str:
         return "W" if self.weighted else "n"
-
-    @property
-    def criterion(self) -> type[Criterion]:
-        return self.sample.criterion_class
-
-    @property
-    def _by_losses(self) -> bool:
-        """Whether r(t) is the least entry of a node's losses under a loss matrix [prior.loss]."""
-        return self.criterion.counts_errors and self.settings.loss is not None
 
     @property
     def _formula(self) -> str:
@@ -104,15 +73,6 @@ class Formulas:
     def defined(self) -> str:
         """The definition of the impurity, for a sentence: `$r(t) = 1 - Σ p_k²$`."""
         return f"${self.r}(t) = {self._formula}$"
-
-    @property
-    def node_risk(self) -> str:
-        """The definition of the risk, for a sentence: `$R(t) = p(t) r(t)$`."""
-        return f"$R(t) = {self._risk_product}$"
-
-    @property
-    def _risk_product(self) -> str:
-        return self.words.product("p(t)", f"{self.r}(t)")
 
     @property
     def symbols(self) -> str:
@@ -215,20 +175,15 @@ class Formulas:
     def risk(self, node: Measure) -> Line:
         if node.probability == 1:
             return line(f"$R(t) = {self.r}(t)$, because $p(t) = 1$")
-        product = self._part_of(node.mass, self.total_weight, node.impurity)
+        product = self._part_of(node.mass, self.sample.root_weight, node.impurity)
         return self.notation.equation("R(t)", self._risk_product, product, value=node.risk)
 
     def split(self, trial: Trial, node: Measure) -> Iterator[Line]:
         """The equations from the children's impurities to the split's decrease."""
-        assert trial.children is not None
         notation, divided = self.notation, trial.present or node
-        if trial.present:
-            yield from self.impurity(trial.present, "present")
-        for child, symbol in zip(trial.children, "LR", strict=True):
-            yield from self.impurity(child, symbol)
-        yield from self.decrease(divided, trial.children, trial.split_impurity, trial.decrease)
+        yield from self.decrease(trial, node, "LR")
         if divided.probability != 1:
-            product = self._part_of(divided.mass, self.total_weight, trial.decrease)
+            product = self._part_of(divided.mass, self.sample.root_weight, trial.decrease)
             yield notation.equation("ΔR", product, value=trial.risk_decrease)
         if not self.criterion.merit_is_decrease:
             yield notation.equation("merit", self._merit(trial), value=trial.merit)
@@ -237,22 +192,26 @@ class Formulas:
             yield notation.equation("improve", symbols, numbers, value=value)
 
     def decrease(
-        self, node: Measure, children: Sequence[Measure], weighted: Exact, decrease: Exact
+        self, trial: Trial | MultiwayTrial, node: Measure, symbols: Iterable[str]
     ) -> Iterator[Line]:
-        """The equations for the children's `weighted` impurity, and for the decrease."""
-        equation = self.notation.equation
-        parts = [self._part_of(child.mass, node.mass, child.impurity) for child in children]
-        yield equation(f"{self.r}_split", series(parts), value=weighted)
-        before, after = map(self.notation.operand, (node.impurity, weighted))
-        yield equation(self.words.decrease, f"{before} - {factor(after)}", value=decrease)
+        """The equations for each child's impurity, for their weighted sum, and for the decrease."""
+        equation, divided, parts = self.notation.equation, trial.present or node, []
+        if trial.present:
+            yield from self.impurity(trial.present, "present")
+        for child, symbol in zip(trial.children or (), symbols, strict=True):
+            yield from self.impurity(child, symbol)
+            parts.append(self._part_of(child.mass, divided.mass, child.impurity))
+        yield equation(f"{self.r}_split", series(parts), value=trial.split_impurity)
+        before, after = map(self.notation.operand, (divided.impurity, trial.split_impurity))
+        yield equation(self.words.decrease, f"{before} - {factor(after)}", value=trial.decrease)
 
     def improve(self, trial: Trial, node: Measure) -> tuple[str, str, Number]:
         """What rpart prints for a split: in symbols, with the numbers put in, and its value."""
         operand, gain = self.notation.operand, trial.risk_decrease
         if self.criterion.task == "regression":
             return "ΔR / R(t)", over(operand(gain), operand(node.risk)), divide(gain, node.risk)
-        numbers = f"{self.notation.amount(self.total_weight)} · {factor(operand(gain))}"
-        return f"{self.size}(root) · ΔR", numbers, gain * self.total_weight
+        numbers = f"{self.notation.amount(self.sample.root_weight)} · {factor(operand(gain))}"
+        return f"{self.size}(root) · ΔR", numbers, gain * self.sample.root_weight
 
     def _part_of(self, part: Fraction, whole: Fraction, value: Exact) -> str:
         return f"{self.notation.share(part, whole)} · {factor(self.notation.operand(value))}"
@@ -262,5 +221,5 @@ class Formulas:
             return self.criterion.merit_formula
         written, share = self.sample.criteria[0].written_merit, self.notation.share
         pairs = zip(trial.left.classes, trial.right.classes, strict=True)
-        merits = [written(a.altered, b.altered, self.total_weight, share) for a, b in pairs]
+        merits = [written(a.altered, b.altered, self.sample.root_weight, share) for a, b in pairs]
         return merits[0] if len(merits) == 1 else over(series(merits), str(len(merits)))

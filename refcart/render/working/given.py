@@ -33,8 +33,8 @@ def given_tree(given: GivenWorking, digits: int, words: Words, is_short: bool) -
     has_classes = (
         tree.sample.table.task == "classification" if tree.sample else given.kind == "errors"
     )
-    notation = Notation(digits, not has_classes, is_short, lambda t: verbatim(tree.names[t]))
-    formulas = Formulas(tree.sample, notation, words) if tree.sample else None
+    notation = Notation(words, digits, not has_classes, is_short, lambda t: verbatim(tree.names[t]))
+    formulas = Formulas(tree.sample, notation) if tree.sample else None
 
     yield heading(2 if is_short else 1, verbatim(given.title) if given.title else "The tree")
     if pruned and len(tree.names) <= NODES_ON_A_PAGE:
@@ -106,14 +106,11 @@ def _first_step(links: Sequence[Link], notation: Notation) -> Iterator[Block]:
     weakest = listed(
         (notation.node(link.node) for link in links if link.strength == least), " and "
     )
+    opening, symbol = "The least is ", "α_1" if least else "α_0"
     if len(links) != links[0].leaves - 1:
-        opening: Part = line(
-            "Some inner nodes are not given. Of those that are, the least is ",
-            notation.stated("g", least),
-        )
-    else:
-        opening = line("The least is ", notation.stated("α_1" if least else "α_0", least))
-    yield paragraph(opening, ", at ", weakest, ". Later steps need the children of each node.")
+        opening, symbol = "Some inner nodes are not given. Of those that are, the least is ", "g"
+    ending = ". Later steps need the children of each node."
+    yield paragraph(opening, notation.stated(symbol, least), ", at ", weakest, ending)
 
 
 def _drawing(given: GivenWorking, notation: Notation, formulas: Formulas | None) -> Drawing:
@@ -123,7 +120,7 @@ def _drawing(given: GivenWorking, notation: Notation, formulas: Formulas | None)
         summaries = {
             t: Summary(formulas.sample, rows) for t, rows in enumerate(tree.rows) if len(rows)
         }
-        maker = CardMaker.of(summaries.values(), formulas)
+        maker = CardMaker([*summaries.values()], formulas.targets, formulas.criterion, notation)
     cards = {}
     for t in top_down(tree.shape):
         node, split = nodes[t], (tree.splits or {}).get(t)

@@ -95,12 +95,8 @@ def _worked(trial: MultiwayTrial, node: Measure, formulas: Formulas) -> Iterator
         listed(children, between="; "),
         f". Rows that lack the column are left out: {lacking}." if lacking else ".",
     )
-    lines = list(formulas.impurity(trial.present, "present")) if trial.present else []
-    for k, child in enumerate(trial.children, start=1):
-        lines += formulas.impurity(child, f"t_{k}")
-    divided = trial.present or node
-    lines += formulas.decrease(divided, trial.children, trial.split_impurity, trial.decrease)
-    yield Equations([*lines, *_other_scores(trial, divided, formulas)])
+    lines = formulas.decrease(trial, node, (f"t_{k + 1}" for k in range(len(trial.children))))
+    yield Equations([*lines, *_other_scores(trial, trial.present or node, formulas)])
 
 
 def _other_scores(trial: MultiwayTrial, node: Measure, formulas: Formulas) -> Iterator[Line]:
@@ -159,7 +155,7 @@ def _winners(trials: Sequence[MultiwayTrial], formulas: Formulas) -> Iterator[Li
 
 def _drawing(tree: Tree, found: Multiway, best: MultiwayTrial, formulas: Formulas) -> Drawing:
     nodes = [Summary(formulas.sample, rows) for rows in node_rows(tree, found, best)]
-    maker = CardMaker.of(nodes, formulas)
+    maker = CardMaker(nodes, formulas.targets, formulas.criterion, formulas.notation)
     answers = [plain(line(answer)) for answer in _answers(best, formulas)]
     root = maker.card("t", nodes[0], line(_title(best, formulas), "?"))
     cards = {0: replace(root, children=tuple((a, k) for k, a in enumerate(answers, start=1)))}

@@ -90,10 +90,9 @@ def _contents(measure: Measure, formulas: Formulas, with_rows: bool) -> Line:
         parts += [" (", row_numbers(measure.rows), ")"]
     if formulas.weighted:
         parts += [", and ", formulas.notation.stated("W", measure.weight)]
-    outputs = [output for output in measure.outputs if isinstance(output, Classes)]
-    if outputs:
+    if formulas.classes:
         parts += [". The class weights are " if formulas.weighted else ". The counts are "]
-        parts += [class_counts([output.weights for output in outputs], formulas)]
+        parts += [class_counts(measure, formulas)]
     return line(*parts, ".")
 
 
@@ -118,20 +117,14 @@ def _labels(measure: Measure, formulas: Formulas) -> Iterator[Part]:
         assert isinstance(output, Classes)
         yield " The label" if k else "The label"
         yield line(" for ", verbatim(target.name)) if len(targets) > 1 else ""
-        yield line(
-            " is ",
-            verbatim(target.levels[output.label]),
-            _why_this_label(output, target, formulas),
-            ".",
-        )
+        yield line(" is ", verbatim(target.levels[output.label]))
+        yield line(_why_this_label(output, target, formulas), ".")
 
 
 def _why_this_label(output: Classes, target: Column, formulas: Formulas) -> Line:
     """Say why the node has its label [node.label] [prior.loss]."""
     least = min(output.losses)
-    rivals = [verbatim(k) for k, x in zip(target.levels, output.losses, strict=True) if x == least][
-        1:
-    ]
+    _, *rivals = (verbatim(target.levels[k]) for k, x in enumerate(output.losses) if x == least)
     if rivals:
         return line(": it ties with ", listed(rivals, " and ", 6), ", and is listed first")
     if formulas.settings.loss is not None:

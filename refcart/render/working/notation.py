@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from typing import Self
 
 from refcart.cart.criteria.base import Criterion
 from refcart.cart.criteria.symbols import over
@@ -32,6 +33,7 @@ _NAMES = ("book", "course", "rpart", "sklearn")
 
 @dataclass(frozen=True)
 class Notation:
+    words: "Words"
     digits: int
     """The significant digits of a rounded number."""
     decimals: bool
@@ -42,8 +44,8 @@ class Notation:
     """What the node at each index is called."""
 
     @classmethod
-    def for_tree(cls, tree: Tree, digits: int = 6, terse: bool = False) -> "Notation":
-        return cls(digits, decimals=not tree.targets[0].levels, terse=terse)
+    def for_tree(cls, tree: Tree, words: "Words", digits: int = 6, terse: bool = False) -> Self:
+        return cls(words, digits, decimals=not tree.targets[0].levels, terse=terse)
 
     def amount(self, value: Number | int) -> str:
         """A weight, a target or a sum of them as an operand: a decimal if it can be one."""
@@ -136,22 +138,19 @@ class Notation:
         return text if 0 < len(text) <= width else None
 
 
-@dataclass(frozen=True)
 class Words:
     """The symbols of Breiman's book, or the words that courses use.
 
     `rpart` and `sklearn` use the course's words, and add what that library prints.
     """
 
-    name: str = "book"
-
-    def __post_init__(self) -> None:
-        one_of("words", self.name, _NAMES)
-
-    @classmethod
-    def of(cls, name: str | None, like: str | None) -> "Words":
+    def __init__(self, name: str | None, like: str | None = None) -> None:
         """The words that are named; by default, those of the library that the fit is `like`."""
-        return cls(name if name is not None else like or "book")
+        self.name = one_of("words", name if name is not None else like or "book", _NAMES)
+        self.decrease = "Δr" if self.name == "book" else "gain"
+        """The decrease's symbol in a formula."""
+        self.decrease_noun = "decrease" if self.name == "book" else "gain"
+        """The decrease's name in a sentence."""
 
     def impurity(self, criterion: type[Criterion]) -> str:
         """The impurity's symbol in a formula: `r`, or `Gini`."""
@@ -161,16 +160,6 @@ class Words:
         """The impurity's name in a picture: `MSE`, or scikit-learn's `squared_error`."""
         measure = criterion.measured_by()
         return measure.name if self.name == "sklearn" else measure.symbol or measure.name
-
-    @property
-    def decrease(self) -> str:
-        """The decrease's symbol in a formula."""
-        return "Δr" if self.name == "book" else "gain"
-
-    @property
-    def decrease_noun(self) -> str:
-        """The decrease's name in a sentence."""
-        return "decrease" if self.name == "book" else "gain"
 
     def product(self, left: str, right: str) -> str:
         """Multiply two symbols: `p(t) r(t)`, but `p(t) · Gini(t)`."""

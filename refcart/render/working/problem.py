@@ -100,7 +100,7 @@ def _weights(formulas: Formulas) -> Block:
         parts.append(", which includes the factor $N / (K N_k)$ that balances the classes")
     elif sample.settings.class_weight is not None:
         parts.append(", which includes its class's factor")
-    parts += [". In all, ", formulas.notation.stated("W(root)", formulas.total_weight), "."]
+    parts += [". In all, ", formulas.notation.stated("W(root)", sample.root_weight), "."]
     if dropped := sample.table.n_rows - len(sample.rows):
         parts.append(f" Rows of weight 0 count nowhere, which drops {counted(dropped, 'row')}.")
     return paragraph(*parts)
@@ -113,7 +113,7 @@ def costs(formulas: Formulas) -> Iterator[Block]:
     sample, brief = formulas.sample, formulas.notation.brief
     assert isinstance(sample.criterion, ClassCriterion)
     costs, classes = sample.criterion.costs, [verbatim(k) for k in formulas.classes]
-    weights = [weight * sample.weight_unit for weight in sample.tally(sample.rows).sums]
+    weights = sample.class_weights(sample.tally(sample.rows))
     text = (
         f"Class $k$ has the prior $π_k$, and {'weight' if formulas.weighted else 'count'} $c_k$ in "
         f"a node. So that the root follows the priors, $c_k$ is multiplied by "
@@ -137,7 +137,7 @@ def costs(formulas: Formulas) -> Iterator[Block]:
         {
             "class": classes[k],
             ">$c_k(root)$": formulas.notation.datum(weight),
-            ">$π_k$": brief(costs.factors[k] * weight / formulas.total_weight),
+            ">$π_k$": brief(costs.factors[k] * weight / sample.root_weight),
             ">$q_k$": brief(costs.factors[k]),
             ">$L_k$": brief(sum(altered[k])) if altered else None,
             ">$a_k$": brief(costs.altered[k]) if altered else None,

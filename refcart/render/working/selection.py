@@ -117,15 +117,11 @@ def _geometric_mean(tree: Subtree, notation: Notation) -> Math:
     """α'_j, at which each fold's tree stands in for T_j."""
     if tree.next_alpha is None:
         return Math("∞")
-    if isinstance(tree.alpha, Fraction) and isinstance(tree.next_alpha, Fraction):
-        return notation.decimal(root(tree.alpha * tree.next_alpha))
-    if not tree.alpha:
-        return Math("0")
     # The root of a product of logarithms has no type of its own, so it is rounded from bounds.
     bits = FIRST_BITS
     while True:
         ends = zip(enclose(tree.alpha, bits), enclose(tree.next_alpha, bits), strict=True)
-        low, high = (notation.decimal(SquareRoot(abs(a * b))) for a, b in ends)
+        low, high = (notation.decimal(root(abs(a * b))) for a, b in ends)
         if low == high:
             return high
         bits *= 2

@@ -1,7 +1,6 @@
 """A node's candidate splits, in words: the table, the working, the winner and its surrogates."""
 
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
 
 from refcart.data.table import Column
 from refcart.exact import Number
@@ -74,7 +73,7 @@ def limits_on_children(formulas: Formulas) -> Line:
     elif least:
         needs.append(line(f"{counted(int(least), 'row')} (", verbatim("min_samples_leaf"), ")"))
     if share := settings.min_weight_fraction_leaf:
-        weight = datum(share * formulas.total_weight)
+        weight = datum(share * formulas.sample.root_weight)
         needs.append(line("a weight of ", weight, " (", verbatim("min_weight_fraction_leaf"), ")"))
     if formulas.criterion.needs_positive_target:
         needs.append("a target above 0")
@@ -153,18 +152,19 @@ def counts_cell(outputs: Sequence[Classes], formulas: Formulas) -> Line:
     return listed(line("(", listed(map(datum, each.weights)), ")") for each in outputs)
 
 
-def class_counts(weights: Sequence[Sequence[Fraction]], formulas: Formulas) -> Line:
+def class_counts(node: Measure, formulas: Formulas) -> Line:
     """Name each class with its weight, for each output. Of many classes, omit the empty."""
     targets, parts = formulas.targets, list[Part]()
-    for target, own in zip(targets, weights, strict=True):
+    for target, output in zip(targets, node.outputs, strict=True):
+        assert isinstance(output, Classes)
         counts = [
             line(verbatim(level), ": ", formulas.notation.datum(weight))
-            for level, weight in zip(target.levels, own, strict=True)
-            if weight or len(own) <= _MOST_CLASSES_IN_A_CELL
+            for level, weight in zip(target.levels, output.weights, strict=True)
+            if weight or len(target.levels) <= _MOST_CLASSES_IN_A_CELL
         ]
         suffix = line(" for ", verbatim(target.name)) if len(targets) > 1 else ""
-        parts += [" and ", "(", listed(counts, most=12), ")", suffix]
-    return line(*parts[1:])
+        parts.append(line("(", listed(counts, most=12), ")", suffix))
+    return listed(parts, between=" and ")
 
 
 def _worked(trial: Trial, node: Measure, formulas: Formulas, opening: str) -> Iterator[Block]:
@@ -176,14 +176,13 @@ def _worked(trial: Trial, node: Measure, formulas: Formulas, opening: str) -> It
 
 
 def contents_of(child: Measure, formulas: Formulas) -> Line:
-    outputs = [output for output in child.outputs if isinstance(output, Classes)]
-    if not outputs:
+    if not isinstance(first := child.outputs[0], Classes):
         weight = line(" of weight ", formulas.notation.datum(child.weight))
         return line(counted(child.n, "row"), weight if formulas.weighted else "")
-    counts = class_counts([output.weights for output in outputs], formulas)
-    if not formulas.has_costs or formulas.masses(outputs[0]) == outputs[0].weights:
+    counts = class_counts(child, formulas)
+    if not formulas.has_costs or formulas.masses(first) == first.weights:
         return counts
-    masses = listed(map(formulas.notation.datum, formulas.masses(outputs[0])), most=12)
+    masses = listed(map(formulas.notation.datum, formulas.masses(first)), most=12)
     return line(counts, ", which count as (", masses, ")")
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from refcart.cart.engines import engine_named
 from refcart.cart.fitting import Fit
 from refcart.data.table import Column
 from refcart.errors import InputError, one_of
@@ -13,7 +12,7 @@ from refcart.worked.working.growth import Growth, growth_of
 from refcart.worked.working.importances import Importances, importances_of
 from refcart.worked.working.multiway import Multiway, multiway_of
 from refcart.worked.working.pruning import Pruning, pruning_of
-from refcart.worked.working.scope import STAGES, USUAL_STAGES, Scope, Stage
+from refcart.worked.working.scope import STAGES, USUAL_STAGES, Scope
 from refcart.worked.working.selection import Choice, choice_of
 
 NO_SELECTION = "There is no tree to choose without folds or a validation set. Try --folds 10."
@@ -37,56 +36,42 @@ class Working(Stages):
 
 
 def work_out(fit: Fit, scope: Scope) -> Working:
-    engine, stages = engine_named("fast"), scope.stages
+    stages = scope.stages
     selection = fit.selection if "select" in stages else None
     return Working(
-        growth_of(fit.unpruned, scope, engine.best_in_column) if "grow" in stages else None,
+        growth_of(fit.unpruned, scope) if "grow" in stages else None,
         pruning_of(fit, scope) if "prune" in stages else None,
-        choice_of(fit, selection, scope, engine) if selection else None,
+        choice_of(fit, selection, scope) if selection else None,
         importances_of(fit, scope) if "importances" in stages else None,
-        multiway_of(fit.unpruned, scope, engine.best_in_column) if "multiway" in stages else None,
+        multiway_of(fit.unpruned, scope) if "multiway" in stages else None,
         fit,
         scope,
     )
 
 
-def scope_of(
-    fit: Fit,
-    stage: str | Iterable[str] | None = None,
-    node: int | Iterable[int] | None = None,
-    step: int | Iterable[int] | None = None,
-    column: str | int | Iterable[str | int] | None = None,
-    full: bool = False,
-    importances: bool = False,
-    multiway: bool = False,
-    where: str | Iterable[str] | None = None,
-) -> Scope:
+def checked_scope(fit: Fit, asked: Scope, importances: bool) -> Scope:
     """Check what a user asked for. A node or a column implies growth, and a step pruning."""
-    asked = one_or_more(stage) + ["multiway"] * bool(multiway)
-    conditions = tuple(map(str, one_or_more(where)))
-    if conditions and "multiway" not in asked:
+    stages = list(asked.stages)
+    if asked.where and "multiway" not in stages:
         raise InputError("--where picks the rows of a multiway split, and so needs --multiway.")
-    for name in asked:
+    for name in stages:
         one_of("stage", name, STAGES)
-    if "select" in asked and fit.held_out is None:
+    if "select" in stages and fit.held_out is None:
         raise InputError(NO_SELECTION)
-    columns = tuple(column_index(fit.table.columns, each) for each in one_or_more(column))
-    nodes = tuple(
-        checked_index("node", each, len(fit.unpruned.nodes)) for each in one_or_more(node)
-    )
+    columns = tuple(column_index(fit.table.columns, each) for each in asked.columns)
+    nodes = tuple(checked_index("node", each, len(fit.unpruned.nodes)) for each in asked.nodes)
     nodes = nodes or ((0,) if columns else ())
-    steps = tuple(checked_index("step", each, len(fit.path)) for each in one_or_more(step))
-    asked += ["grow"] * bool(nodes and "multiway" not in asked) + ["prune"] * bool(steps)
-    asked = [*(asked or USUAL_STAGES), *["importances"] * bool(importances)]
-    stages: tuple[Stage, ...] = tuple(name for name in STAGES if name in asked)
-    return Scope(stages, nodes, steps, columns, full, conditions)
+    steps = tuple(checked_index("step", each, len(fit.path)) for each in asked.steps)
+    stages += ["grow"] * bool(nodes and "multiway" not in stages) + ["prune"] * bool(steps)
+    stages = [*(stages or USUAL_STAGES), *["importances"] * bool(importances)]
+    return Scope(tuple(stages), nodes, steps, columns, asked.full, tuple(map(str, asked.where)))
 
 
-def one_or_more(given: Any) -> list[Any]:
+def one_or_more(given: Any) -> tuple[Any, ...]:
     if given is None:
-        return []
+        return ()
     several = isinstance(given, Iterable) and not isinstance(given, str)
-    return list(dict.fromkeys(given)) if several else [given]
+    return tuple(dict.fromkeys(given)) if several else (given,)
 
 
 def checked_index(what: str, given: object, count: int) -> int:

@@ -1,12 +1,14 @@
 """The candidate splits of one node, each with what it would gain."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
 
 from refcart.cart.criteria.base import ClassCriterion, Tally
+from refcart.cart.engines import FAST
 from refcart.cart.growing.candidates import Candidate, candidates, group
-from refcart.cart.growing.search import ColumnSearch, best_of
+from refcart.cart.growing.search import Best, best_of
 from refcart.cart.sample import Sample
 from refcart.cart.splits import Split
 from refcart.data.table import Rows, is_missing
@@ -71,38 +73,57 @@ class NodeSearch:
         return next((trial for trial in self.candidates if trial.chosen), None)
 
 
-def search_of(
-    sample: Sample, rows: Rows, node: Measure, scope: Scope, search: ColumnSearch
-) -> NodeSearch:
+def search_of(sample: Sample, rows: Rows, node: Measure, scope: Scope) -> NodeSearch:
     columns = range(len(sample.table.columns))
-    bests = [search(sample, rows, column, None) for column in columns]
+    bests = [FAST.best_in_column(sample, rows, column, None) for column in columns]
     best = best_of(bests)
     whole = _columns_listed_whole(sample, rows, scope)
     if best is None:
         return NodeSearch((), True, sum(whole.values()), 0)
-    chosen = best.candidates[0]
-    merits = {column: found.merit for column, found in enumerate(bests) if found}
-    leading = sorted(merits, key=merits.__getitem__, reverse=True)[:MOST_LISTED]
-    listed: list[Candidate] = []
-    ruled_out = 0
-    for column, found in enumerate(bests):
-        if column in whole:
-            allowed = list(candidates(sample, group(sample, rows, column)))
-            listed += allowed
-            ruled_out += whole[column] - len(allowed)
-        elif found and (scope.full or column in leading):
-            listed += found.candidates[:_MOST_TIES_OF_A_COLUMN]
+    chosen = best.candidates[0].split
+    listed = list(_listed(sample, rows, bests, whole, scope))
+    ruled_out = sum(whole.values()) - sum(each.column in whole for each in listed)
     complete = len(whole) == len(columns)
     all_worked = complete and len(listed) <= _most_worked(sample, rows, scope)
     present = cache(partial(_present, sample, rows))
-    trials = []
-    for candidate in listed:
-        trial = _trial(sample, candidate, node, present(candidate.column), best.merit, chosen.split)
-        if all_worked or trial.chosen:
-            left, right = trial.split.divide(sample.table.X, rows)
-            trial = replace(trial, children=(measure(sample, left), measure(sample, right)))
-        trials.append(trial)
-    return NodeSearch(tuple(trials), complete, ruled_out, len(best.candidates))
+
+    def trial(candidate: Candidate) -> Trial:
+        split, divided = candidate.split, present(candidate.column) or node
+        risk_decrease = sample.decrease(candidate.left, candidate.right)
+        decrease = risk_decrease / divided.probability
+        is_decrease = sample.criterion_class.merit_is_decrease
+        merit = risk_decrease if is_decrease else sample.merit(candidate.left, candidate.right)
+        children = None
+        if all_worked or split == chosen:
+            left, right = split.divide(sample.table.X, rows)
+            children = measure(sample, left), measure(sample, right)
+        return Trial(
+            split=split,
+            left=_child(sample, candidate.left),
+            right=_child(sample, candidate.right),
+            present=present(candidate.column),
+            split_impurity=simplify(divided.impurity - decrease),
+            decrease=decrease,
+            risk_decrease=risk_decrease,
+            merit=merit,
+            optimal=merit == best.merit,
+            chosen=split == chosen,
+            children=children,
+        )
+
+    return NodeSearch(tuple(map(trial, listed)), complete, ruled_out, len(best.candidates))
+
+
+def _listed(
+    sample: Sample, rows: Rows, bests: list[Best | None], whole: Container[int], scope: Scope
+) -> Iterator[Candidate]:
+    merits = {column: found.merit for column, found in enumerate(bests) if found}
+    leading = sorted(merits, key=merits.__getitem__, reverse=True)[:MOST_LISTED]
+    for column, found in enumerate(bests):
+        if column in whole:
+            yield from candidates(sample, group(sample, rows, column))
+        elif found and (scope.full or column in leading):
+            yield from found.candidates[:_MOST_TIES_OF_A_COLUMN]
 
 
 def _most_worked(sample: Sample, rows: Rows, scope: Scope) -> int:
@@ -136,33 +157,6 @@ def _present(sample: Sample, rows: Rows, column: int) -> Measure | None:
         return None
     missing = is_missing(sample.table.X[column][rows])
     return measure(sample, rows[~missing]) if missing.any() else None
-
-
-def _trial(
-    sample: Sample,
-    candidate: Candidate,
-    node: Measure,
-    present: Measure | None,
-    best_merit: Exact,
-    chosen: Split,
-) -> Trial:
-    divided, split = present or node, candidate.split
-    risk_decrease = sample.decrease(candidate.left, candidate.right)
-    decrease = risk_decrease / divided.probability
-    is_decrease = sample.criterion_class.merit_is_decrease
-    merit = risk_decrease if is_decrease else sample.merit(candidate.left, candidate.right)
-    return Trial(
-        split=split,
-        left=_child(sample, candidate.left),
-        right=_child(sample, candidate.right),
-        present=present,
-        split_impurity=simplify(divided.impurity - decrease),
-        decrease=decrease,
-        risk_decrease=risk_decrease,
-        merit=merit,
-        optimal=merit == best_merit,
-        chosen=split == chosen,
-    )
 
 
 def _child(sample: Sample, tally: Tally) -> Child:

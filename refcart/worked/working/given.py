@@ -15,7 +15,7 @@ from refcart.worked.claims_file import Claim, read_file, read_table_of
 from refcart.worked.results import Uncheckable
 from refcart.worked.risk_tree import RiskTree
 from refcart.worked.sources import Source
-from refcart.worked.working import checked_index, one_or_more
+from refcart.worked.working import checked_index
 from refcart.worked.working.measures import Measure, measure
 from refcart.worked.working.pruning import Pruning, steps_of
 from refcart.worked.working.scope import Scope
@@ -57,20 +57,19 @@ class GivenWorking:
     stages: GivenStages
 
 
-def work_out_given(keys: Mapping[str, Any], folder: Path, step: Any, full: bool) -> GivenWorking:
+def work_out_given(keys: Mapping[str, Any], folder: Path, asked: Scope) -> GivenWorking:
     """Prune the [tree] among a claims file's `keys`. The file's own claims are not read."""
     shared = FileContext(Source(read_file({**keys, "claim": [_CLAIM]}), folder))
     if shared.tree is None:
         raise InputError("There is no [tree] to prune. To grow a tree, explain a table.")
-    context = ClaimContext(shared, read_table_of(Claim, _CLAIM), None, None)
+    context = ClaimContext(shared, read_table_of(Claim, _CLAIM))
     try:
         tree, settings = context.tree, context.settings
     except Uncheckable as error:
         raise InputError(f"[tree]: {error}") from None
     _check_risks(tree)
     n_steps = 1 if tree.branch_totals else len(tree.path)
-    steps = tuple(checked_index("step", each, n_steps) for each in one_or_more(step))
-    scope = Scope(("prune",), steps=steps, full=full)
+    scope = replace(asked, steps=tuple(checked_index("step", k, n_steps) for k in asked.steps))
     alpha = settings.ccp_alpha if settings.cp is None else tree.risks[0] * settings.cp
     stages = GivenStages(
         nodes=tuple(_node(tree, t, shared.tree.measure) for t in range(len(tree.names))),

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+from refcart.cart.engines import FAST
 from refcart.cart.growing.growth import best_first, decide
-from refcart.cart.growing.search import ColumnSearch
 from refcart.cart.growing.surrogates import SurrogateFinder
 from refcart.cart.pruning.path import top_down
 from refcart.cart.splits import LEFT, RIGHT, UNKNOWN, Side, Split
@@ -84,18 +84,18 @@ class Growth:
     """Given only under `max_leaf_nodes`, where the order matters."""
 
 
-def growth_of(tree: Tree, scope: Scope, search: ColumnSearch) -> Growth:
+def growth_of(tree: Tree, scope: Scope) -> Growth:
     shape = tree.shape
     small = scope.fits(len(shape))
     indices = scope.nodes or sorted(top_down(shape)[: None if small else _NODES_OF_A_LARGE_TREE])
     max_leaves = tree.root.measured.sample.settings.max_leaf_nodes
     return Growth(
-        tuple(_node(tree, index, scope, search) for index in indices),
-        _turns(tree, search, max_leaves) if max_leaves and small else (),
+        tuple(_node(tree, index, scope) for index in indices),
+        _turns(tree, max_leaves) if max_leaves and small else (),
     )
 
 
-def _node(tree: Tree, index: int, scope: Scope, search: ColumnSearch) -> NodeWorking:
+def _node(tree: Tree, index: int, scope: Scope) -> NodeWorking:
     node = tree.nodes[index]
     sample, rows = node.measured.sample, node.measured.rows
     own = measure(sample, rows)
@@ -105,7 +105,7 @@ def _node(tree: Tree, index: int, scope: Scope, search: ColumnSearch) -> NodeWor
         depth=node.depth,
         where=_where(tree, index),
         measure=own,
-        search=search_of(sample, rows, own, scope, search) if searched else None,
+        search=search_of(sample, rows, own, scope) if searched else None,
         placement=_placement(node),
         children=node.children,
         stop=node.stop,
@@ -142,9 +142,9 @@ def _placement(node: Node) -> Placement | None:
     return Placement(len(lacking), known, larger, finder.majority, tuple(used), len(unplaced))
 
 
-def _turns(tree: Tree, search: ColumnSearch, max_leaves: int) -> tuple[Turn, ...]:
+def _turns(tree: Tree, max_leaves: int) -> tuple[Turn, ...]:
     """Work out the order of growth again, since the tree does not keep it."""
-    decisions = enumerate(decide(node.measured, node.depth, search) for node in tree.nodes)
+    decisions = enumerate(decide(t.measured, t.depth, FAST.best_in_column) for t in tree.nodes)
     negated = {index: -each[0] for index, each in decisions if not isinstance(each, str)}
     turns = []
     for first, others in best_first(negated.get, tree.shape.__getitem__, max_leaves):

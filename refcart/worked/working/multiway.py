@@ -1,10 +1,9 @@
 """The working of a split with one child for each level, as in ID3 and C4.5 [claim.best-split]."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from refcart.cart.growing.search import ColumnSearch
+from refcart.cart.engines import FAST
 from refcart.cart.sample import Sample
 from refcart.cart.splits import Split
 from refcart.cart.tree import Tree
@@ -50,13 +49,7 @@ class Multiway:
     candidates: tuple[MultiwayTrial, ...]
 
 
-class _ColumnDivision(NamedTuple):
-    column: int
-    split: Split | None
-    division: Division
-
-
-def multiway_of(tree: Tree, scope: Scope, search: ColumnSearch) -> Multiway:
+def multiway_of(tree: Tree, scope: Scope) -> Multiway:
     sample = tree.root.measured.sample
     if not sample.criterion_class.merit_is_decrease:
         raise InputError(f"{sample.criterion_class.name} is defined for two children only.")
@@ -67,9 +60,9 @@ def multiway_of(tree: Tree, scope: Scope, search: ColumnSearch) -> Multiway:
     node = scope.nodes[0] if scope.nodes else 0
     rows = _rows_where(sample, tree.nodes[node].measured.rows, scope.where)
     columns = scope.columns or range(len(sample.table.columns))
-    found = list(_divisions(sample, rows, columns, search))
-    most = max((each.division.merit() for each in found), default=None)
-    trials = tuple(_trial(each, len(rows), most, scope) for each in found)
+    found = [trial for j in columns if (trial := _trial(sample, rows, j, scope))]
+    most = max((trial.risk_decrease for trial in found), default=None)
+    trials = tuple(replace(trial, optimal=trial.risk_decrease == most) for trial in found)
     return Multiway(node, scope.where, measure(sample, rows), trials)
 
 
@@ -93,23 +86,16 @@ def _rows_where(sample: Sample, rows: Rows, conditions: Sequence[str]) -> Rows:
     return rows
 
 
-def _divisions(
-    sample: Sample, rows: Rows, columns: Sequence[int], search: ColumnSearch
-) -> Iterator[_ColumnDivision]:
-    """One for each of the columns that can divide the rows."""
-    for j in columns:
-        split = None
-        if sample.table.columns[j].kind == "numeric":
-            if not (best := search(sample, rows, j, None)):
-                continue
-            split = best.candidates[0].split
-        if len(children := _children(sample, rows, j, split)) > 1:
-            yield _ColumnDivision(j, split, Division(sample, children))
-
-
-def _trial(found: _ColumnDivision, n: int, most: Exact | None, scope: Scope) -> MultiwayTrial:
-    column, split, division = found
-    sample, criterion = division.sample, division.sample.criterion_class
+def _trial(sample: Sample, rows: Rows, column: int, scope: Scope) -> MultiwayTrial | None:
+    """None if the column cannot divide the rows."""
+    split = None
+    if sample.table.columns[column].kind == "numeric":
+        if not (best := FAST.best_in_column(sample, rows, column, None)):
+            return None
+        split = best.candidates[0].split
+    if len(children := _children(sample, rows, column, split)) < 2:
+        return None
+    division, criterion = Division(sample, children), sample.criterion_class
     listed = division.children if scope.fits(len(division.children)) else []
     has_ratio = criterion.form == "x_ln_x"
     has_deviation = (criterion.task, criterion.form) == ("regression", "squares")
@@ -117,13 +103,13 @@ def _trial(found: _ColumnDivision, n: int, most: Exact | None, scope: Scope) -> 
         column=column,
         split=split,
         n_children=len(division.children),
-        levels=() if split else tuple(int(sample.table.X[column][rows[0]]) for rows in listed),
-        children=tuple(measure(sample, rows) for rows in listed),
-        present=measure(sample, division.rows) if len(division.rows) < n else None,
+        levels=() if split else tuple(int(sample.table.X[column][own[0]]) for own in listed),
+        children=tuple(measure(sample, own) for own in listed),
+        present=measure(sample, division.rows) if len(division.rows) < len(rows) else None,
         split_impurity=division.measure("split_impurity").value,
         decrease=division.measure("decrease").value,
         risk_decrease=division.merit(),
-        optimal=division.merit() == most,
+        optimal=False,
         split_information=division.split_information().value if has_ratio else None,
         gain_ratio=division.measure("gain_ratio").value if has_ratio else None,
         standard_deviation_reduction=(

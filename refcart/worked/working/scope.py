@@ -1,11 +1,9 @@
 """How much of the working is wanted."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
-Stage: TypeAlias = Literal["grow", "prune", "select", "importances", "multiway"]
-USUAL_STAGES: tuple[Stage, ...] = ("grow", "prune", "select")
-STAGES: tuple[Stage, ...] = (*USUAL_STAGES, "importances", "multiway")
+USUAL_STAGES = ("grow", "prune", "select")
+STAGES = (*USUAL_STAGES, "importances", "multiway")
 
 MOST_LISTED = 40
 """A list of nodes, candidates, links or trees that is longer than this is abridged."""
@@ -13,16 +11,16 @@ MOST_LISTED = 40
 
 @dataclass(frozen=True)
 class Scope:
-    """Nodes and columns are given by index. With no nodes or steps, the default ones are shown."""
+    """Once checked, columns are indices. With no nodes or steps, the default ones are shown."""
 
-    stages: tuple[Stage, ...] = USUAL_STAGES
-    nodes: tuple[int, ...] = ()
-    steps: tuple[int, ...] = ()
-    columns: tuple[int, ...] = ()
+    stages: tuple[str, ...]
+    nodes: tuple[int, ...]
+    steps: tuple[int, ...]
+    columns: tuple[int, ...]
     """Every candidate on these columns is listed, however many there are."""
-    full: bool = False
+    full: bool
     """Nothing is abridged."""
-    where: tuple[str, ...] = ()
+    where: tuple[str, ...]
     """Conditions on the rows of a multiway split."""
 
     def fits(self, count: int, most: int = MOST_LISTED) -> bool:

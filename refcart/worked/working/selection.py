@@ -1,10 +1,11 @@
 """The working of the choice of a tree."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from refcart.cart.engines import Engine
+from refcart.cart.engines import FAST
 from refcart.cart.fitting import Fit
 from refcart.cart.pruning.selection import Selection, cross_validate
 from refcart.cart.sample import Sample
@@ -64,7 +65,7 @@ class Choice:
         return next(judged for judged in self.trees if judged.tree.index == index)
 
 
-def choice_of(fit: Fit, selection: Selection, scope: Scope, engine: Engine) -> Choice:
+def choice_of(fit: Fit, selection: Selection, scope: Scope) -> Choice:
     held = fit.held_out if isinstance(fit.held_out, Sample) else fit.sample
     weight = held.root_weight
     best, chosen = selection.best, selection.chosen
@@ -82,7 +83,7 @@ def choice_of(fit: Fit, selection: Selection, scope: Scope, engine: Engine) -> C
     return Choice(
         n_folds=selection.folds,
         weight=weight,
-        folds=_folds(fit, listed, weight, scope, engine),
+        folds=tuple(_folds(fit, listed, weight, scope)),
         trees=tuple(trees),
         length=len(fit.path),
         best=best,
@@ -98,17 +99,12 @@ def _estimate(selection: Selection, j: int, held: Sample) -> tuple[Any, ...]:
     return tuple(map(settle, selection.risk_and_square(j)))
 
 
-def _folds(
-    fit: Fit, listed: list[int], weight: Fraction, scope: Scope, engine: Engine
-) -> tuple[FoldWorking, ...]:
+def _folds(fit: Fit, listed: list[int], weight: Fraction, scope: Scope) -> Iterator[FoldWorking]:
     if not isinstance(fit.held_out, list) or not scope.fits(len(fit.held_out), _MOST_FOLDS):
-        return ()
+        return
     if not scope.fits(len(fit.sample.rows), _MOST_ROWS_TO_REGROW):
-        return ()
-    folds, alphas = [], [step.alpha for step in fit.path]
+        return
+    alphas = [step.alpha for step in fit.path]
     for rows in fit.held_out:
-        alone = cross_validate(fit.sample, alphas, [rows], engine.grow).rows
-        folds.append(
-            FoldWorking(tuple(rows.tolist()), tuple(alone[j].risk * weight for j in listed))
-        )
-    return tuple(folds)
+        alone = cross_validate(fit.sample, alphas, [rows], FAST.grow).rows
+        yield FoldWorking(tuple(rows.tolist()), tuple(alone[j].risk * weight for j in listed))
