@@ -1,6 +1,6 @@
 """A binary tree as source for Graphviz. Writing it needs no other program."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from html import escape
 
 from refcart.render.drawing import Card, Chip, Drawing
@@ -42,15 +42,9 @@ def _card(card: Card) -> str:
             for answer, _ in card.children
         )
         band = _cell(_table([yes + band + no], padding=2), 'cellpadding="0"')
-    rows = [*_details(card), band, *_faint(card.hidden)]
+    chips = [_cell(_chips(card.chips), 'cellpadding="0"')] if card.chips else []
+    rows = [*_faint(card.heading), *chips, *_faint(card.impurity), band, *_faint(card.hidden)]
     return _table(rows, padding=1, border=1, more=f'color="{LINE}" bgcolor="{PAPER}"')
-
-
-def _details(card: Card) -> Iterator[str]:
-    yield from _faint(card.heading)
-    if card.chips:
-        yield _cell(_chips(card.chips), 'cellpadding="0"')
-    yield from _faint(card.impurity)
 
 
 def _faint(text: str) -> list[str]:

@@ -39,14 +39,8 @@ class Label(NamedTuple):
 Shape: TypeAlias = Box | Label
 
 
-class ShapeSheet(NamedTuple):
-    width: float
-    height: float
-    shapes: list[Shape]
-    """Later ones cover earlier ones."""
-
-
-def sheet_of(drawing: Drawing) -> ShapeSheet:
+def sheet_of(drawing: Drawing) -> tuple[float, float, list[Shape]]:
+    """The width, the height, and the shapes. Later ones cover earlier ones."""
     cards = drawing.cards
     room = {node: _width(card) for node, card in cards.items()}
     for child, answer in drawing.answers.items():
@@ -65,7 +59,7 @@ def sheet_of(drawing: Drawing) -> ShapeSheet:
             shapes += _branches(drawing, node, xs, top, bottom)
             shapes += _card(cards[node], xs[node], top)
         top = bottom + _DROP
-    return ShapeSheet(width, top - _DROP + _MARGIN, shapes)
+    return width, top - _DROP + _MARGIN, shapes
 
 
 def text_width(text: str, size: int) -> float:

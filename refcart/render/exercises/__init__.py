@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 from refcart.cart.settings import task_of
@@ -39,6 +39,8 @@ class Exercise:
         # A name such as `a in {b}` can make a condition that reads back as another.
         if not all(question.model.holds for question in self._scheme.all_questions):
             raise InputError(f"No exercise can be set on this table. {self._scheme.warnings[-1]}")
+        self.sheet = Handout(sheet.title(quiz), partial(sheet.question_sheet, quiz, self._scheme))
+        self.solution = Handout(sheet.title(quiz), partial(sheet.solution, quiz, self._scheme))
 
     @property
     def scheme(self) -> dict[str, Any]:
@@ -61,16 +63,6 @@ class Exercise:
     def table(self) -> dict[str, list[str | int]]:
         """The cells of each column. The last column is the target."""
         return {name: list(cells) for name, cells in self._quiz.rows.items()}
-
-    @cached_property
-    def sheet(self) -> Handout:
-        blocks = partial(sheet.question_sheet, self._quiz, self._scheme)
-        return Handout(sheet.title(self._quiz), blocks)
-
-    @cached_property
-    def solution(self) -> Handout:
-        blocks = partial(sheet.solution, self._quiz, self._scheme)
-        return Handout(sheet.title(self._quiz), blocks)
 
     def mark(self, answers: Mapping[str, Any]) -> Marks:
         """Mark one student. `answers` has what they typed for each question's id."""

@@ -98,7 +98,7 @@ def _results(numbered: Sequence[tuple[int, Result]], brief: bool) -> Iterator[Te
 def _comparison(result: Result) -> str:
     parts = [f"printed {result.printed}"] if result.printed else []
     if result.interval and result.status != "exact" and result.interval[0] != result.interval[1]:
-        parts[0] += " (from {} to {})".format(*map(_end, result.interval))
+        parts[0] += " (from {} to {})".format(*(decimal_text(end, 32) for end in result.interval))
     if (text := exact_shown(result)) is not None:
         parts.append(f"exact {text}")
     return ", ".join(parts)
@@ -119,10 +119,6 @@ def exact_shown(result: Result) -> str | None:
     if "≈" in text and digits > 4:
         text = f"{text.partition('≈')[0]}≈ {decimal_text(result.exact, min(digits, 30) + 2)}"
     return text
-
-
-def _end(value: Fraction) -> str:
-    return decimal_text(value, 32)
 
 
 def _path(listing: ListingSummary) -> Iterator[Text]:

@@ -45,7 +45,7 @@ class TableWriter:
         A heading that starts with `>` aligns its column to the right. Empty columns are left out.
         To fit the width, the `optional` ones go, then the fractions, and then the middle of text.
         """
-        filled = [head for head in rows[0] if any(_is_filled(row[head]) for row in rows)]
+        filled = [head for head in rows[0] if any(row[head] != "" for row in rows)]
         needed = [head for head in filled if head not in optional]
 
         @cache
@@ -96,10 +96,6 @@ class TableWriter:
         elif self.has_rounded and self.is_command:
             yield ""
             yield Text("A value with only ≈ is rounded. --exact gives them all exactly.", "dim")
-
-
-def _is_filled(cell: Cell) -> bool:
-    return not isinstance(cell, str) or bool(cell)
 
 
 def _without_middle(text: str, width: int) -> str:

@@ -5,7 +5,6 @@ from fractions import Fraction
 from typing import Any
 
 from refcart.cart.criteria.base import ClassCriterion
-from refcart.cart.sample import Sample
 from refcart.data.table import Column
 from refcart.exact import exact_text
 from refcart.exact.text import ending_decimal
@@ -126,7 +125,8 @@ def costs(formulas: Formulas) -> Iterator[Block]:
             "<" + ">" * len(classes),
             ([k, *map(brief, row)] for k, row in zip(classes, costs.loss, strict=True)),
         )
-    altered = costs.loss if _uses_altered_priors(sample) else None
+    alters = any(each.criterion_class.uses_altered_priors for each in (sample, sample.pruning))
+    altered = costs.loss if alters else None
     if altered:
         text += (
             " Splits are judged under the altered priors, with the factor "
@@ -144,10 +144,6 @@ def costs(formulas: Formulas) -> Iterator[Block]:
         }
         for k, weight in enumerate(weights)
     )
-
-
-def _uses_altered_priors(sample: Sample) -> bool:
-    return any(each.criterion_class.uses_altered_priors for each in (sample, sample.pruning))
 
 
 def method(formulas: Formulas) -> Iterator[Block]:

@@ -48,14 +48,9 @@ class _ExpressionReader:
 
     def expect(self, token: str) -> None:
         if self._take(token) is None:
-            raise self._unexpected()
-
-    def _unexpected(self) -> InputError:
-        found = self._tokens[-1]
-        return InputError(
-            f"Cannot read {self._text!r}: "
-            + (f"{found!r} is out of place." if found else "it ends too soon.")
-        )
+            found = self._tokens[-1]
+            problem = f"{found!r} is out of place" if found else "it ends too soon"
+            raise InputError(f"Cannot read {self._text!r}: {problem}.")
 
     def sum(self, depth: int) -> Any:
         if depth > _MOST_DEPTH:

@@ -4,8 +4,6 @@ from dataclasses import replace
 from fractions import Fraction
 from operator import mul
 
-import numpy as np
-
 from refcart.cart.criteria.base import ClassCriterion
 from refcart.cart.sample import Sample
 from refcart.cart.tree import Summary
@@ -19,13 +17,13 @@ from refcart.worked.claims_file import as_list
 from refcart.worked.results import Result, Slip, Uncheckable, list_text, statement, worst
 
 
-def _node(context: ClaimContext) -> Summary:
-    return formulas.summary(context.sample, context.rows)
+def _node(context: ClaimContext, criterion: str | None = None) -> Summary:
+    sample = context.sample.under(criterion) if criterion else context.sample
+    return formulas.summary(sample, context.rows)
 
 
-def _class(context: ClaimContext, label: object = None) -> int:
-    target = context.sample.table.targets[0]
-    return target.known_index(context.need("class") if label is None else label)
+def _class(context: ClaimContext) -> int:
+    return context.sample.table.targets[0].known_index(context.need("class"))
 
 
 def _with_priors(context: ClaimContext) -> Sample:
@@ -73,15 +71,11 @@ def expected_loss(context: ClaimContext) -> FormulaStep:
 
 
 def mean(context: ClaimContext) -> FormulaStep:
-    return FormulaStep(
-        "mean", formulas.summary(context.sample.under("squared_error"), context.rows).value
-    )
+    return FormulaStep("mean", _node(context, "squared_error").value)
 
 
 def median(context: ClaimContext) -> FormulaStep:
-    return FormulaStep(
-        "median", formulas.summary(context.sample.under("absolute_error"), context.rows).value
-    )
+    return FormulaStep("median", _node(context, "absolute_error").value)
 
 
 def sum_of_squares(context: ClaimContext) -> FormulaStep:
@@ -128,24 +122,21 @@ def shares(context: ClaimContext) -> Result:
 
 def label(context: ClaimContext) -> Result:
     """Any class of least expected loss is right [node.label]."""
-    node, levels = _node(context), context.sample.table.targets[0].levels
+    node, target = _node(context), context.sample.table.targets[0]
     assert isinstance(node.sample.criterion, ClassCriterion)
     losses = node.sample.criterion.expected_losses(node.tally)
     best = [k for k, loss in enumerate(losses) if loss == min(losses)]
-    truth = " or ".join(str(levels[k]) for k in best)
-    return statement(
-        _class(context, str(context.claim.printed)) in best, truth, _counts_note(context)
-    )
+    holds = target.known_index(str(context.claim.printed)) in best
+    return statement(holds, " or ".join(str(target.levels[k]) for k in best), _counts_note(context))
 
 
 def rule(context: ClaimContext) -> Result:
     """The statement that every row of the node has the printed class."""
-    levels = context.sample.table.targets[0].levels
-    present = np.unique(context.sample.y[_node(context).rows]).tolist()
-    truth = " and ".join(str(levels[k]) for k in present)
-    return statement(
-        present == [_class(context, str(context.claim.printed))], truth, _counts_note(context)
-    )
+    target = context.sample.table.targets[0]
+    present = [k for k, weight in enumerate(_node(context).tally.sums) if weight]
+    truth = " and ".join(str(target.levels[k]) for k in present)
+    holds = present == [target.known_index(str(context.claim.printed))]
+    return statement(holds, truth, _counts_note(context))
 
 
 def _counts_note(context: ClaimContext) -> str:

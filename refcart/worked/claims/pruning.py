@@ -136,20 +136,13 @@ def risk(context: ClaimContext) -> FormulaStep:
     if context.in_tree:
         return on_scale(context, _risk_of(context.tree, context.node))
     sample = context.sample.pruning
-    return _on_scale_of(context, sample, _risk_of_rows(sample, context.rows))
+    step = _risk_of_rows(sample, context.rows)
+    return scaled(step, context.claim.scale, sample.root_weight, sample.risk(sample.rows))
 
 
 def risk_decrease(context: ClaimContext) -> FormulaStep:
-    return _on_scale_of(context, context.sample, context.division.risk_decrease())
-
-
-def _on_scale_of(context: ClaimContext, sample: Sample, step: FormulaStep) -> FormulaStep:
-    return scaled(
-        step,
-        context.claim.scale,
-        sample.root_weight,
-        sample.risk(sample.rows),
-    )
+    sample, step = context.sample, context.division.risk_decrease()
+    return scaled(step, context.claim.scale, sample.root_weight, sample.risk(sample.rows))
 
 
 def branch_risk(context: ClaimContext) -> FormulaStep:

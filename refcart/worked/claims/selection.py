@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 
-from refcart.cart.pruning.losses import LossSums
 from refcart.cart.pruning.selection import Estimate, Selection
 from refcart.errors import InputError
 from refcart.exact import SquareRoot
@@ -40,7 +39,7 @@ def _rows(context: ClaimContext) -> Fraction:
 def _binomial(risk: Fraction, rows: Fraction) -> Estimate:
     if not 0 <= risk <= 1:
         raise InputError("errors must be from 0 to rows, and so a risk from 0 to 1.")
-    return Estimate.of(LossSums(risk * rows, risk * rows), rows)
+    return Estimate(risk, risk * (1 - risk) / rows)
 
 
 def _own_estimate(context: ClaimContext) -> Estimate | None:

@@ -70,16 +70,12 @@ class Rounding(NamedTuple):
 
         result = round_with(value, cut)
         if self.truncates and value and not result:
-            raise _LeftOut
+            raise ArithmeticError("To cut a step down to 0 is to leave it out, and is no rounding.")
         return result
 
     def __str__(self) -> str:
         verb = "cut off after" if self.truncates else "rounded to"
         return f"{self.stage} {verb} {self.places} place{'s' * (self.places != 1)}"
-
-
-class _LeftOut(ArithmeticError):
-    """Truncation turned a step into 0. That leaves the step out, and is no rounding."""
 
 
 _OWN_TERMS = "the formula's terms"

@@ -173,7 +173,7 @@ def generate_quiz(request: QuizRequest) -> Quiz:
         raise InputError(f"No exercise on {request.topic} can be set on this table. {reason}")
     faults, subject, rows, draft = best
     precision = request.precision or places_for(draft.numbers)
-    return Quiz(request, subject, rows, draft, precision, _warnings(request, faults))
+    return Quiz(request, subject, rows, draft, precision, [*_warnings(request, faults)])
 
 
 def _faults(request: QuizRequest, draft: QuizDraft) -> tuple[bool, ...]:
@@ -189,18 +189,16 @@ def _faults(request: QuizRequest, draft: QuizDraft) -> tuple[bool, ...]:
     return draft.has_tie != request.ties, not draft.is_clear, not friendly and not request.table
 
 
-def _warnings(request: QuizRequest, faults: tuple[bool, ...]) -> list[str]:
-    ties = (
-        "There is no tie, though one was asked for."
-        if request.ties
-        else ("Some choices tie. Each of the tied answers gets the marks.")
-    )
-    messages = (
-        ties,
-        "" if request.table else "A choice is close or trivial. Try another number of rows.",
-        "Some numbers are awkward to work by hand. Try another number of rows.",
-    )
-    return [message for message, fault in zip(messages, faults, strict=True) if fault and message]
+def _warnings(request: QuizRequest, faults: tuple[bool, ...]) -> Iterator[str]:
+    has_other_ties, is_unclear, is_awkward = faults
+    if has_other_ties and request.ties:
+        yield "There is no tie, though one was asked for."
+    elif has_other_ties:
+        yield "Some choices tie. Each of the tied answers gets the marks."
+    if is_unclear and not request.table:
+        yield "A choice is close or trivial. Try another number of rows."
+    if is_awkward:
+        yield "Some numbers are awkward to work by hand. Try another number of rows."
 
 
 def _tables(request: QuizRequest, random: Random) -> Iterator[tuple[str, CellsByColumn]]:
@@ -210,7 +208,7 @@ def _tables(request: QuizRequest, random: Random) -> Iterator[tuple[str, CellsBy
             drawn = sorted(random.sample(range(own.n_rows), request.rows or own.n_rows))
             yield "rows", _rows_of(own.take(np.array(drawn)))
         return
-    story, size = random.choice(STORIES), getattr(TOPICS[request.topic], request.task)
+    story, (size, _) = random.choice(STORIES), getattr(TOPICS[request.topic], request.task)
     size = size._replace(rows=[request.rows]) if request.rows else size
     for _ in range(_TRIES):
         yield story.subject, made_up(story, size, request.task, random)
@@ -233,7 +231,7 @@ def _fit(request: QuizRequest, rows: CellsByColumn, random: Random) -> Fit:
     """Fit the rows, read just as the scheme will read them."""
     file = read_table_of(ClaimsFile, _table_keys(rows, request.table))
     table = Source(file, Path()).table(request.task)
-    given = {"criterion": request.criterion, **TOPICS[request.topic].settings[request.task]}
+    given = {"criterion": request.criterion, **getattr(TOPICS[request.topic], request.task)[1]}
     settings = Settings.of(given | ({"max_depth": request.max_depth} if request.max_depth else {}))
     folds = min(_FOLDS, table.n_rows) if request.topic == "1se" else None
     search = "plain" if table.n_rows <= limits.EXERCISE_ROWS else "fast"

@@ -13,10 +13,9 @@ from refcart.worked.exercises.stories import TableSize
 class Topic(NamedTuple):
     title: str
     pose: Callable[[QuizDraft, Random], None]
-    classification: TableSize
-    regression: TableSize
-    settings: dict[str, dict[str, Any]]
-    """The settings of the fit, for each task."""
+    classification: tuple[TableSize, dict[str, Any]]
+    """The size of the table, and the settings of the fit. Likewise for `regression`."""
+    regression: tuple[TableSize, dict[str, Any]]
     shows_table: bool = True
 
 
@@ -25,37 +24,27 @@ TOPICS = {
     "split": Topic(
         "Choosing a split",
         one_split,
-        TableSize((8, 10, 10, 12), 1, 1, 3),
-        TableSize((8,), 1, 1, 3),
-        {"classification": {"max_depth": 1}, "regression": {"max_depth": 1}},
+        (TableSize((8, 10, 10, 12), 1, 1, 3), {"max_depth": 1}),
+        (TableSize((8,), 1, 1, 3), {"max_depth": 1}),
     ),
     "tree": Topic(
         "Growing a tree",
         whole_tree,
-        TableSize((10, 12), 2, 1, 4),
-        TableSize((8,), 1, 1, 4),
-        {"classification": {}, "regression": {"max_depth": 2}},
+        (TableSize((10, 12), 2, 1, 4), {}),
+        (TableSize((8,), 1, 1, 4), {"max_depth": 2}),
     ),
     "pruning": Topic(
         "Cost-complexity pruning",
         pruning,
-        TableSize((25, 40, 50), 2, 2, 6),
-        TableSize((10, 20), 2, 2, 6),
-        {
-            "classification": {"max_leaf_nodes": 5, **_BY_ERRORS},
-            "regression": {"max_leaf_nodes": 4},
-        },
+        (TableSize((25, 40, 50), 2, 2, 6), {"max_leaf_nodes": 5, **_BY_ERRORS}),
+        (TableSize((10, 20), 2, 2, 6), {"max_leaf_nodes": 4}),
         shows_table=False,
     ),
     "1se": Topic(
         "The 1-SE rule",
         se_rule,
-        TableSize((40, 50), 2, 2, 6),
-        TableSize((20, 25), 2, 2, 6),
-        {
-            "classification": {"max_leaf_nodes": 10, **_BY_ERRORS},
-            "regression": {"max_leaf_nodes": 6},
-        },
+        (TableSize((40, 50), 2, 2, 6), {"max_leaf_nodes": 10, **_BY_ERRORS}),
+        (TableSize((20, 25), 2, 2, 6), {"max_leaf_nodes": 6}),
         shows_table=False,
     ),
 }

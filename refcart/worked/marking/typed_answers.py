@@ -54,10 +54,6 @@ def _entries(text: str) -> list[str]:
     return [entry for entry in re.split(between, plain_text(text)) if entry not in ("", "and")]
 
 
-def _numbers(context: ClaimContext, text: str) -> list[str]:
-    return _entries(text)
-
-
 def _by_class(context: ClaimContext, text: str) -> list[str]:
     """Read `4, 2`, or numbers in any order that each have their class: `yes: 2, no: 4`."""
     levels = [str(level) for level in context.sample.table.targets[0].levels]
@@ -123,18 +119,15 @@ def _split(context: ClaimContext, text: str) -> str:
     """Read a split. A bare column will do if it has two values, or if the scheme's is bare."""
     text = _condition(context, text)
     question, table = context.question(text), context.sample.table
-    model = context.claim.printed
-    if question.sides is not None or (isinstance(model, str) and not _has_test(context, model)):
+    if question.sides is not None:
+        return text
+    if isinstance(model := context.claim.printed, str) and context.question(model).sides is None:
         return text
     column, children = table.columns[question.column], question.children(table, context.rows)
     if len(children) != 2:
         raise InputError(f"Name the threshold or the levels too, and not just {column.name}.")
     cell = table.X[question.column][children[0][0]]
     return f"{column.name} = {column.levels[int(cell)] if column.levels else Fraction(cell)}"
-
-
-def _has_test(context: ClaimContext, text: str) -> bool:
-    return context.question(text).sides is not None
 
 
 def _splits(context: ClaimContext, text: str) -> list[str]:
@@ -157,7 +150,7 @@ def _nodes(context: ClaimContext, text: str) -> list[str]:
 _READERS: dict[str, Callable[[ClaimContext, str], Any]] = {
     "counts": _counts,
     "shares": _by_class,
-    "alphas": _numbers,
+    "alphas": lambda _, text: _entries(text),
     "label": _label,
     "rule": _label,
     "best_split": _split,
