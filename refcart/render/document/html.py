@@ -4,14 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from refcart.render.document import (
-    Block,
-    Equations,
-    Heading,
-    Line,
-    Paragraph,
-    formatted,
-)
+from refcart.render.document import Block, Equations, Heading, Line, Paragraph, formatted
 from refcart.render.drawing import Drawing
 from refcart.render.drawing.colours import PAPER
 from refcart.render.drawing.shapes import Box, Shape, sheet_of

@@ -6,17 +6,8 @@ from itertools import groupby
 
 from rich.cells import cell_len
 
-from refcart.render.document import (
-    INDENT,
-    Block,
-    Equations,
-    Heading,
-    Line,
-    Paragraph,
-    TableBlock,
-    formatted,
-    plain,
-)
+from refcart.render import document as doc
+from refcart.render.document import INDENT, Block, Line, TableBlock, formatted, plain
 from refcart.render.document.tex_math import tex_math
 from refcart.render.drawing import Drawing
 from refcart.render.drawing.shapes import Box, Shape, sheet_of
@@ -119,11 +110,11 @@ def _script(char: str) -> str | None:
 
 
 def _block(block: Block) -> str:
-    if isinstance(block, Heading):
+    if isinstance(block, doc.Heading):
         return rf"\{'sub' * (block.level - 1)}section*{{{_line(block.text)}}}"
-    if isinstance(block, Paragraph):
+    if isinstance(block, doc.Paragraph):
         return _line(block.text)
-    if isinstance(block, Equations):
+    if isinstance(block, doc.Equations):
         return "\n".join(rf"\step{{{_line(each)}}}" for each in block.lines)
     if isinstance(block, Drawing):
         return _picture(block)

@@ -3,16 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from refcart.render.document import (
-    INDENT,
-    Block,
-    Equations,
-    Heading,
-    Line,
-    Paragraph,
-    caption,
-    formatted,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Line, caption, formatted
 from refcart.render.document.tex_math import tex_math
 from refcart.render.drawing import Card, Drawing
 from refcart.render.drawing.colours import LINE, of_headline
@@ -23,11 +15,11 @@ def markdown(blocks: Iterable[Block]) -> str:
 
 
 def _block(block: Block) -> str:
-    if isinstance(block, Heading):
+    if isinstance(block, doc.Heading):
         return f"{'#' * (block.level + 1)} {_line(block.text)}"
-    if isinstance(block, Paragraph):
+    if isinstance(block, doc.Paragraph):
         return _line(block.text)
-    if isinstance(block, Equations):
+    if isinstance(block, doc.Equations):
         return "\n".join(f"- {_line(each)}" for each in block.lines)
     if isinstance(block, Drawing):
         return f"{_line(caption(block))}\n\n{_mermaid(block)}"
@@ -40,7 +32,7 @@ def _row(cells: Sequence[Line]) -> str:
 
 
 def _line(text: Line) -> str:
-    return formatted(text, lambda prose: prose.replace(INDENT, "&emsp;"), _code, _formula)
+    return formatted(text, lambda prose: prose.replace(doc.INDENT, "&emsp;"), _code, _formula)
 
 
 def _formula(text: str) -> str:

@@ -6,18 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
 
-from refcart.render.document import (
-    INDENT,
-    Block,
-    Equations,
-    Heading,
-    Line,
-    Math,
-    Paragraph,
-    TableBlock,
-    caption,
-    plain,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Line, Math, TableBlock, caption, plain
 from refcart.render.drawing import Drawing
 from refcart.render.drawing.text import text_lines
 from refcart.render.text import aligned
@@ -36,16 +26,16 @@ def terminal_lines(
     """
     before = None
     for block in blocks:
-        if before and not (isinstance(before, Paragraph) and isinstance(block, Equations)):
+        if before and not (isinstance(before, doc.Paragraph) and isinstance(block, doc.Equations)):
             yield "", ""
         before = block
-        if isinstance(block, Heading):
+        if isinstance(block, doc.Heading):
             text = plain(block.text)
             yield text, "bold"
             yield ("=" if block.level == 1 else "-") * min(cell_len(text), width), "dim"
-        elif isinstance(block, Paragraph):
+        elif isinstance(block, doc.Paragraph):
             yield from _wrapped(block.text, width, "", "")
-        elif isinstance(block, Equations):
+        elif isinstance(block, doc.Equations):
             for each in block.lines:
                 yield from _wrapped(each, width, " " * 4, " " * 8)
         elif isinstance(block, Drawing):
@@ -57,7 +47,7 @@ def terminal_lines(
 
 
 def _table(table: TableBlock) -> list[str]:
-    rows = ([plain(c).replace(INDENT, "  ") for c in row] for row in (table.head, *table.rows))
+    rows = ([plain(c).replace(doc.INDENT, "  ") for c in row] for row in (table.head, *table.rows))
     return aligned(rows, table.sides)
 
 

@@ -6,20 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from refcart.cart.fitting import Fit
-from refcart.render.document import (
-    Block,
-    Equations,
-    Heading,
-    Math,
-    Part,
-    TableBlock,
-    heading,
-    line,
-    listed,
-    paragraph,
-    table,
-    verbatim,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Math, Part, line, listed, verbatim
 from refcart.render.drawing import Drawing
 from refcart.render.exercises.questions import IMPURITY_WORDS, question_texts
 from refcart.render.working import explain
@@ -56,18 +44,18 @@ def as_typed(printed: Any) -> str:
 
 def question_sheet(quiz: Quiz, scheme: Scheme) -> Iterator[Block]:
     """The sheet for students. It omits the seed, from which they could make the solution."""
-    yield heading(1, title(quiz))
+    yield doc.heading(1, title(quiz))
     yield from statement(quiz)
     if quiz.request.topic == "pruning":
         yield _tree_to_prune(quiz.draft.fit)
-    yield heading(2, "Questions")
-    yield paragraph(
+    yield doc.heading(2, "Questions")
+    yield doc.paragraph(
         f"Each is worth one mark. Give a number as a fraction, or to {quiz.precision} decimal "
         "places. ",
         *_answer_formats(quiz),
     )
     for question, text in zip(scheme.questions, question_texts(quiz), strict=True):
-        yield paragraph(f"{question.id}. ", text)
+        yield doc.paragraph(f"{question.id}. ", text)
 
 
 def _tree_to_prune(fit: Fit) -> Drawing:
@@ -104,7 +92,7 @@ def statement(quiz: Quiz) -> Iterator[Block]:
 
 def _rows(quiz: Quiz) -> Iterator[Block]:
     data = quiz.draft.fit.table
-    yield paragraph(
+    yield doc.paragraph(
         f"The table describes {data.n_rows} {quiz.subject}. A tree is to predict ",
         verbatim(data.targets[0].name),
         " from ",
@@ -120,17 +108,17 @@ def _rows(quiz: Quiz) -> Iterator[Block]:
     for column in data.columns:
         if column.kind == "ordered":
             order = listed(map(verbatim, column.levels))
-            yield paragraph(
+            yield doc.paragraph(
                 verbatim(column.name), " is ordered, and a split keeps to its order: ", order, "."
             )
     weighting = " A split weights each of its two children by its share of the node's rows."
-    yield paragraph(_DEFINITIONS[quiz.request.criterion] + weighting * quiz.draft.has_classes)
+    yield doc.paragraph(_DEFINITIONS[quiz.request.criterion] + weighting * quiz.draft.has_classes)
 
 
 def _split(quiz: Quiz) -> Iterator[Block]:
     yield from _rows(quiz)
     among = quiz.draft.asked[-1].claim["among"]
-    yield paragraph(
+    yield doc.paragraph(
         "Compare these splits of the root: ", listed(map(verbatim, among), " and "), "."
     )
 
@@ -142,7 +130,7 @@ def _tree(quiz: Quiz) -> Iterator[Block]:
         IMPURITY_WORDS[quiz.request.criterion],
     )
     stop = "" if depth is None else f", or that is at depth {depth}; the root has depth 0"
-    yield paragraph(
+    yield doc.paragraph(
         f"Grow the tree. Split each node in two, in the way that lowers the {impurity} most, with "
         f"a threshold midway between two of its values. Stop at a node that is pure{stop}. A leaf "
         f"predicts its {'most frequent class' if quiz.draft.has_classes else 'mean'}."
@@ -152,7 +140,7 @@ def _tree(quiz: Quiz) -> Iterator[Block]:
 def _pruning(quiz: Quiz) -> Iterator[Block]:
     fit, nodes, has_classes = quiz.draft.fit, quiz.draft.keys["tree"], quiz.draft.has_classes
     rows, loss = fit.table.n_rows, "errors" if has_classes else "sum of squares"
-    yield paragraph(
+    yield doc.paragraph(
         f"The tree $T_0$ was grown on {rows} {quiz.subject}, to predict ",
         verbatim(fit.table.targets[0].name),
         ". The table gives ",
@@ -162,15 +150,17 @@ def _pruning(quiz: Quiz) -> Iterator[Block]:
     labels = map(verbatim, fit.unpruned.classes) if has_classes else ("rows", "sum of squares")
     columns = (_node_cells(node, quiz.precision) for node in nodes.values())
     cells = zip(["children", *labels], *columns, strict=True)
-    yield TableBlock.of(["node", *nodes], "<" + ">" * len(nodes), cells)
+    yield doc.TableBlock.of(["node", *nodes], "<" + ">" * len(nodes), cells)
     majority = "A leaf predicts its most frequent class. " * has_classes
-    yield paragraph(
+    yield doc.paragraph(
         f"{majority}$R(t)$ is the {loss} of node $t$ as a leaf, divided by all {rows} rows. The "
         "risk $R(T)$ of a tree is the sum of $R(t)$ over its leaves, and the best subtree at $α$ "
         "has the least $R(T) + α · leaves(T)$. For an inner node $t$ with the branch $T_t$,"
     )
-    yield Equations([line(f"$g(t) = {LINK_STRENGTH}$")])
-    yield paragraph("The weakest link has the least $g(t)$. If several tie, all are cut at once.")
+    yield doc.Equations([line(f"$g(t) = {LINK_STRENGTH}$")])
+    yield doc.paragraph(
+        "The weakest link has the least $g(t)$. If several tie, all are cut at once."
+    )
 
 
 def _node_cells(node: dict[str, Any], precision: int) -> list[str]:
@@ -185,13 +175,13 @@ def _node_cells(node: dict[str, Any], precision: int) -> list[str]:
 def _se_rule(quiz: Quiz) -> Iterator[Block]:
     fit, estimates = quiz.draft.fit, quiz.draft.asked[0].claim["estimates"]
     rows, has_classes = fit.table.n_rows, quiz.draft.has_classes
-    yield paragraph(
+    yield doc.paragraph(
         f"A tree was grown on {rows} {quiz.subject}, to predict ",
         verbatim(fit.table.targets[0].name),
         ", and then pruned. Each pruned tree was cross-validated, so that each of the "
         f"$N = {rows}$ rows was held out once.",
     )
-    yield table(
+    yield doc.table(
         {
             ">leaves": str(leaves),
             ">held-out errors" if has_classes else ">risk $R$": risk.partition("/")[0],
@@ -199,7 +189,7 @@ def _se_rule(quiz: Quiz) -> Iterator[Block]:
         }
         for leaves, risk, *se in estimates
     )
-    yield paragraph(
+    yield doc.paragraph(
         "A tree's cross-validated risk $R$ is its errors divided by $N$, and the standard error of "
         "that is $√(R (1 - R) / N)$."
         if has_classes
@@ -210,13 +200,13 @@ def _se_rule(quiz: Quiz) -> Iterator[Block]:
 
 
 def solution(quiz: Quiz, scheme: Scheme) -> Iterator[Block]:
-    yield heading(1, f"{title(quiz)}: the answers")
-    yield table(
+    yield doc.heading(1, f"{title(quiz)}: the answers")
+    yield doc.table(
         {"": question.id, "question": text, "answer": _answer(question)}
         for question, text in zip(scheme.questions, question_texts(quiz), strict=True)
     )
     if quiz.topic.shows_table and not quiz.draft.has_classes:
-        yield paragraph("The working divides by the rows: a sum of squares is $n · MSE$.")
+        yield doc.paragraph("The working divides by the rows: a sum of squares is $n · MSE$.")
     yield from _working(quiz)
 
 
@@ -235,5 +225,5 @@ def _working(quiz: Quiz) -> list[Block]:
     part, short = _WORKING[quiz.request.topic], quiz.topic.shows_table
     blocks = list(explain(quiz.draft.fit, short=short, words="course", **part).blocks)
     # Its opening describes the table and the settings, which the question sheet does better.
-    headings = [k for k, block in enumerate(blocks) if k and isinstance(block, Heading)]
+    headings = [k for k, block in enumerate(blocks) if k and isinstance(block, doc.Heading)]
     return blocks[headings[0] :]

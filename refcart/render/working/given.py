@@ -5,17 +5,8 @@ from dataclasses import replace
 
 from refcart.cart.pruning.path import Link, top_down
 from refcart.cart.tree import Summary
-from refcart.render.document import (
-    Block,
-    Equations,
-    Part,
-    heading,
-    line,
-    listed,
-    paragraph,
-    table,
-    verbatim,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Part, line, listed, verbatim
 from refcart.render.drawing import Card, Drawing
 from refcart.render.drawing.colours import QUIET, tint
 from refcart.render.text import counted
@@ -36,14 +27,14 @@ def given_tree(given: GivenWorking, digits: int, words: Words, is_short: bool) -
     notation = Notation(words, digits, not has_classes, is_short, lambda t: verbatim(tree.names[t]))
     formulas = Formulas(tree.sample, notation) if tree.sample else None
 
-    yield heading(2 if is_short else 1, verbatim(given.title) if given.title else "The tree")
+    yield doc.heading(2 if is_short else 1, verbatim(given.title) if given.title else "The tree")
     if pruned and len(tree.names) <= NODES_ON_A_PAGE:
         yield _drawing(given, notation, formulas)
     yield from _risks(given, notation, formulas)
     if pruned and is_short:
         yield from short.pruning_steps(pruned, "these $R(t)$", notation)
         return
-    yield heading(2 if is_short else 1, "Pruning")
+    yield doc.heading(2 if is_short else 1, "Pruning")
     yield from pruning.method("$R(t)$")
     if pruned:
         yield from pruning.steps(pruned, tree.path, given.scope, notation)
@@ -81,15 +72,15 @@ def _risks(given: GivenWorking, notation: Notation, formulas: Formulas | None) -
         yield from problem.costs(formulas)
     if loss:
         whole = notation.datum(given.tree.weight or 0)
-        yield paragraph(
+        yield doc.paragraph(
             f"$R(t)$ is the {loss} of node $t$ as a leaf, divided by all ", whole, " rows."
         )
     elif pruned_by:
-        yield paragraph(
+        yield doc.paragraph(
             f"{pruned_by.node_risk}, where $p(t)$ is the node's share of the root, "
             f"{pruned_by.defined}, and {pruned_by.symbols}."
         )
-    yield table(map(row, given.stages.nodes))
+    yield doc.table(map(row, given.stages.nodes))
 
 
 def _contents(node: Measure | None, formulas: Formulas) -> dict[str, Part]:
@@ -101,7 +92,7 @@ def _contents(node: Measure | None, formulas: Formulas) -> dict[str, Part]:
 
 
 def _first_step(links: Sequence[Link], notation: Notation) -> Iterator[Block]:
-    yield Equations(pruning.link_equations("g", links, notation))
+    yield doc.Equations(pruning.link_equations("g", links, notation))
     least = min(link.strength for link in links)
     weakest = listed(
         (notation.node(link.node) for link in links if link.strength == least), " and "
@@ -110,7 +101,7 @@ def _first_step(links: Sequence[Link], notation: Notation) -> Iterator[Block]:
     if len(links) != links[0].leaves - 1:
         opening, symbol = "Some inner nodes are not given. Of those that are, the least is ", "g"
     ending = ". Later steps need the children of each node."
-    yield paragraph(opening, notation.stated(symbol, least), ", at ", weakest, ending)
+    yield doc.paragraph(opening, notation.stated(symbol, least), ", at ", weakest, ending)
 
 
 def _drawing(given: GivenWorking, notation: Notation, formulas: Formulas | None) -> Drawing:

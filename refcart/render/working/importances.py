@@ -6,17 +6,8 @@ from fractions import Fraction
 from refcart.cart.criteria.symbols import factor, over, series
 from refcart.cart.splits import Split
 from refcart.exact import Number
-from refcart.render.document import (
-    Block,
-    Equations,
-    Line,
-    heading,
-    line,
-    listed,
-    paragraph,
-    table,
-    verbatim,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Line, line, listed, verbatim
 from refcart.render.text import counted
 from refcart.render.working.formulas import Formulas
 from refcart.worked.working.importances import Importances
@@ -25,27 +16,29 @@ _MOST_TIED = 3
 
 
 def importance_blocks(found: Importances, formulas: Formulas, level: int) -> Iterator[Block]:
-    yield heading(level, "Importances")
+    yield doc.heading(level, "Importances")
     if not found.n_splits:
-        yield paragraph("The tree has no split, so every importance is 0.")
+        yield doc.paragraph("The tree has no split, so every importance is 0.")
         return
     settings = formulas.settings
     pruned = settings.cp is not None or settings.ccp_alpha is not None
-    yield paragraph(
+    yield doc.paragraph(
         f"Each split of the {'pruned' if pruned else 'grown'} tree credits its column with "
         f"$ΔR = R(t) - R(L) - R(R)$, where {formulas.node_risk}.",
         f" These are the greatest of {counted(found.n_splits, 'split')}."
         * (len(found.splits) < found.n_splits),
     )
     yield _splits(found, formulas)
-    yield paragraph(
+    yield doc.paragraph(
         "A column's importance $I$ is the sum of its credits. Its share of the total is ",
         "scikit-learn's ",
         verbatim("feature_importances_"),
         "." if found.total else "; here every share is 0, as the total is.",
     )
     credits = [(each.split.column, each.risk_decrease) for each in found.splits]
-    yield Equations([*_sums(found, found.decrease, credits, formulas), *_shares(found, formulas)])
+    yield doc.Equations(
+        [*_sums(found, found.decrease, credits, formulas), *_shares(found, formulas)]
+    )
     yield from _ties(found, formulas)
     if found.surrogate is not None:
         yield from _by_surrogates(found, found.surrogate, formulas)
@@ -53,7 +46,7 @@ def importance_blocks(found: Importances, formulas: Formulas, level: int) -> Ite
 
 def _splits(found: Importances, formulas: Formulas) -> Block:
     brief = formulas.notation.brief
-    return table(
+    return doc.table(
         {
             ">node": str(each.node),
             "split": formulas.condition(each.split),
@@ -103,17 +96,17 @@ def _shares(found: Importances, formulas: Formulas) -> Iterator[Line]:
 
 def _ties(found: Importances, formulas: Formulas) -> Iterator[Block]:
     if found.tied_shares is None:
-        yield paragraph(
+        yield doc.paragraph(
             "If splits tie, a program that takes another of them can get other importances."
         )
     elif found.tied_shares:
-        yield paragraph(
+        yield doc.paragraph(
             "Some splits tie. A program that takes another of them is as right, and can get these "
             "shares, for example:"
         )
         others = enumerate(found.tied_shares[:_MOST_TIED], 1)
         trees = {"here": found.share} | {f"other tree {k}": shares for k, shares in others}
-        yield table(
+        yield doc.table(
             {"column": verbatim(column.name)}
             | {tree: formulas.notation.both(shares[j]) for tree, shares in trees.items()}
             for j, column in enumerate(formulas.columns)
@@ -125,7 +118,7 @@ def _by_surrogates(
     found: Importances, totals: Sequence[Number], formulas: Formulas
 ) -> Iterator[Block]:
     notation = formulas.notation
-    yield paragraph(
+    yield doc.paragraph(
         f"rpart credits a split's column with $ΔR · {formulas.size}(root)$, on the rows that have "
         "that column. Each surrogate's column gets that too, times its adjusted agreement $adj$."
     )
@@ -142,7 +135,7 @@ def _by_surrogates(
         }
         for node, split, adjusted, credit in rows
     )
-    yield table(cells, marked=[bool(node) for node, *_ in rows])
+    yield doc.table(cells, marked=[bool(node) for node, *_ in rows])
     credits = [(split.column, credit) for _, split, _, credit in rows]
-    yield paragraph("The sums are rpart's ", verbatim("variable.importance"), ".")
-    yield Equations(list(_sums(found, totals, credits, formulas)))
+    yield doc.paragraph("The sums are rpart's ", verbatim("variable.importance"), ".")
+    yield doc.Equations(list(_sums(found, totals, credits, formulas)))

@@ -8,19 +8,8 @@ from refcart.cart.criteria.symbols import over, series
 from refcart.cart.tree import Summary, Tree
 from refcart.exact import Number
 from refcart.exact.logs import LOG_NAMES
-from refcart.render.document import (
-    Block,
-    Equations,
-    Line,
-    Part,
-    heading,
-    line,
-    listed,
-    paragraph,
-    plain,
-    table,
-    verbatim,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Line, Part, line, listed, plain, verbatim
 from refcart.render.drawing import Drawing
 from refcart.render.text import counted
 from refcart.render.working.cards import CardMaker
@@ -37,23 +26,23 @@ def multiway_blocks(
     tree: Tree, found: Multiway, formulas: Formulas, short: bool
 ) -> Iterator[Block]:
     """Work each column in full if they are few, and otherwise only the best."""
-    yield heading(2 if short else 1, "A multiway split")
+    yield doc.heading(2 if short else 1, "A multiway split")
     yield from _opening(found, formulas)
     if not found.candidates:
-        yield paragraph("No column tells these rows apart.")
+        yield doc.paragraph("No column tells these rows apart.")
         return
     best = next(trial for trial in found.candidates if trial.optimal)
     few = not short and len(found.candidates) <= _MOST_WORKED
     for trial in found.candidates if few else [best]:
         yield from _worked(trial, found.measure, formulas)
     yield _table(found.candidates, formulas)
-    yield paragraph(listed(_winners(found.candidates, formulas), between=" "))
+    yield doc.paragraph(listed(_winners(found.candidates, formulas), between=" "))
     if 0 < len(best.children) <= _MOST_DRAWN:
         yield _drawing(tree, found, best, formulas)
 
 
 def _opening(found: Multiway, formulas: Formulas) -> Iterator[Block]:
-    yield paragraph(
+    yield doc.paragraph(
         "A column of levels gets one child for each level, as in ID3 and C4.5.",
         " A numeric column gets two, at its best threshold."
         * any(trial.split for trial in found.candidates),
@@ -64,8 +53,8 @@ def _opening(found: Multiway, formulas: Formulas) -> Iterator[Block]:
     if found.where:
         node = f"The part of {node.lower()} where "
     where = listed(map(verbatim, found.where), " and ")
-    yield paragraph(node, where, " has ", contents_of(found.measure, formulas), ".")
-    yield Equations(list(formulas.impurity(found.measure, "t")))
+    yield doc.paragraph(node, where, " has ", contents_of(found.measure, formulas), ".")
+    yield doc.Equations(list(formulas.impurity(found.measure, "t")))
 
 
 def _title(trial: MultiwayTrial, formulas: Formulas) -> Part:
@@ -88,7 +77,7 @@ def _worked(trial: MultiwayTrial, node: Measure, formulas: Formulas) -> Iterator
         for k, (answer, child) in enumerate(answers, start=1)
     )
     lacking = trial.present and counted(node.n - trial.present.n, "row")
-    yield paragraph(
+    yield doc.paragraph(
         "For ",
         _title(trial, formulas),
         ": ",
@@ -96,7 +85,7 @@ def _worked(trial: MultiwayTrial, node: Measure, formulas: Formulas) -> Iterator
         f". Rows that lack the column are left out: {lacking}." if lacking else ".",
     )
     lines = formulas.decrease(trial, node, (f"t_{k + 1}" for k in range(len(trial.children))))
-    yield Equations([*lines, *_other_scores(trial, trial.present or node, formulas)])
+    yield doc.Equations([*lines, *_other_scores(trial, trial.present or node, formulas)])
 
 
 def _other_scores(trial: MultiwayTrial, node: Measure, formulas: Formulas) -> Iterator[Line]:
@@ -133,7 +122,7 @@ def _table(trials: Sequence[MultiwayTrial], formulas: Formulas) -> Block:
         }
         for trial in trials
     )
-    return table(rows, marked=[trial.optimal for trial in trials])
+    return doc.table(rows, marked=[trial.optimal for trial in trials])
 
 
 def _winners(trials: Sequence[MultiwayTrial], formulas: Formulas) -> Iterator[Line]:

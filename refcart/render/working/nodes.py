@@ -6,18 +6,8 @@ from typing import Any
 
 from refcart.cart.stops import STOPS, StopRule
 from refcart.data.table import Column
-from refcart.render.document import (
-    Block,
-    Equations,
-    Line,
-    Part,
-    heading,
-    line,
-    listed,
-    paragraph,
-    table,
-    verbatim,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Line, Part, line, listed, verbatim
 from refcart.render.text import counted
 from refcart.render.working.cards import page_drawing
 from refcart.render.working.formulas import Formulas
@@ -31,10 +21,10 @@ from refcart.worked.working.measures import Classes, Measure
 
 def growth_blocks(working: Working, growth: Growth, formulas: Formulas) -> Iterator[Block]:
     tree, scope = working.fit.unpruned, working.scope
-    yield heading(1, "Growing the tree")
+    yield doc.heading(1, "Growing the tree")
     yield from method(formulas)
     if not scope.nodes and len(growth.nodes) < len(tree.nodes):
-        yield paragraph(
+        yield doc.paragraph(
             f"The tree has {counted(len(tree.nodes), 'node')}, so only the top ones are worked "
             "here. Pick another with ",
             verbatim("--node"),
@@ -47,7 +37,7 @@ def growth_blocks(working: Working, growth: Growth, formulas: Formulas) -> Itera
     if growth.turns and not scope.nodes:
         yield from _order_of_growth(growth.turns, formulas)
     if not scope.nodes and scope.fits(len(tree.nodes)):
-        yield heading(2, f"The grown tree $T_max$: {counted(tree.n_leaves, 'leaf')}")
+        yield doc.heading(2, f"The grown tree $T_max$: {counted(tree.n_leaves, 'leaf')}")
         yield outline(tree, tree, formulas.notation)
     if not scope.nodes:
         yield page_drawing(working.fit, tree, "The grown tree", formulas)
@@ -56,30 +46,30 @@ def growth_blocks(working: Working, growth: Growth, formulas: Formulas) -> Itera
 def _node(node: NodeWorking, formulas: Formulas) -> Iterator[Block]:
     columns, measure = formulas.columns, node.measure
     where = [formulas.condition(step.split, step.side) for step in node.where[-8:]]
-    yield heading(2, f"Node {node.node}: ", where[-1] if where else "the root")
+    yield doc.heading(2, f"Node {node.node}: ", where[-1] if where else "the root")
     way: list[Part] = []
     if node.depth > 1:
         way = ["Here ", "…, " * (node.depth > len(where)), listed(where, ", and "), ". "]
-    yield paragraph(*way, _contents(measure, formulas, node.depth > 0))
+    yield doc.paragraph(*way, _contents(measure, formulas, node.depth > 0))
     first = measure.outputs[0]
     if formulas.has_costs and isinstance(first, Classes):
         yield _costs(first, formulas)
-    yield Equations([*formulas.impurity(measure, "t"), formulas.risk(measure)])
+    yield doc.Equations([*formulas.impurity(measure, "t"), formulas.risk(measure)])
     if isinstance(first, Classes):
-        yield paragraph(*_labels(measure, formulas))
+        yield doc.paragraph(*_labels(measure, formulas))
     if node.search:
         yield from candidates(node.search, measure, formulas)
     if node.stop:
         why = _why_it_stops(STOPS[node.stop], node, formulas)
-        yield paragraph("The node is a leaf (", verbatim(node.stop), "): ", why, ".")
+        yield doc.paragraph("The node is a leaf (", verbatim(node.stop), "): ", why, ".")
     elif node.search and (chosen := node.search.chosen) and node.children:
         if not chosen.risk_decrease:
-            yield paragraph(
+            yield doc.paragraph(
                 "It decreases nothing, but ", verbatim("zero_gain"), " is ", verbatim("split"), "."
             )
         question = condition(chosen.split, columns, most=None)
         left, right = node.children
-        yield paragraph("Split on ", question, f": yes to node {left}, no to node {right}.")
+        yield doc.paragraph("Split on ", question, f": yes to node {left}, no to node {right}.")
         if node.placement:
             yield from placement(node.placement, columns[chosen.split.column], formulas)
 
@@ -99,7 +89,7 @@ def _contents(measure: Measure, formulas: Formulas, with_rows: bool) -> Line:
 def _costs(output: Classes, formulas: Formulas) -> Block:
     priors, loss, datum = formulas.settings.priors, formulas.settings.loss, formulas.notation.datum
     altered = loss and formulas.criterion.uses_altered_priors
-    return table(
+    return doc.table(
         {
             "class $k$": verbatim(label),
             ">$c_k$": datum(output.weights[k]),
@@ -164,12 +154,12 @@ def _why_it_stops(stop: StopRule, node: NodeWorking, formulas: Formulas) -> Line
 
 def _order_of_growth(turns: Sequence[Turn], formulas: Formulas) -> Iterator[Block]:
     brief = formulas.notation.brief
-    yield heading(2, "The order of growth")
-    yield paragraph(
+    yield doc.heading(2, "The order of growth")
+    yield doc.paragraph(
         "The leaves are limited, so the order matters. The leaf whose best split has the greatest "
         "$ΔR$ goes next; of equals, the one that was made first."
     )
-    yield table(
+    yield doc.table(
         {
             ">leaves": str(leaves),
             ">split node": str(first),

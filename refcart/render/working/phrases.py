@@ -10,17 +10,8 @@ from refcart.cart.tree import Node, Tree
 from refcart.data.table import Column
 from refcart.exact import decimal_text, exact_text
 from refcart.exact.text import ending_decimal
-from refcart.render.document import (
-    INDENT,
-    Line,
-    Math,
-    Part,
-    TableBlock,
-    line,
-    listed,
-    table,
-    verbatim,
-)
+from refcart.render import document as doc
+from refcart.render.document import Line, Math, Part, line, listed, verbatim
 from refcart.render.working.notation import Notation
 
 # The midpoint of two numbers that were printed from doubles is written in full.
@@ -80,16 +71,16 @@ def kept_nodes(grown: Tree, subtree: Tree, depth: float = math.inf) -> dict[int,
     return {index: subtree.nodes[own] for own, index in subtree.walk(0, children)}
 
 
-def outline(grown: Tree, subtree: Tree, notation: Notation) -> TableBlock:
+def outline(grown: Tree, subtree: Tree, notation: Notation) -> doc.TableBlock:
     """The tree as an indented list."""
     nodes = kept_nodes(grown, subtree)
     conditions: dict[int, Part] = {0: "root"}
     for index, node in nodes.items():
         if node.split:
             for child, side in zip(grown.nodes[index].children or (), get_args(Side), strict=True):
-                indent = INDENT * (node.depth + 1)
+                indent = doc.INDENT * (node.depth + 1)
                 conditions[child] = line(indent, condition(node.split, grown.columns, side))
-    return table(
+    return doc.table(
         {
             ">node": str(index),
             "condition": conditions[index],
@@ -101,10 +92,10 @@ def outline(grown: Tree, subtree: Tree, notation: Notation) -> TableBlock:
     )
 
 
-def data_table(columns: Sequence[Column], *cells: Sequence[Part]) -> TableBlock:
+def data_table(columns: Sequence[Column], *cells: Sequence[Part]) -> doc.TableBlock:
     """Number the rows of a table. Cells beyond those of the `columns` are the weights."""
     weights = len(cells) - len(columns)
-    return TableBlock.of(
+    return doc.TableBlock.of(
         ["row", *(verbatim(column.name) for column in columns), *["$w$"] * weights],
         ">" + "".join("<" if column.levels else ">" for column in columns) + ">" * weights,
         ([str(number), *row] for number, row in enumerate(zip(*cells, strict=True), 1)),

@@ -8,19 +8,8 @@ from refcart.cart.criteria.base import ClassCriterion
 from refcart.data.table import Column
 from refcart.exact import exact_text
 from refcart.exact.text import ending_decimal
-from refcart.render.document import (
-    Block,
-    Equations,
-    Line,
-    Part,
-    TableBlock,
-    heading,
-    line,
-    listed,
-    paragraph,
-    table,
-    verbatim,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Line, Part, line, listed, verbatim
 from refcart.render.text import counted
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.phrases import data_table
@@ -31,12 +20,12 @@ _MOST_COLUMNS_SHOWN = 8
 
 def problem_blocks(formulas: Formulas, with_rows: bool) -> Iterator[Block]:
     data = formulas.sample.table
-    yield heading(1, "The problem")
-    yield paragraph(task(formulas, with_kinds=True))
+    yield doc.heading(1, "The problem")
+    yield doc.paragraph(task(formulas, with_kinds=True))
     width = len(data.columns) + len(data.targets)
     if with_rows and data.n_rows <= _MOST_ROWS_SHOWN and width <= _MOST_COLUMNS_SHOWN:
         yield _rows(formulas)
-    yield paragraph(
+    yield doc.paragraph(
         settings(formulas), ". Every comparison is exact; $≈$ marks a number that is shown rounded."
     )
     yield from weights_and_costs(formulas)
@@ -72,7 +61,7 @@ def _setting(value: Any) -> str:
     return value if isinstance(value, str) else ending_decimal(value) or exact_text(value)
 
 
-def _rows(formulas: Formulas) -> TableBlock:
+def _rows(formulas: Formulas) -> doc.TableBlock:
     sample, datum, data = formulas.sample, formulas.notation.datum, formulas.sample.table
 
     def shown(column: Column, cell: Fraction | float) -> Part:
@@ -102,7 +91,7 @@ def _weights(formulas: Formulas) -> Block:
     parts += [". In all, ", formulas.notation.stated("W(root)", sample.root_weight), "."]
     if dropped := sample.table.n_rows - len(sample.rows):
         parts.append(f" Rows of weight 0 count nowhere, which drops {counted(dropped, 'row')}.")
-    return paragraph(*parts)
+    return doc.paragraph(*parts)
 
 
 def costs(formulas: Formulas) -> Iterator[Block]:
@@ -119,8 +108,8 @@ def costs(formulas: Formulas) -> Iterator[Block]:
         f"$q_k = π_k {formulas.size}(root) / c_k(root)$."
     )
     if costs.loss:
-        yield paragraph("It costs $L_(k,j)$ to predict the class $j$ when the truth is $k$:")
-        yield TableBlock.of(
+        yield doc.paragraph("It costs $L_(k,j)$ to predict the class $j$ when the truth is $k$:")
+        yield doc.TableBlock.of(
             ["truth", *(line("predict ", j) for j in classes)],
             "<" + ">" * len(classes),
             ([k, *map(brief, row)] for k, row in zip(classes, costs.loss, strict=True)),
@@ -132,8 +121,8 @@ def costs(formulas: Formulas) -> Iterator[Block]:
             " Splits are judged under the altered priors, with the factor "
             "$a_k = q_k L_k / Σ_i π_i L_i$ in its place, where $L_k$ is the sum of row $k$."
         )
-    yield paragraph(text)
-    yield table(
+    yield doc.paragraph(text)
+    yield doc.table(
         {
             "class": classes[k],
             ">$c_k(root)$": formulas.notation.datum(weight),
@@ -149,7 +138,7 @@ def costs(formulas: Formulas) -> Iterator[Block]:
 def method(formulas: Formulas) -> Iterator[Block]:
     """Say how a node is measured, and how a split is judged."""
     criterion, words, r = formulas.criterion, formulas.words, formulas.r
-    yield paragraph(
+    yield doc.paragraph(
         f"The impurity of a node $t$ is {formulas.defined}, where {formulas.symbols}. The node's "
         f"share of the root is $p(t)$, and its risk is {formulas.node_risk}. A split "
         'sends "yes" to the left child $L$ and "no" to the right child $R$, whose shares of the '
@@ -170,9 +159,9 @@ def method(formulas: Formulas) -> Iterator[Block]:
         rule += " Impurities and risks count errors." * criterion.counts_errors
         if criterion.uses_altered_priors and formulas.settings.loss is not None:
             rule += " In the merit, every share is by the altered priors."
-    yield Equations(lines)
+    yield doc.Equations(lines)
     if len(formulas.targets) > 1:
         rule += " With several outputs, each is measured alone and the mean is taken."
     if words.name == "sklearn":
         rule += " scikit-learn calls $ΔR$ the weighted impurity decrease."
-    yield paragraph(rule)
+    yield doc.paragraph(rule)

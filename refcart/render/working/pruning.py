@@ -4,18 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from refcart.cart.criteria.symbols import factor, over
 from refcart.cart.pruning.path import Link, Path
-from refcart.render.document import (
-    Block,
-    Equations,
-    Line,
-    Math,
-    Part,
-    heading,
-    line,
-    paragraph,
-    table,
-    verbatim,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Line, Math, Part, line, verbatim
 from refcart.render.text import counted
 from refcart.render.working.cards import page_drawing
 from refcart.render.working.formulas import Formulas
@@ -30,9 +20,11 @@ LINK_STRENGTH = "(R(t) - R(T_t)) / (leaves(T_t) - 1)"
 
 def pruning_blocks(working: Working, pruned: Pruning, formulas: Formulas) -> Iterator[Block]:
     notation, own = formulas.notation, formulas.pruning
-    yield heading(1, "Pruning")
+    yield doc.heading(1, "Pruning")
     measure = verbatim(own.criterion.measured_by().name)
-    yield paragraph("Risks are weighed by ", measure, f", so {own.defined}, where {own.symbols}.")
+    yield doc.paragraph(
+        "Risks are weighed by ", measure, f", so {own.defined}, where {own.symbols}."
+    )
     yield from method(own.node_risk)
     if not working.growth and not working.scope.steps:
         yield page_drawing(working.fit, working.fit.unpruned, "The grown tree", formulas)
@@ -45,13 +37,13 @@ def pruning_blocks(working: Working, pruned: Pruning, formulas: Formulas) -> Ite
 
 
 def method(risk: Part) -> Iterator[Block]:
-    yield paragraph(
+    yield doc.paragraph(
         "The risk of a tree is the sum of ",
         risk,
         " over its leaves, and its cost is $R_α(T) = R(T) + α · leaves$. The branch $T_t$ below an "
         "inner node $t$ pays for its leaves until $α$ reaches",
     )
-    yield Equations([line(f"$g_k(t) = {LINK_STRENGTH}$")])
+    yield doc.Equations([line(f"$g_k(t) = {LINK_STRENGTH}$")])
 
 
 def steps(pruned: Pruning, path: Path, scope: Scope, notation: Notation) -> Iterator[Block]:
@@ -59,17 +51,19 @@ def steps(pruned: Pruning, path: Path, scope: Scope, notation: Notation) -> Iter
         yield from _opening(pruned, path)
     for cut in pruned.cuts:
         yield from _step(cut, notation)
-    yield heading(2, "The best tree for each $α$")
+    yield doc.heading(2, "The best tree for each $α$")
     if len(pruned.subtrees) < pruned.length and not scope.steps:
-        yield paragraph(f"These are the smallest of {counted(pruned.length, 'tree')}.")
+        yield doc.paragraph(f"These are the smallest of {counted(pruned.length, 'tree')}.")
     yield _ranges(pruned.subtrees, notation)
-    yield paragraph("Where two trees cost the same, the smaller is taken. $cp$ is $α / R(root)$.")
+    yield doc.paragraph(
+        "Where two trees cost the same, the smaller is taken. $cp$ is $α / R(root)$."
+    )
 
 
 def result(pruned: Pruning, cp: object, notation: Notation) -> Iterator[Block]:
     """Name the tree that `ccp_alpha` or `cp` asks for, if either is set."""
     if pruned.alpha is not None and pruned.result:
-        yield paragraph(
+        yield doc.paragraph(
             "The settings ask for ",
             notation.equation("α", *([] if cp is None else ["cp · R(root)"]), value=pruned.alpha),
             f". That is in the range of $T_{pruned.result.index}$, which is the result.",
@@ -87,7 +81,7 @@ def subtree_shown(
 
 
 def _risks(risks: Sequence[NodeRisk], r: str, notation: Notation) -> Block:
-    return table(
+    return doc.table(
         {
             ">node $t$": str(each.node),
             ">rows": f"{each.n:,}",
@@ -103,16 +97,16 @@ def _opening(pruned: Pruning, path: Path) -> Iterator[Block]:
     """Say how T_0 comes from T_max [prune.first-tree]."""
     grown, first = (len(path.shape) + 1) // 2, path[0].leaves
     if grown == 1:
-        yield paragraph("The tree is the root alone, so there is nothing to prune.")
+        yield doc.paragraph("The tree is the root alone, so there is nothing to prune.")
     elif grown == first:
-        yield paragraph("Every branch lowers the risk, so $T_0 = T_max$, with $α_0 = 0$.")
+        yield doc.paragraph("Every branch lowers the risk, so $T_0 = T_max$, with $α_0 = 0$.")
     else:
-        yield paragraph(
+        yield doc.paragraph(
             "Some branches do not lower the risk at all. $T_0$ is the smallest subtree with the "
             f"risk of $T_max$: it has {first:,} of the {grown:,} leaves, and $α_0 = 0$."
         )
     if sum(cut.index is not None for cut in pruned.cuts) < pruned.length - 1:
-        yield paragraph(
+        yield doc.paragraph(
             f"There are {counted(pruned.length - 1, 'step')}, so only the last ones are worked "
             "here. Pick another with ",
             verbatim("--step"),
@@ -125,9 +119,9 @@ def _step(cut: Cut, notation: Notation) -> Iterator[Block]:
     k, links = cut.index, cut.links
     before, after, g = ("max", 0, "g") if k is None else (k, k + 1, f"g_{k}")
     title = "The start" if k is None else f"Step {k}"
-    yield heading(2, f"{title}: from $T_{before}$ to $T_{after}$")
+    yield doc.heading(2, f"{title}: from $T_{before}$ to $T_{after}$")
     if len(links) < cut.leaves - 1:
-        yield paragraph(f"These are the weakest of {counted(cut.leaves - 1, 'inner node')}.")
+        yield doc.paragraph(f"These are the weakest of {counted(cut.leaves - 1, 'inner node')}.")
     weakest = [link for link in links if link.strength == cut.alpha]
     rows = (
         {
@@ -140,9 +134,9 @@ def _step(cut: Cut, notation: Notation) -> Iterator[Block]:
         }
         for link in links
     )
-    yield table(rows, marked=[link.strength == cut.alpha for link in links])
-    yield Equations(link_equations(g, weakest[:4], notation))
-    yield paragraph(
+    yield doc.table(rows, marked=[link.strength == cut.alpha for link in links])
+    yield doc.Equations(link_equations(g, weakest[:4], notation))
+    yield doc.paragraph(
         "The least is ",
         notation.stated(f"α_{after}", cut.alpha),
         ", at ",
@@ -177,7 +171,7 @@ def _ranges(trees: Sequence[Subtree], notation: Notation) -> Block:
         }
         for tree in trees
     )
-    return table(rows, optional=[["$cp$"]])
+    return doc.table(rows, optional=[["$cp$"]])
 
 
 def tree_cells(tree: Subtree) -> dict[str, Part]:

@@ -7,17 +7,8 @@ from refcart.cart.criteria.symbols import grouped, over
 from refcart.exact import Number, SquareRoot, enclose
 from refcart.exact.real import FIRST_BITS
 from refcart.exact.sums import Deferred
-from refcart.render.document import (
-    Block,
-    Equations,
-    Math,
-    Part,
-    TableBlock,
-    heading,
-    line,
-    paragraph,
-    table,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Math, Part, line
 from refcart.render.text import counted
 from refcart.render.working.formulas import Formulas
 from refcart.render.working.notation import Notation
@@ -32,13 +23,13 @@ _MOST_TREES_BY_FOLD = 6
 
 def selection_blocks(working: Working, choice: Choice, formulas: Formulas) -> Iterator[Block]:
     notation, risk = formulas.notation, risk_symbol(choice.n_folds)
-    yield heading(1, "Choosing a tree")
+    yield doc.heading(1, "Choosing a tree")
     yield from _method(choice, formulas, risk)
     if choice.folds:
-        yield paragraph("Each fold's part of $Σ w e$:")
+        yield doc.paragraph("Each fold's part of $Σ w e$:")
         yield _folds(choice, notation)
     if len(choice.trees) < choice.length:
-        yield paragraph(
+        yield doc.paragraph(
             f"Of {counted(choice.length, 'tree')}, these are the smallest, and those around the "
             "best and the chosen."
         )
@@ -72,14 +63,16 @@ def _method(choice: Choice, formulas: Formulas, risk: str) -> Iterator[Block]:
     }[settings.held_out_loss]
     if settings.held_out_loss == "zero_one" and settings.loss is not None:
         loss = f"$e = {prior}L_(y,m)$, for the label $m$"
-    yield paragraph(
+    yield doc.paragraph(
         f"{how} A row's loss is {loss}",
         ", averaged over the outputs" * (len(formulas.targets) > 1),
         ". With each row's weight $w$, which is 1 unless given, and ",
         formulas.notation.stated("N = Σ w", choice.weight),
         ":",
     )
-    yield Equations([line(f"${risk} = Σ w e / N$"), line(f"$SE² = (Σ w e² / N - {risk}²) / N$")])
+    yield doc.Equations(
+        [line(f"${risk} = Σ w e / N$"), line(f"$SE² = (Σ w e² / N - {risk}²) / N$")]
+    )
 
 
 def _folds(choice: Choice, notation: Notation) -> Block:
@@ -93,10 +86,10 @@ def _folds(choice: Choice, notation: Notation) -> Block:
         }
 
     rows = (row(str(k), row_numbers(f.rows, 6), f.losses) for k, f in enumerate(choice.folds, 1))
-    return table([*rows, row("all", "", [each.loss for each in choice.trees])])
+    return doc.table([*rows, row("all", "", [each.loss for each in choice.trees])])
 
 
-def risks_table(choice: Choice, notation: Notation, risk: str) -> TableBlock:
+def risks_table(choice: Choice, notation: Notation, risk: str) -> doc.TableBlock:
     roles = {"best": choice.best, "chosen": choice.chosen}
     rows = [
         {
@@ -110,7 +103,7 @@ def risks_table(choice: Choice, notation: Notation, risk: str) -> TableBlock:
         }
         for each in choice.trees
     ]
-    return table(rows, [bool(row[""]) for row in rows], optional=[["$α_j$"], ["$α'_j$"]])
+    return doc.table(rows, [bool(row[""]) for row in rows], optional=[["$α_j$"], ["$α'_j$"]])
 
 
 def _geometric_mean(tree: Subtree, notation: Notation) -> Math:
@@ -140,13 +133,13 @@ def _best(choice: Choice, notation: Notation, risk: str) -> Iterator[Block]:
     """Work the best tree's numbers [select.best] [select.risk] [select.standard-error]."""
     best, weight = choice.tree(choice.best), notation.amount(choice.weight)
     tied = any(not each.excess and each is not best for each in choice.trees)
-    yield paragraph(
+    yield doc.paragraph(
         f"The best tree is $T_{choice.best}$: it has the least ${risk}$",
         ", and is the smallest of those that do." if tied else ".",
     )
     mean_square = over(notation.amount(best.squared_loss), weight)
     variance = over(f"{mean_square} - {grouped(notation.operand(best.risk))}²", weight)
-    yield Equations(
+    yield doc.Equations(
         [
             notation.equation(risk, over(notation.amount(best.loss), weight), value=best.risk),
             notation.equation("SE²", variance, value=best.se_squared),
@@ -160,21 +153,21 @@ def _rule(choice: Choice, notation: Notation, risk: str) -> Iterator[Block]:
     chosen, k = choice.tree(choice.chosen), notation.amount(choice.se_rule)
     smaller = [each for each in choice.trees if each.tree.index > choice.best]
     if not smaller:
-        yield paragraph("No tree is smaller.")
+        yield doc.paragraph("No tree is smaller.")
     elif not choice.se_rule:
-        yield paragraph("With $k = 0$, the $k$-SE rule takes the best tree.")
+        yield doc.paragraph("With $k = 0$, the $k$-SE rule takes the best tree.")
     else:
-        yield paragraph(
+        yield doc.paragraph(
             f"The $k$-SE rule takes the smallest tree whose excess $d = {risk} - {risk}(best)$ is "
             "at most $k · SE(best)$. Here ",
             notation.stated("k", choice.se_rule),
             ". Neither side is negative, so squaring settles it with no root: $d²$ must be at most",
         )
         product = f"{grouped(k)}² · {notation.operand(choice.tree(choice.best).se_squared)}"
-        yield Equations([notation.equation("k² SE²", product, value=choice.allowance_squared)])
+        yield doc.Equations([notation.equation("k² SE²", product, value=choice.allowance_squared)])
         yield _comparisons(smaller, choice.chosen, notation)
     leaves = counted(chosen.tree.leaves, "leaf")
-    yield paragraph(f"So $T_{choice.chosen}$ is chosen, with {leaves}.")
+    yield doc.paragraph(f"So $T_{choice.chosen}$ is chosen, with {leaves}.")
 
 
 def _comparisons(smaller: Sequence[HeldOutRisk], chosen: int, notation: Notation) -> Block:
@@ -187,4 +180,4 @@ def _comparisons(smaller: Sequence[HeldOutRisk], chosen: int, notation: Notation
         }
         for each in smaller
     )
-    return table(rows, marked=[each.tree.index == chosen for each in smaller])
+    return doc.table(rows, marked=[each.tree.index == chosen for each in smaller])

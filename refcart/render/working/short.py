@@ -6,19 +6,8 @@ from typing import Any
 from refcart.cart.pruning.path import Link
 from refcart.exact import SquareRoot
 from refcart.exact.roots import RootSum
-from refcart.render.document import (
-    Block,
-    Equations,
-    Line,
-    Part,
-    TableBlock,
-    heading,
-    line,
-    listed,
-    paragraph,
-    table,
-    verbatim,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Line, Part, line, listed, verbatim
 from refcart.render.text import WIDTH, counted
 from refcart.render.working import problem, pruning, selection, splits
 from refcart.render.working.cards import page_drawing
@@ -41,7 +30,9 @@ _MOST_LINKS = 3
 def short_form(working: Working, formulas: Formulas) -> Iterator[Block]:
     fit, scope, notation = working.fit, working.scope, formulas.notation
     shows_grown = working.growth or working.pruning
-    yield paragraph(problem.task(formulas, with_kinds=False), " ", problem.settings(formulas), ".")
+    yield doc.paragraph(
+        problem.task(formulas, with_kinds=False), " ", problem.settings(formulas), "."
+    )
     yield from problem.weights_and_costs(formulas)
     if working.multiway:
         yield from multiway_blocks(fit.unpruned, working.multiway, formulas, short=True)
@@ -63,8 +54,8 @@ def short_form(working: Working, formulas: Formulas) -> Iterator[Block]:
 
 
 def _growing(growth: Growth, scope: Scope, n_nodes: int, formulas: Formulas) -> Iterator[Block]:
-    yield heading(2, "Growing the tree")
-    yield paragraph(*_method(formulas))
+    yield doc.heading(2, "Growing the tree")
+    yield doc.paragraph(*_method(formulas))
     worked = growth.nodes if scope.nodes else growth.nodes[:1]
     for node in worked:
         yield from _worked(node, formulas)
@@ -72,7 +63,7 @@ def _growing(growth: Growth, scope: Scope, n_nodes: int, formulas: Formulas) -> 
     if shown:
         yield _table(shown, formulas)
     if notes := [*_omissions(growth, shown, scope, n_nodes), *_stops(growth.nodes)]:
-        yield paragraph(listed(notes, between=" "))
+        yield doc.paragraph(listed(notes, between=" "))
 
 
 def _method(formulas: Formulas) -> Iterator[Part]:
@@ -95,8 +86,8 @@ def _worked(node: NodeWorking, formulas: Formulas) -> Iterator[Block]:
     if chosen:
         parts += [", for ", formulas.condition(chosen.split)]
         lines += formulas.split(chosen, measure)
-    yield paragraph(*parts, ":")
-    yield Equations(lines)
+    yield doc.paragraph(*parts, ":")
+    yield doc.Equations(lines)
 
 
 def _candidates_shown(
@@ -142,7 +133,7 @@ def _table(shown: Sequence[tuple[NodeWorking, Trial]], formulas: Formulas) -> Bl
                 "": f"first of {best:,} best" if best > 1 else splits.verdict(trial),
             }
         )
-    whole = table(rows, [trial.chosen for _, trial in shown], splits.optional_columns(formulas))
+    whole = doc.table(rows, [trial.chosen for _, trial in shown], splits.optional_columns(formulas))
     too_wide = shown[0][0] is not shown[-1][0] and whole.width > WIDTH
     return whole.without(whole.optional[0]) if too_wide else whole
 
@@ -177,19 +168,19 @@ def _node_risk(formulas: Formulas) -> str:
 
 def pruning_steps(pruned: Pruning, risk: Part, notation: Notation) -> Iterator[Block]:
     """Work the first step, and tabulate the rest. `risk` defines R(t)."""
-    yield heading(2, "Pruning")
+    yield doc.heading(2, "Pruning")
     first = pruned.cuts[0].index if pruned.cuts else None
-    yield paragraph(
+    yield doc.paragraph(
         "With ",
         risk,
         f", each step cuts the least $g(t) = {pruning.LINK_STRENGTH}$.",
         f" In $T_{'max' if first is None else first}$:" if pruned.cuts else "",
     )
     if pruned.cuts:
-        yield Equations(pruning.link_equations("g", _weakest(pruned.cuts[0]), notation))
+        yield doc.Equations(pruning.link_equations("g", _weakest(pruned.cuts[0]), notation))
     yield _path(pruned, notation)
     if len(pruned.subtrees) < pruned.length:
-        yield paragraph(f"The whole path has {counted(pruned.length, 'tree')}.")
+        yield doc.paragraph(f"The whole path has {counted(pruned.length, 'tree')}.")
     yield from pruning.result(pruned, None, notation)
 
 
@@ -211,7 +202,7 @@ def _path(pruned: Pruning, notation: Notation) -> Block:
         cells = *pruning.tree_cells(tree).values(), notation.brief(tree.risk), *step
         rows.append((*cells, pruning.alpha_range(tree, notation)))
     heads = "tree", "leaves", "$R(T)$", "$g(t)$, least first", "cut", "best for"
-    return TableBlock.of(heads, "<><<<<", rows)
+    return doc.TableBlock.of(heads, "<><<<<", rows)
 
 
 def _step(cut: Cut, notation: Notation) -> tuple[Line, Line]:
@@ -225,7 +216,7 @@ def _step(cut: Cut, notation: Notation) -> tuple[Line, Line]:
 def _choosing(choice: Choice, notation: Notation) -> Iterator[Block]:
     risk, best = selection.risk_symbol(choice.n_folds), choice.tree(choice.best)
     how = f"{choice.n_folds:,} folds" if choice.n_folds else "the validation set"
-    yield heading(2, f"Choosing a tree, on {how}")
+    yield doc.heading(2, f"Choosing a tree, on {how}")
     risks = selection.risks_table(choice, notation, risk)
     yield risks.without(*risks.optional)
     se = selection.root(best.se_squared)
@@ -233,7 +224,7 @@ def _choosing(choice: Choice, notation: Notation) -> Iterator[Block]:
     limit = root * choice.se_rule + best.risk
     k, leaves = notation.amount(choice.se_rule), choice.tree(choice.chosen).tree.leaves
     steps = f"{notation.operand(best.risk)} + {k} · {notation.operand(se)}"
-    yield paragraph(
+    yield doc.paragraph(
         f"$T_{choice.best}$ has the least ${risk}$. The limit is ",
         notation.equation(f"{risk} + k · SE", steps, value=limit),
         f". The smallest tree within it is $T_{choice.chosen}$, with {counted(leaves, 'leaf')}.",

@@ -4,18 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from refcart.data.table import Column
 from refcart.exact import Number
-from refcart.render.document import (
-    Block,
-    Equations,
-    Line,
-    Part,
-    TableBlock,
-    line,
-    listed,
-    paragraph,
-    table,
-    verbatim,
-)
+from refcart.render import document as doc
+from refcart.render.document import Block, Line, Part, line, listed, verbatim
 from refcart.render.text import counted
 from refcart.render.working.formulas import Formulas
 from refcart.worked.working.candidates import NodeSearch, Trial
@@ -32,16 +22,16 @@ def candidates(search: NodeSearch, node: Measure, formulas: Formulas) -> Iterato
         return
     worked = [trial for trial in search.candidates if trial.children]
     all_worked = len(worked) == len(search.candidates)
-    yield paragraph(*_introduction(search, formulas))
+    yield doc.paragraph(*_introduction(search, formulas))
     if not all_worked:
         yield _table(search, node, formulas)
     for trial in worked:
         yield from _worked(trial, node, formulas, "" if all_worked else "The best in full. ")
     if all_worked and len(worked) > 1:
-        yield paragraph("Side by side:")
+        yield doc.paragraph("Side by side:")
         yield _table(search, node, formulas)
     if len(search.candidates) > 1 or search.optimal > 1:
-        yield paragraph(*_winner(search, formulas))
+        yield doc.paragraph(*_winner(search, formulas))
 
 
 def _introduction(search: NodeSearch, formulas: Formulas) -> Iterator[Part]:
@@ -80,14 +70,14 @@ def limits_on_children(formulas: Formulas) -> Line:
     return line("each child needs ", listed(needs or ["a row"], " and "))
 
 
-def _table(search: NodeSearch, node: Measure, formulas: Formulas) -> TableBlock:
+def _table(search: NodeSearch, node: Measure, formulas: Formulas) -> doc.TableBlock:
     trials, both = search.candidates, formulas.notation.both
     partial = any(trial.present for trial in trials)
     rows = [
         {**candidate_row(trial, node, formulas, both, partial), "": verdict(trial)}
         for trial in trials
     ]
-    return table(rows, [trial.optimal for trial in trials], optional_columns(formulas))
+    return doc.table(rows, [trial.optimal for trial in trials], optional_columns(formulas))
 
 
 def verdict(trial: Trial) -> str:
@@ -171,8 +161,8 @@ def _worked(trial: Trial, node: Measure, formulas: Formulas, opening: str) -> It
     assert trial.children is not None
     left, right = (contents_of(child, formulas) for child in trial.children)
     question = formulas.condition(trial.split)
-    yield paragraph(opening, "For ", question, ", $L$ has ", left, "; $R$ has ", right, ".")
-    yield Equations(list(formulas.split(trial, node)))
+    yield doc.paragraph(opening, "For ", question, ", $L$ has ", left, "; $R$ has ", right, ".")
+    yield doc.Equations(list(formulas.split(trial, node)))
 
 
 def contents_of(child: Measure, formulas: Formulas) -> Line:
@@ -211,7 +201,7 @@ def placement(placed: Placement, column: Column, formulas: Formulas) -> Iterator
     """Say where rows that lack the column go [missing.surrogate] [missing.majority]."""
     notation, used = formulas.notation, placed.surrogates
     size = "weight of the rows" if formulas.weighted else "number of rows"
-    yield paragraph(
+    yield doc.paragraph(
         f"The {size} that have ",
         verbatim(column.name),
         " is ",
@@ -222,7 +212,7 @@ def placement(placed: Placement, column: Column, formulas: Formulas) -> Iterator
         ":" if used else ". None is kept.",
     )
     if used:
-        yield table(
+        yield doc.table(
             {
                 "surrogate": formulas.condition(each.split),
                 ">$A$": notation.datum(each.agreeing),
@@ -235,7 +225,7 @@ def placement(placed: Placement, column: Column, formulas: Formulas) -> Iterator
         )
     if placed.lacking:
         by_surrogates = placed.lacking - placed.by_majority
-        yield paragraph(
+        yield doc.paragraph(
             verbatim(column.name),
             f" is missing in {counted(placed.lacking, 'row')}.",
             f" The surrogates, tried in turn, place {by_surrogates:,}." if used else "",

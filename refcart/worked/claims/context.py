@@ -19,21 +19,13 @@ from refcart.data.table import Cells, Rows, Table, Task
 from refcart.errors import InputError, located, one_of
 from refcart.exact import Number
 from refcart.libraries.defaults import settings_like
+from refcart.worked import results
 from refcart.worked.claims.conditions import Question, read_cell, read_question
 from refcart.worked.claims.formulas import Division
 from refcart.worked.claims.given_tree import GivenTree
 from refcart.worked.claims_file import Claim, Texts, as_list
 from refcart.worked.printed import R_DIGITS, Printed, read_number, readings
-from refcart.worked.results import (
-    NotInTree,
-    Result,
-    Uncheckable,
-    best,
-    compared,
-    list_text,
-    statement,
-    worst,
-)
+from refcart.worked.results import NotInTree, Result, Uncheckable
 from refcart.worked.risk_tree import RiskTree
 from refcart.worked.sources import Source
 from refcart.worked.tables import rows_of_groups, table_of_counts, table_of_values
@@ -120,14 +112,16 @@ class ClaimContext:
         return [replace(each, unit=min(each.unit, unit)) for each in found]
 
     def compare(self, text: object, value: Number) -> Result:
-        return best(compared(printed, value) for printed in self.readings(text))
+        return results.best(results.compared(printed, value) for printed in self.readings(text))
 
     def compare_list(self, texts: Sequence[object], values: Sequence[Number]) -> Result:
         """A list has the status of its worst entry."""
-        status = worst(each.status for each in map(self.compare, texts, values))
+        status = results.worst(each.status for each in map(self.compare, texts, values))
         if len(texts) != len(values):
-            return statement(False, list_text(values), f"There are {len(values)} entries.")
-        return Result(status=status, exact=list_text(values))
+            return results.statement(
+                False, results.list_text(values), f"There are {len(values)} entries."
+            )
+        return Result(status=status, exact=results.list_text(values))
 
     @property
     def is_inline(self) -> bool:

@@ -10,30 +10,15 @@ from typing import TypeAlias
 from refcart.cart.criteria import CRITERIA
 from refcart.errors import InputError, located, one_of
 from refcart.exact import LogBase, brief_text
+from refcart.worked import results
+from refcart.worked.claims import steps
 from refcart.worked.claims.context import ClaimContext, FileContext
 from refcart.worked.claims.mistakes import change_of_split, slips
 from refcart.worked.claims.quantities import context_of, work
-from refcart.worked.claims.steps import (
-    FormulaStep,
-    Key,
-    Quoted,
-    explanation,
-    fingerprint,
-    stated_roundings,
-    usual_roundings,
-)
+from refcart.worked.claims.steps import FormulaStep, Key, Quoted
 from refcart.worked.claims_file import Claim, as_list, plain_value, read_table_of
 from refcart.worked.printed import Printed, plain_text
-from refcart.worked.results import (
-    NotInTree,
-    Result,
-    Slip,
-    Uncheckable,
-    doubted,
-    noted,
-    statement,
-    uncheckable,
-)
+from refcart.worked.results import NotInTree, Result, Slip, Uncheckable
 from refcart.worked.sources import Source
 from refcart.worked.typos import with_typos
 
@@ -79,7 +64,7 @@ def judge_together(contexts: Sequence[ClaimContext]) -> list[Result]:
             attempts.append(_in_each_base(context))
     usual = _usual_base(attempts)
     judge = _ClaimJudge(contexts, usual)
-    results = {}
+    judged = {}
     # A step is judged before the formulas that use it, wherever it is in the file.
     for index in sorted(range(len(contexts)), key=lambda index: _height(attempts[index])):
         with located(f"claim {index + 1}"):
@@ -87,8 +72,8 @@ def judge_together(contexts: Sequence[ClaimContext]) -> list[Result]:
             result = judge.judge(index + 1, attempts[index])
             printed = plain_value(claim.printed)
             result = replace(result, subject=claim.name or _subject(claim), printed=printed)
-            results[index] = with_typos(result)
-    return [results[index] for index in range(len(contexts))]
+            judged[index] = with_typos(result)
+    return [judged[index] for index in range(len(contexts))]
 
 
 def _height(attempts: _Attempts) -> int:
@@ -106,7 +91,7 @@ def _in_each_base(context: ClaimContext) -> _Attempts:
     if not uses_logs and claim.quantity not in ("split_information", "gain_ratio"):
         return {None: first}
     others = {base: _under_ties(context.with_settings(log_base=base)) for base in _BASES[1:]}
-    values = {fingerprint(each.result.exact) for each in (first, *others.values())}
+    values = {steps.fingerprint(each.result.exact) for each in (first, *others.values())}
     if claim.versus or len(values) == 1:
         return {None: first}
     return {2: first, **others}  # type: ignore[dict-item]
@@ -130,7 +115,7 @@ def _under_ties(context: ClaimContext) -> _Attempt:
     if ties.covers_all:
         return first
     reason = "Too many splits tie to try every tree, and none that was tried gives this."
-    return _Attempt(context, doubted(first.result, reason))
+    return _Attempt(context, results.doubted(first.result, reason))
 
 
 def _attempt(context: ClaimContext) -> _Attempt:
@@ -139,9 +124,9 @@ def _attempt(context: ClaimContext) -> _Attempt:
         if context.claim.versus is not None:
             return _Attempt(context, _comparison(context, outcome))
     except Uncheckable as reason:
-        return _Attempt(context, uncheckable(str(reason)))
+        return _Attempt(context, results.uncheckable(str(reason)))
     except NotInTree as reason:
-        return _Attempt(context, statement(False, "none", str(reason)))
+        return _Attempt(context, results.statement(False, "none", str(reason)))
     if isinstance(outcome, Result):
         return _Attempt(context, outcome)
     return _Attempt(context, context.compare(context.claim.printed, outcome.value), outcome)
@@ -168,7 +153,7 @@ def _comparison(context: ClaimContext, own: FormulaStep | Result) -> Result:
     except TypeError:
         raise InputError("versus cannot compare these: give both the same log_base.") from None
     holds = _RELATIONS[relation](own.value, other.value)
-    return statement(holds, f"{brief_text(own.value)} {truth} {brief_text(other.value)}")
+    return results.statement(holds, f"{brief_text(own.value)} {truth} {brief_text(other.value)}")
 
 
 class _ClaimJudge:
@@ -187,7 +172,7 @@ class _ClaimJudge:
             (first, attempts[first].result),
         )
         attempt = attempts[base]
-        result = noted(result, *dict.fromkeys(attempt.context.notes))
+        result = results.noted(result, *dict.fromkeys(attempt.context.notes))
         if base is not None:
             result = self._with_base(result, base, attempts)
         if (step := attempt.step) is None:
@@ -216,11 +201,11 @@ class _ClaimJudge:
             return attempt.result
         stated = attempt.context.option("steps_rounded_to")
         if stated is None:
-            ways = usual_roundings(attempt.step, attempt.printed)
+            ways = steps.usual_roundings(attempt.step, attempt.printed)
         else:
-            ways = stated_roundings(as_list(stated))
+            ways = steps.stated_roundings(as_list(stated))
         quoted = self._right | _own_shares(number, attempt.context)
-        how = explanation(attempt.step, attempt.printed, quoted, ways)
+        how = steps.explanation(attempt.step, attempt.printed, quoted, ways)
         return (
             replace(attempt.result, status="intermediate", notes=(how,)) if how else attempt.result
         )
@@ -228,23 +213,25 @@ class _ClaimJudge:
     def _with_base(self, result: Result, base: LogBase, attempts: _Attempts) -> Result:
         if not result.holds:
             note = f"No log base is given, and none fits. The exact value is in base {base}."
-            return noted(result, note)
+            return results.noted(result, note)
         others = [str(each) for each in attempts if each != base and attempts[each].result.holds]
         note = f"No log base is given; base {base} fits"
         note += f", and so does {' and '.join(others)}." if others else ", and no other."
         if self._usual not in (None, base):
             note += f" Other claims here are in base {self._usual}: set log_base to hold to one."
-        return replace(noted(result, note), log_base=str(base))
+        return replace(results.noted(result, note), log_base=str(base))
 
     def _diagnosed(self, result: Result, attempt: _Attempt, step: FormulaStep) -> Result:
         """A wrong result, with its likely causes and whether it changes the split."""
         printed = attempt.printed
         found = slips(attempt.context, step, printed)
-        if how := explanation(step, printed, self._all, []):
+        if how := steps.explanation(step, printed, self._all, []):
             found = [Slip("carried", f"It carries an earlier mistake. {how}")]
         elif not found and attempt.context.option("steps_rounded_to") is None:
             for places in _HAND_PLACES:
-                if how := explanation(step, printed, self._right, stated_roundings([places])):
+                if how := steps.explanation(
+                    step, printed, self._right, steps.stated_roundings([places])
+                ):
                     advice = f"If the author works so, set steps_rounded_to = {places}."
                     found = [Slip("coarse_steps", f"{how} {advice}")]
                     break

@@ -13,21 +13,13 @@ from refcart.cart.sample import Sample
 from refcart.data.table import Rows
 from refcart.errors import InputError, one_of
 from refcart.exact import Exact, Number, brief_text, divide, simplify
+from refcart.worked import results
 from refcart.worked.claims import formulas
 from refcart.worked.claims.context import ClaimContext
 from refcart.worked.claims.steps import FormulaStep
 from refcart.worked.claims_file import as_list
 from refcart.worked.printed import plain_text, read_number
-from refcart.worked.results import (
-    STATUSES,
-    NotInTree,
-    Result,
-    Status,
-    Uncheckable,
-    list_text,
-    statement,
-    worst,
-)
+from refcart.worked.results import NotInTree, Result, Status, Uncheckable
 from refcart.worked.risk_tree import RiskTree, least_risks, leaves_below
 
 SCALES = ("per_row", "total", "relative")
@@ -209,7 +201,7 @@ def weakest_link(context: ClaimContext) -> Result:
     if named < set(weakest):
         notes.append("Links that tie are pruned together.")
     truth = ", ".join(tree.names[t] for t in weakest)
-    return statement(bool(named) and named <= set(weakest), truth, *notes)
+    return results.statement(bool(named) and named <= set(weakest), truth, *notes)
 
 
 def _scaled_alphas(context: ClaimContext) -> list[Number]:
@@ -229,14 +221,16 @@ def alphas(context: ClaimContext) -> Result:
             for state in ((k, times + 1), (k + 1, 1)):
                 j = state[0]
                 if j < len(values) and state[1] <= sizes[j] - sizes[j + 1]:
-                    status = worst([so_far, context.compare(text, values[j]).status])
-                    if STATUSES.index(status) < STATUSES.index(states.get(state, "wrong")):
+                    status = results.worst([so_far, context.compare(text, values[j]).status])
+                    if results.STATUSES.index(status) < results.STATUSES.index(
+                        states.get(state, "wrong")
+                    ):
                         states[state] = status
     ends = [status for (k, times), status in states.items() if k == len(values) - 1 and times]
-    status = min(ends, key=STATUSES.index, default="wrong")
+    status = min(ends, key=results.STATUSES.index, default="wrong")
     if ends and len(as_list(context.claim.printed)) > len(values):
         context.notes.append("An α repeats because links that tie were pruned one at a time.")
-    return Result(status=status, exact=list_text(values))
+    return Result(status=status, exact=results.list_text(values))
 
 
 def alpha_range(context: ClaimContext) -> Result:
@@ -255,7 +249,7 @@ def alpha_range(context: ClaimContext) -> Result:
         context.compare_list(lows or ["0"], [low]),
         context.compare_list(highs, high),
     ]
-    return Result(status=worst(check.status for check in checks), exact=truth)
+    return Result(status=results.worst(check.status for check in checks), exact=truth)
 
 
 def best_subtree(context: ClaimContext) -> Result:
@@ -265,8 +259,8 @@ def best_subtree(context: ClaimContext) -> Result:
     best = smallest.risk + price * smallest.leaves
     printed = read_number(context.claim.printed)
     if printed == smallest.leaves:
-        return statement(True, str(smallest.leaves))
+        return results.statement(True, str(smallest.leaves))
     risks = enumerate(least_risks(tree.shape, tree.risks), 1)
     tied = any(size == printed and risk + price * size == best for size, risk in risks)
     notes = ["It costs as little, but T(α) is the smallest such subtree."] if tied else []
-    return statement(tied, str(smallest.leaves), *notes)
+    return results.statement(tied, str(smallest.leaves), *notes)
