@@ -176,6 +176,12 @@ def test_a_small_fault_met_on_a_ladder_has_no_boundary():
     assert len(group.example.case.input.y) <= 4
 
 
+def test_a_crash_is_reported_though_bisecting_it_uses_up_the_restarts():
+    result = climb(faking("crash", "41+"), "rows", restarts=2)
+    assert [group.status for group in result.failures] == ["crash"]
+    assert len(result.failures[0].example.case.input.y) == 64
+
+
 def test_two_causes_of_one_kind_stay_apart():
     def two_faults(request):
         merged = [[round(x, 4) for x in row] for row in request["X"]]

@@ -36,7 +36,7 @@ def finding_groups(
         for smallest, members in _causes(shrinker, kind, totals.kinds[kind], max(1, bad - done)):
             groups.append(group := _group(totals, kind, smallest, members))
             if group.fails and not plan.discovers:
-                group.explained_by, group.hint = hints.about(kind, smallest.judgement)
+                group.explained_by, group.hint = hints.about(kind, smallest.best)
     return groups
 
 
@@ -68,7 +68,7 @@ def _causes(
         starts.sort(key=lambda start: start.size if is_one_group else start.plainness)
         outcomes = [start.outcome for start in starts[:STARTS]]
         smallest = shrinker.smallest(kind, outcomes, may_shrink, kinds_to_go)
-        traits, members = Traits.of(smallest.judgement.problem, capabilities), left
+        traits, members = Traits.of(smallest.best.problem, capabilities), left
         if not is_one_group and number < _MOST_GROUPS_OF_A_KIND:
             own = starts[0].traits.kind
             members = [
@@ -84,7 +84,7 @@ def _causes(
 def _group(
     totals: Totals, kind: FindingKind, smallest: Smallest, members: list[Occurrence]
 ) -> FindingGroup:
-    seen, judgement = totals.kinds[kind], smallest.judgement
+    seen, judgement = totals.kinds[kind], smallest.best
     finding = judgement.findings(kind.is_minor)[kind]
     recheck(finding, judgement)
     name = f"{kind.rule}-{kind.known or kind.cause}".replace(".", "-")
@@ -105,7 +105,7 @@ def _group(
         properties=list(digests),
         generated=digests if totals.plan.fails_on(kind) else {},
         needs=Traits.of(judgement.problem, judgement.capabilities).words(),
-        boundary=smallest.boundary,
+        boundary=smallest.boundary(),
         finding=finding_document(finding),
         example=example,
     )

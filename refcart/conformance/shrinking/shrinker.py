@@ -1,10 +1,10 @@
 """Searching for the smallest case that shows a finding, with a bounded effort."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable, Collection, Sequence
 from itertools import cycle, islice
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -46,11 +46,6 @@ _LIKE_ROWS = ("rows", "values", "cells", "class_count", "total_weight", "nodes")
 _OTHER_STYLES = 6
 
 
-class Smallest(NamedTuple):
-    judgement: Judgement
-    boundary: Boundary | None = None
-
-
 class _OutOfBudget(Exception):
     """The effort, the time or the restarts have run out."""
 
@@ -70,20 +65,17 @@ class Shrinker:
 
     def smallest(
         self, kind: FindingKind, starts: Sequence[Outcome], shrinks: bool, kinds_to_go: int
-    ) -> Smallest:
+    ) -> "Smallest":
         """The smallest failing case that was met. A replayed file is shown as it is."""
         first, is_bad = starts[0], self.plan.fails_on(kind)
         allowed = min(_EFFORT_PER_KIND, self._effort // kinds_to_go)
-        search = _Search(self, kind, allowed := allowed if is_bad else _EFFORT_IF_PASSING)
-        assert first.problem is not None
+        search = Smallest(self, kind, first, allowed := allowed if is_bad else _EFFORT_IF_PASSING)
         with contextlib.suppress(_OutOfBudget):
-            again = kind.status != "timeout" and search.shows(first.problem, free=True)
+            again = kind.status != "timeout" and search.shows(search.best.problem, free=True)
             if again and shrinks and first.source != "file" and (is_bad or not first.ladder_case):
                 search.run(starts)
         self._effort -= allowed - search.effort
-        if search.best is None:
-            return Smallest(_as_first_seen(kind, first, self.connection.capabilities))
-        return Smallest(search.best, search.boundary())
+        return search
 
     def judged(self, kind: FindingKind, problem: Problem) -> Judgement:
         judgement = judge(self.connection, problem, [kind.rule])
@@ -91,15 +83,15 @@ class Shrinker:
         return judgement
 
 
-class _Search:
+class Smallest:
     """The search for one finding's smallest case."""
 
-    def __init__(self, shrinker: Shrinker, kind: FindingKind, effort: int) -> None:
+    def __init__(self, shrinker: Shrinker, kind: FindingKind, first: Outcome, effort: int) -> None:
         self.effort = effort
-        self.best: Judgement | None = None
-        self._least: tuple[float, ...] = ()
         self._shared, self._kind = shrinker, kind
         self._capabilities = shrinker.connection.capabilities
+        self.best = _as_first_seen(kind, first, self._capabilities)
+        self._least: tuple[float, ...] = (math.inf,)
         self._dimension: str | None = None
         """The dimension of the ladder, if the search began with a ladder's case."""
         self._passing: set[int] = set()
@@ -112,7 +104,7 @@ class _Search:
         with contextlib.suppress(_OutOfBudget):
             if ladder_case := starts[0].ladder_case:
                 self._bisect(ladder_case)
-            self._shrink(self._problem)
+            self._shrink(self.best.problem)
             if not ladder_case:
                 self._try_other_starts(starts)
         self._drop_queries()
@@ -123,18 +115,13 @@ class _Search:
             return None
         size, rows = self._bisected
         if measure := OF_THE_TABLE.get(self._dimension):
-            size = round(measure(self._problem))
-        elif rows != len(self._problem.y):
+            size = round(measure(self.best.problem))
+        elif rows != len(self.best.problem.y):
             return None
         below = max((each for each in self._passing if each < size), default=None)
         if below is None or size <= (SMALL if self._dimension in _LIKE_ROWS else 3):
             return None
         return Boundary(dimension=self._dimension, fails_from=size, passes_at=below)
-
-    @property
-    def _problem(self) -> Problem:
-        assert self.best is not None
-        return self.best.problem
 
     def _bisect(self, start: PlannedCase) -> None:
         ladder, smallest = start.ladder, start
@@ -151,10 +138,10 @@ class _Search:
         with contextlib.suppress(_OutOfBudget):
             search_sizes(start, ladder.least, fails)
         if smallest != start and (problem := self._build(smallest)):
-            before, self.best = self.best, None
+            before, self._least = self._least, (math.inf,)
             if not self.shows(problem, free=True):
-                self.best, smallest = before, start
-        self._bisected = smallest.size, len(self._problem.y)
+                self._least, smallest = before, start
+        self._bisected = smallest.size, len(self.best.problem.y)
 
     def _build(self, planned: PlannedCase) -> Problem | None:
         return planned.problem(self._capabilities, self._shared.plan.seed)
@@ -173,16 +160,16 @@ class _Search:
 
     def _try_other_starts(self, starts: Sequence[Outcome]) -> None:
         for start in starts[1:]:
-            if len(self._problem.y) > SMALL and start.problem and not start.ladder_case:
+            if len(self.best.problem.y) > SMALL and start.problem and not start.ladder_case:
                 self._shrink(start.problem)
         # Some faults need a shape, such as depth, that dropping rows destroys. Try new cases.
         names = {*(start.name for start in starts), "deep", "small"}
         families = [f for f in FAMILIES if f.name in names and f.criteria(self._capabilities)]
         for number, family in enumerate(islice(cycle(families), _FRESH_CASES), start=1):
-            if len(self._problem.y) <= SMALL:
+            if len(self.best.problem.y) <= SMALL:
                 return
             problem = self._build(PlannedCase(family.name, -number))
-            if problem and len(problem.y) < len(self._problem.y) and self.shows(problem):
+            if problem and len(problem.y) < len(self.best.problem.y) and self.shows(problem):
                 self._shrink(problem)
 
     def _shrink(self, problem: Problem) -> None:
@@ -201,7 +188,7 @@ class _Search:
         return self._bisected[0] > _LARGE
 
     def _drop_queries(self) -> None:
-        problem = self._problem
+        problem = self.best.problem
         if queries := problem.queries:
             singles = [[row] for row in queries] if self._dimension != "queries" else []
             for kept in (queries[:0], *singles):
@@ -231,13 +218,13 @@ class _Search:
                 self._passing.add(round(measure(problem)))
             return False
         least = complexity(CaseData.of(judgement.problem))
-        if self.best is None or least < self._least:
+        if least < self._least:
             self.best, self._least = judgement, least
         return True
 
 
 def _as_first_seen(kind: FindingKind, first: Outcome, capabilities: Capabilities) -> Judgement:
-    """A judgement rebuilt from the first outcome, for a finding that could not be repeated."""
+    """A judgement rebuilt from the first outcome. It stands if the finding cannot be repeated."""
     assert first.problem is not None
     judgement, message = Judgement(first.problem, capabilities), first.kinds[kind]
     if kind.status in ("error", "crash", "timeout", "malformed"):
