@@ -96,8 +96,7 @@ def compared(rule: str, trees: tuple[Followed, Followed], sources: Sequence[int]
 
 def _leaves(tree: Followed, sources: Sequence[int]) -> list[list[int]]:
     """The original rows in each leaf, counted from 1."""
-    leaves = (tree.rows(index) for index in tree.order if not tree.shape[index])
-    return sorted(sorted({sources[row] + 1 for row in rows}) for rows in leaves)
+    return sorted(sorted({sources[row] + 1 for row in tree.rows(leaf)}) for leaf in tree.leaves)
 
 
 def successors(data: CaseData) -> Iterator[tuple[str, CaseData]]:

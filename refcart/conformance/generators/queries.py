@@ -58,8 +58,8 @@ def _reached_splits(tree: Followed) -> list[int]:
     """The inner nodes that have rows. If some rows cannot be sent down, the audit will say why."""
     reached = []
     with contextlib.suppress(InputError):
-        for index in tree.order:
-            if tree.shape[index] and len(tree.rows(index)):
+        for index in tree.inner:
+            if len(tree.rows(index)):
                 reached.append(index)
     return reached
 
@@ -146,7 +146,7 @@ class _Cut:
     """Queries that reach one split."""
 
     def __init__(self, move: Move, X: list[Query]) -> None:
-        self._move, self._X, self._column = move, X, move.candidate.column
+        self._move, self._column = move, move.candidate.column
         self._rows = [X[row] for row in _rows_beside(move)]
         self._precision = move.at.case.dialect.input
         self._levels = move.at.case.table.columns[self._column].levels

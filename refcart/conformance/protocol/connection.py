@@ -2,11 +2,12 @@
 
 import json
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -41,7 +42,7 @@ def checked_timeout(timeout: float) -> float:
     return timeout
 
 
-class Connection(ABC):
+class Connection(AbstractContextManager["Connection"]):
     """A context manager that starts the adapter when needed, and again after a crash."""
 
     vetted = False
@@ -98,7 +99,7 @@ class Connection(ABC):
             return read_reply(reply, self._last_id, self.capabilities.shows_tree)
         except NoAnswer as no_answer:
             self.restarts += no_answer.cost
-            if no_answer.restart:
+            if no_answer.cost:
                 self.close(gently=False)
             raise
 
@@ -115,11 +116,8 @@ class Connection(ABC):
     @abstractmethod
     def _fit(self, request: dict[str, Any]) -> Any: ...
 
-    def close(self, *, gently: bool = True) -> None:  # noqa: B027  (only a process needs it)
+    def close(self, *, gently: bool = True) -> None:
         """End whatever was started."""
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self.close(gently=kind is None)

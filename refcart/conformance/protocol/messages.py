@@ -108,10 +108,8 @@ class NoAnswer(Exception):
     def __init__(self, kind: NoAnswerKind, message: str, *, restart: bool = False) -> None:
         super().__init__(_writable(message))
         self.kind = kind
-        self.restart = restart
-        """Whether to restart the adapter, since its next line may answer an earlier request."""
         self.cost = TIMEOUT_COST if kind == "timeout" else int(restart)
-        """The restarts that it counts as."""
+        """The restarts that it counts as. If any, its next line may answer an earlier request."""
 
 
 def _writable(said: str) -> str:

@@ -43,7 +43,7 @@ def generated_outcomes(
     elif count := _processes(connection, plan, workers.jobs) - 1:
         from refcart.conformance.running.process_pool import ProcessPool
 
-        with ProcessPool(count, elsewhere.listed, ([batch] for batch in batches)) as pool:
+        with closing(ProcessPool(count, elsewhere.listed, ([each] for each in batches))) as pool:
             yield chain.from_iterable(pool.results(here.listed))
     else:
         yield here.outcomes(batches)

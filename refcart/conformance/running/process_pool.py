@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, TypeVar
 
 from joblib import wrap_non_picklable_objects
 from joblib.externals.loky.backend import get_context
@@ -72,10 +72,7 @@ class ProcessPool(Generic[_Item, _Result]):
                     return
                 future.set_result(result)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         with self._lock:
             self._items = iter(())
         for process in self._processes:

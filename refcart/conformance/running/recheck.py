@@ -104,7 +104,7 @@ class _Tree:
         self.grows_alike = not (self.counts_dropped_rows or self.tries_other_cuts or is_cut_short)
         """Whether the dialect grows the same branches as the reference does."""
         self.positions, self.nodes = {0: ""}, {"": trees.TreeNode(self.problem.rows)}
-        for index in (index for index in followed.order if followed.shape[index]):
+        for index in followed.inner:
             position, split = self.positions[index], self._by_value(followed.split(index))
             t = self.nodes[position].rows
             self.nodes[position] = trees.TreeNode(t, split)

@@ -41,8 +41,7 @@ def run(connection: Connection, plan: Plan, workers: Workers = SERIAL) -> Verifi
     _run_cases(connection, totals, workers)
     notices = [*fail_frequent_kinds(totals), *baseline_notices(totals)]
     findings = finding_groups(connection, totals, workers.tell)
-    counts = totals.counts()
-    verdict = worst(verdict for verdict in RANKED if counts[verdict])
+    verdict = worst(verdict for verdict in RANKED if totals.counts[verdict])
     finished = not totals.stopped and verdict != "unchecked"
     lacking = []
     if finished and plan.judges_coverage:
@@ -56,7 +55,7 @@ def run(connection: Connection, plan: Plan, workers: Workers = SERIAL) -> Verifi
         seed=plan.seed,
         examples=totals.generated,
         fail_on=plan.fail_on,
-        counts=counts,
+        counts=totals.counts,
         rules=totals.rules(),
         findings=findings,
         tests=list(totals.tests.values()),

@@ -67,6 +67,7 @@ class Totals:
         self.plan = plan
         self.capabilities = capabilities
         self.tests: dict[tuple[str, str], Tested] = {}
+        self.counts = dict.fromkeys(STATUSES, 0)
         self.checks: Counter[tuple[str, Verdict]] = Counter()
         self.kinds: dict[FindingKind, Occurrences] = defaultdict(Occurrences)
         self.unchecked: Counter[str] = Counter()
@@ -86,6 +87,7 @@ class Totals:
         new = Tested(name=name, source=source, counts={}, failures=[], excused=[], unsupported={})
         test = self.tests.setdefault((source, name), new)
         test.counts[status] = test.counts.get(status, 0) + cases
+        self.counts[status] += cases
         self.generated += cases * (source == "property")
         return test
 
@@ -159,10 +161,6 @@ class Totals:
             starts.append(Start(outcome, traits, complexity(CaseData.of(outcome.problem))))
             starts.sort(key=lambda start: start.size)
             del starts[STARTS:]
-
-    def counts(self) -> dict[Status, int]:
-        tests = self.tests.values()
-        return {status: sum(test.counts.get(status, 0) for test in tests) for status in STATUSES}
 
     def rules(self) -> dict[str, dict[Verdict, int]]:
         rules: dict[str, dict[Verdict, int]] = {}

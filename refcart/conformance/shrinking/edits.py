@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, islice, pairwise
 from random import Random
 from typing import Any
@@ -61,9 +62,6 @@ def shrunk(
         tried.add(text)
         return fails(candidate)
 
-    def new_limits(each: CaseData) -> _Edits:
-        return _fewer_rows_with_new_limits(each, capabilities)
-
     def plain_criterion(each: CaseData) -> _Edits:
         yield each.with_settings(criterion=plainest_criterion(each.criterion, capabilities))
 
@@ -71,7 +69,7 @@ def shrunk(
     passes = [_sorted, _fewer_settings, plain_criterion, _fewer_parts]
     rounds = [
         [*passes, _fewer_rows, _plain_columns, _plain_cells, _plain_settings],
-        [_merged_rows, _fewer_pairs, new_limits],
+        [_merged_rows, _fewer_pairs, partial(_fewer_rows_with_new_limits, capabilities)],
     ]
     if keep_rows:
         rounds = [[*passes, _plain_columns]]
@@ -173,7 +171,7 @@ def _fewer_pairs(data: CaseData) -> _Edits:
         yield from (_without(data, pair) for pair in pairs)
 
 
-def _fewer_rows_with_new_limits(data: CaseData, capabilities: Capabilities) -> _Edits:
+def _fewer_rows_with_new_limits(capabilities: Capabilities, data: CaseData) -> _Edits:
     names = [name for name in LIMITS if name in data.settings]
     if not names or data.n_rows <= _FEW_ROWS:
         return

@@ -18,8 +18,6 @@ import numpy as np
 from refcart.conformance.protocol.messages import NoAnswer
 from refcart.errors import InputError, unknown_name
 
-_REFERENCE = re.compile(r"(.+\.py):(\w+)")
-
 
 class UnusableClass(InputError):
     """It cannot be called as a model at all."""
@@ -164,7 +162,7 @@ def probabilities_of(
 
 def names_a_class(word: str) -> bool:
     """Whether a word of the command line has the form `homework.py:MyTree`."""
-    return bool(_REFERENCE.fullmatch(word))
+    return bool(re.fullmatch(r".+\.py:\w+", word))
 
 
 def load_class(reference: str) -> Any:
