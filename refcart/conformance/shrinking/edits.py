@@ -1,7 +1,7 @@
 """The edits that make a failing table smaller and its numbers simpler, and their order."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice, pairwise
@@ -65,9 +65,8 @@ def shrunk(
     def plain_criterion(each: CaseData) -> _Edits:
         yield each.with_settings(criterion=plainest_criterion(each.criterion, capabilities))
 
-    passes: list[Callable[[CaseData], _Edits]]
     passes = [_sorted, _fewer_settings, plain_criterion, _fewer_parts]
-    rounds = [
+    rounds: list[Sequence[Callable[[CaseData], _Edits]]] = [
         [*passes, _fewer_rows, _plain_columns, _plain_cells, _plain_settings],
         [_merged_rows, _fewer_pairs, partial(_fewer_rows_with_new_limits, capabilities)],
     ]
