@@ -8,7 +8,7 @@ import numpy as np
 from refcart.comparing.agreement import Judge, Run
 from refcart.comparing.boxes import FLOAT32S
 from refcart.comparing.domain import InputDomain
-from refcart.comparing.outputs import from_scores
+from refcart.comparing.outputs import classified
 from refcart.comparing.probes import Probes
 from refcart.comparing.proof import Proof
 from refcart.comparing.results import KINDS, Kind
@@ -119,9 +119,8 @@ def _are_rerouted(rows: Indices, probes: Probes, run: Run, judge: Judge) -> Flag
             across = [run.outputs[side].take(twins)]
             if len(rows) and (trees := runner.side.ensemble) and not trees.median:
                 crossing = [each.tree if each.side == side else None for each in groups]
-                across.append(
-                    from_scores(trees, _scores_across(trees, crossing, own.rows, run.rows[twins]))
-                )
+                scores = _scores_across(trees, crossing, own.rows, run.rows[twins])
+                across.append(classified(trees.linked(scores), trees.classes))
             for output in across:
                 found |= ~judge.judged(own.rows, output, own.outputs[1 - side]).differs
     return found

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from refcart.formats.ensemble import Ensemble, Floats
+from refcart.formats.ensemble import Floats
 
 
 class SideOutput(NamedTuple):
@@ -60,7 +60,3 @@ def classified(values: Floats, classes: Sequence[Any] | None) -> SideOutput:
     if values.shape[1] == 1 and len(classes) == 2:
         values = np.hstack([1 - values, values])
     return SideOutput(values, np.array(classes, dtype=object)[values.argmax(axis=1)])
-
-
-def from_scores(ensemble: Ensemble, scores: Floats) -> SideOutput:
-    return classified(ensemble.linked(scores), ensemble.classes)

@@ -10,7 +10,7 @@ import numpy as np
 
 from refcart.auditing.bounds.precision import FORMATS
 from refcart.auditing.results.findings import Finding, Verdict, passed
-from refcart.data.table import Column, Rows
+from refcart.data.table import Column, Rows, as_integers
 from refcart.exact import brief_text, exact_text, nearest_double
 from refcart.libraries.reports import mismatch, unchecked_finding
 from refcart.libraries.sklearn.ensemble_trees import EnsembleContext, Member
@@ -18,8 +18,7 @@ from refcart.libraries.sklearn.reader import for_all_classes, predicted_numbers
 from refcart.libraries.sklearn.training import Encoding, TrainingRows
 
 DOUBLE = FORMATS["float64"]
-
-exactly = np.frompyfunc(Fraction, 1, 1)
+_LEAST_DOUBLE = Fraction(1, 2**1074)
 
 
 class _Mean(NamedTuple):
@@ -37,16 +36,21 @@ class TreeSums:
         shape = len(whole.y), sum(context.classes) or whole.y.shape[1]
         self.trees = np.zeros(len(whole.y), dtype=int)
         self.floats = np.zeros(shape)
-        self.exact, self.absolute = (np.zeros(shape, dtype=object) for _ in range(2))
+        self._multiples = np.zeros((2, *shape), dtype=object)  # Integers add faster than fractions.
         for member, rows in (pair for pair in asked if len(pair[1])):
             tree, own = member.tree, replace(whole, X=whole.X[:, member.columns])
             numbers = Encoding(tree, own).call(partial(predicted_numbers, tree), own.X[rows])
             numbers = for_all_classes(tree, numbers, context.classes)
-            exact = exactly(np.nan_to_num(numbers))
+            integers, unit = as_integers(np.nan_to_num(numbers), "predictions")
             self.trees[rows] += 1
             self.floats[rows] += numbers
-            self.exact[rows] += exact
-            self.absolute[rows] += abs(exact)
+            self._multiples[:, rows] += np.stack([integers, abs(integers)]) * (
+                unit // _LEAST_DOUBLE
+            )
+
+    def exactly(self, row: int) -> Any:
+        """The sums of the row's numbers, and those of their absolute values."""
+        return self._multiples[:, row] * _LEAST_DOUBLE
 
 
 def judge_votes(model: Any, members: Sequence[Member], leaves: Sequence[Any]) -> Iterator[Finding]:
@@ -56,11 +60,11 @@ def judge_votes(model: Any, members: Sequence[Member], leaves: Sequence[Any]) ->
     rows = training.as_input(training.X[checked])
     labels = model.predict(rows).reshape(len(checked), -1).tolist()
     sums = TreeSums(context, ((member, checked) for member in members))
-    errors = 2 * DOUBLE.unit * sums.absolute[checked] + DOUBLE.tiny
-    exacts, reports = sum(leaves) / count, sums.exact[checked] / count
+    exacts = np.sum(leaves, axis=0) / count
     for index, numbers in enumerate(predicted_numbers(model, rows).tolist()):
-        row = checked[index] + 1
-        means = list(map(_Mean, exacts[index], reports[index], errors[index]))
+        row, (totals, sizes) = checked[index] + 1, sums.exactly(checked[index])
+        errors = 2 * DOUBLE.unit * sizes + DOUBLE.tiny
+        means = list(map(_Mean, exacts[index], totals / count, errors))
         for number, (exact, reported, error) in zip(numbers, means, strict=True):
             what, source = f"Row {row} gets", "the mean of its leaves"
             yield judge_near("ensemble.mean", what, number, exact, error, source, reported)

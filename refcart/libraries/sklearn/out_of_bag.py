@@ -8,7 +8,7 @@ import numpy as np
 
 from refcart.auditing.results.findings import Finding, passed, worst_finding
 from refcart.libraries.reports import mismatch, unchecked_finding
-from refcart.libraries.sklearn.averages import DOUBLE, TreeSums, exactly, judge_near
+from refcart.libraries.sklearn.averages import DOUBLE, TreeSums, judge_near
 from refcart.libraries.sklearn.ensemble_trees import Member
 from refcart.libraries.sklearn.sampling import is_bagging
 
@@ -54,10 +54,10 @@ def _judge_rows(name: str, numbers: Any, sums: TreeSums, renormalised: bool) -> 
     for row, (observed, trees) in enumerate(
         zip(numbers.tolist(), sums.trees.tolist(), strict=True)
     ):
-        what = f"{name} of row {row + 1} is"
-        divisor = Fraction((sum(sums.exact[row]) if renormalised else trees) or 1)
+        what, (totals, sizes) = f"{name} of row {row + 1} is", sums.exactly(row)
+        divisor = Fraction((sum(totals) if renormalised else trees) or 1)
         steps = 2 * trees + len(observed) if renormalised else trees
-        for number, total, size in zip(observed, sums.exact[row], sums.absolute[row], strict=True):
+        for number, total, size in zip(observed, totals, sizes, strict=True):
             if trees or number == number:  # A row that every tree drew has 0 or NaN.
                 error = 2 * DOUBLE.unit * steps * size / abs(divisor) + DOUBLE.tiny
                 yield judge_near(_RULE, what, number, total / divisor, error)
@@ -76,7 +76,7 @@ def _judge_r_squared(observed: float, y: Any, predicted: Any) -> Finding:
     count, outputs = y.shape
     growth = 4 * (count + outputs + 4) * DOUBLE.unit
     score = error = Fraction(0)
-    for targets, guesses in zip(exactly(y).T, exactly(predicted).T, strict=True):
+    for targets, guesses in zip(*np.frompyfunc(Fraction, 1, 1)([y.T, predicted.T]), strict=True):
         residual = ((targets - guesses) ** 2).sum()
         spread = ((targets - targets.sum() / count) ** 2).sum()
         # What the rounding of the mean can add to the spread.

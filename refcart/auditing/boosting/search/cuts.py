@@ -135,11 +135,7 @@ def level_cuts(
         if search.least_group:
             is_candidate &= (high <= n - search.least_group) & (side[1] >= rules.min_hessian)
             is_candidate = _in_groups(is_candidate, low, search.least_group)
-        yield BinCuts(side, is_candidate, _first_of(own[0]))
-
-
-def _first_of(order: Indices) -> Callable[[int], Indices]:
-    return lambda cut: order[: cut + 1]
+        yield BinCuts(side, is_candidate, partial(_bins_up_to, own[0], []))
 
 
 def _single_levels(
