@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from refcart.comparing.outputs import SideOutput, joined, labels_of
-from refcart.comparing.side import Runner
+from refcart.comparing.side import SideRunner
 from refcart.formats.ensemble import UNIT_ROUNDOFF, Ensemble, Flags, Floats, as_float32
 from refcart.formats.ensemble_rows import indices_among, label_key
 from refcart.parallel import Progress
@@ -47,7 +47,7 @@ class Judge:
     What each side's output means, and its precision, are decided on the first rows that it runs.
     """
 
-    def __init__(self, runners: Sequence[Runner], is_float32: bool, tell: Progress) -> None:
+    def __init__(self, runners: Sequence[SideRunner], is_float32: bool, tell: Progress) -> None:
         self.runners, self._is_float32, self._tell = runners, is_float32, tell
         sides = [each.side for each in runners]
         named_first = sorted(sides, key=lambda side: not side.has_labels)

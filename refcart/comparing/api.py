@@ -17,7 +17,7 @@ from refcart.comparing.pairing import NoProof
 from refcart.comparing.probes import ProbeGroup, Probes
 from refcart.comparing.proof import Proof, prove
 from refcart.comparing.results import KINDS, Comparison, Difference, Kind
-from refcart.comparing.side import Runner, Side
+from refcart.comparing.side import Side, SideRunner
 from refcart.errors import one_of
 from refcart.formats.ensemble import Flags
 from refcart.parallel import Progress, Workers
@@ -67,7 +67,7 @@ class Comparer:
         sample = probes.mixtures(np.empty((0, len(self._columns.names))), self._domain)[:3]
         if self._X is not None and len(self._X):
             sample = self._domain.filled(self._X[:3])
-        self._runners = [Runner(side, self._columns, sample) for side in sides]
+        self._runners = [SideRunner(side, self._columns, sample) for side in sides]
 
     def _domain_of(self, ignore: Collection[str]) -> InputDomain:
         """Choose the rows to compare, and add a note for each kind of row that is left out."""

@@ -10,7 +10,7 @@ import numpy as np
 from refcart.comparing.boxes import Box, Grid, Router, leaf_pairs
 from refcart.comparing.cuts import LARGEST, MemberTree, beside, bisect
 from refcart.comparing.domain import InputDomain
-from refcart.comparing.side import Runner
+from refcart.comparing.side import SideRunner
 from refcart.formats.ensemble import Ensemble, Floats, Indices, as_float32
 from refcart.parallel import Workers
 
@@ -124,7 +124,7 @@ def _revealing_row(router: Router, node: int, box: Box, keys: Sequence[Sequence[
     return router.grid.row(box)
 
 
-def by_bisection(runner: Runner, X: Floats, side: int, domain: InputDomain) -> list[ProbeGroup]:
+def by_bisection(runner: SideRunner, X: Floats, side: int, domain: InputDomain) -> list[ProbeGroup]:
     """Probes for a model whose splits cannot be read: they are found by bisection between rows."""
     random, each = np.random.default_rng(0), np.arange(_SEARCHES)
     X = as_float32(domain.filled(X))

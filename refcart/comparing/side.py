@@ -94,7 +94,7 @@ class Side:
         return replace(self.run_by(runtime), notes=[*self.notes, why] if why else self.notes)
 
 
-class Runner:
+class SideRunner:
     """Runs a side by the first of its calls that works on some sample rows."""
 
     def __init__(self, side: Side, columns: InputColumns, sample: Floats) -> None:

@@ -30,7 +30,7 @@ _PARAMETERS = ("estimator", "n_estimators", "learning_rate", "loss", "random_sta
 _PROBED_SPLITS = 20
 
 
-class _Round(NamedTuple):
+class _WeightedTree(NamedTuple):
     tree: Any
     weights: Floats | None
     rows: Any
@@ -76,7 +76,7 @@ def _out_of_scope(model: Any) -> str | None:
     return unknown_parameters(model, _PARAMETERS, any_words=True) or out_of_scope(model.estimator_)
 
 
-def _audit_round(training: TrainingRows, options: AuditOptions, round_: _Round) -> Report:
+def _audit_round(training: TrainingRows, options: AuditOptions, round_: _WeightedTree) -> Report:
     rows = slice(None) if round_.rows is None else round_.rows
     own = replace(training, X=training.X[rows], y=training.y[rows], weights=round_.weights)
     report = audit_tree(round_.tree, own, options)
@@ -84,7 +84,7 @@ def _audit_round(training: TrainingRows, options: AuditOptions, round_: _Round) 
     return replace(report, noted=listed, groups=[])
 
 
-def _rounds(model: Any, training: TrainingRows, report: Report) -> Iterator[_Round]:
+def _rounds(model: Any, training: TrainingRows, report: Report) -> Iterator[_WeightedTree]:
     """The rounds, with the weights that `estimator_weights_` give. It checks those on the way."""
     weights = np.ones(len(training.X)) if training.weights is None else training.weights
     weights = weights.astype(np.float64) / weights.astype(np.float64).sum()
@@ -96,10 +96,10 @@ def _rounds(model: Any, training: TrainingRows, report: Report) -> Iterator[_Rou
         vars(tree := copy(fitted)).update(asked)
         predicted = tree.predict(training.as_input(training.X))
         if has_classes(model):
-            yield _Round(tree, weights, None)
+            yield _WeightedTree(tree, weights, None)
             losses = (predicted != training.y[:, 0]) * 1.0
         else:
-            yield _Round(tree, None, None if random is None else _drawn(random, weights))
+            yield _WeightedTree(tree, None, None if random is None else _drawn(random, weights))
             losses = _losses(model.loss, abs(predicted - training.y[:, 0]) * has_weight)
         record(report, "weights", _judge_weight(model, k, weights, losses))
         weights = _next_weights(model, k, weights, losses)

@@ -15,6 +15,8 @@ from refcart.libraries.sklearn.sampling import is_bagging
 _RULE = "ensemble.out-of-bag"
 _SAFE_SUMS = (Fraction(2) ** -900, Fraction(2) ** 900)
 
+_exactly = np.frompyfunc(Fraction, 1, 1)
+
 
 def judge_out_of_bag(model: Any, members: Sequence[Member]) -> Iterator[Finding]:
     """Judge the predictions, which count as one check, and then the score."""
@@ -76,7 +78,7 @@ def _judge_r_squared(observed: float, y: Any, predicted: Any) -> Finding:
     count, outputs = y.shape
     growth = 4 * (count + outputs + 4) * DOUBLE.unit
     score = error = Fraction(0)
-    for targets, guesses in zip(*np.frompyfunc(Fraction, 1, 1)([y.T, predicted.T]), strict=True):
+    for targets, guesses in zip(_exactly(y).T, _exactly(predicted).T, strict=True):
         residual = ((targets - guesses) ** 2).sum()
         spread = ((targets - targets.sum() / count) ** 2).sum()
         # What the rounding of the mean can add to the spread.

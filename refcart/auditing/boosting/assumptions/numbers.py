@@ -83,14 +83,14 @@ class Symptoms:
         """The model disagrees from its start: at most of its first leaves, or at a root."""
 
 
-class Alternative(NamedTuple):
+class Variant(NamedTuple):
     """Another way in which the model may have been trained."""
 
     text: str
     training: Training
 
 
-def explain_numbers(training: Training, audit: Audit) -> Alternative | None:
+def explain_numbers(training: Training, audit: Audit) -> Variant | None:
     """The first alternative under which no number of any round is wrong."""
 
     def wrong_under(other: Training) -> list[Finding]:
@@ -108,13 +108,13 @@ def explain_numbers(training: Training, audit: Audit) -> Alternative | None:
     return next((each for each in tried if not wrong_under(each.training)), None)
 
 
-def _other_values(training: Training, symptoms: Symptoms) -> Iterator[Alternative]:
+def _other_values(training: Training, symptoms: Symptoms) -> Iterator[Variant]:
     """Settings whose value can be read off the model, so that every number is still checked."""
     assumed, settings = training.assumed, training.settings
     for marker in _MISSING_MARKERS if "missing" in assumed and symptoms.is_first_round else ():
         if (is_marked := np.equal(training.X, marker)).any():
             other = replace(training, X=np.where(is_marked, np.nan, training.X))
-            yield Alternative(f"{assumed['missing']} = {marker} would fit", other.without("search"))
+            yield Variant(f"{assumed['missing']} = {marker} would fit", other.without("search"))
     if symptoms.is_one_change or symptoms.only_roots or symptoms.root_sizes:
         return
     if not training.knows("gradients"):
@@ -126,19 +126,19 @@ def _other_values(training: Training, symptoms: Symptoms) -> Iterator[Alternativ
         if 0 < (most := max((abs(tree.leaf_values).max() for tree in trees), default=0)) < np.inf:
             step = Fraction(f"{most / float(settings.learning_rate):.6g}")
             text = f"{assumed['max_step']} = {float(step):g} would fit"
-            yield Alternative(text, training.with_settings(max_step=step))
+            yield Variant(text, training.with_settings(max_step=step))
     if "rates" in assumed:
         rates = rates_by_round(training)
         listed = ", ".join(f"{float(rate):.4g}" for rate in rates[:4]) + ", ..." * (len(rates) > 4)
         text = f"{assumed['rates']} = {listed}, round by round as in a schedule, would fit"
-        yield Alternative(text, replace(training, rates=rates))
+        yield Variant(text, replace(training, rates=rates))
 
 
 def _with_reading_error(training: Training) -> Training:
     return training.with_settings(setting_error=max(training.settings.setting_error, READING_ERROR))
 
 
-def _few_leaves(training: Training, symptoms: Symptoms) -> Iterator[Alternative]:
+def _few_leaves(training: Training, symptoms: Symptoms) -> Iterator[Variant]:
     """In a model of a split or two, other settings may change just one number."""
     if not symptoms.is_misrouted and training.knows("gradients"):
         for values in fit_few_leaves(training, "boost.gain" in symptoms.at_root):
@@ -146,12 +146,12 @@ def _few_leaves(training: Training, symptoms: Symptoms) -> Iterator[Alternative]
                 f"{training.assumed[k]} = {float(v):g}" for k, v in values.items()
             )
             other = _with_reading_error(training).with_settings(**values)
-            yield Alternative(f"{listed} would fit", other)
+            yield Variant(f"{listed} would fit", other)
 
 
 def _unknown_aspects(
     training: Training, symptoms: Symptoms, wrong_under: Callable[[Training], list[Finding]]
-) -> Iterator[Alternative]:
+) -> Iterator[Variant]:
     """Settings that cannot be rebuilt. None changes just one leaf, or just one split's rows."""
     assumed, first = training.assumed, training.ensemble.trees[0]
     is_squared = training.settings.loss == "squared"
@@ -167,31 +167,31 @@ def _unknown_aspects(
         if first.count is None and not is_squared and "margins" in assumed:
             text += f", or {assumed['margins']}"
         text += f", or {assumed['loss']}" if "loss" in assumed else ""
-        yield Alternative(text, training.without("rows"))
+        yield Variant(text, training.without("rows"))
         if "steps" in assumed:
-            yield Alternative(text, training.without("rows").without("steps"))
+            yield Variant(text, training.without("rows").without("steps"))
     no_gradients = training.without("gradients")
     # No split changes the root's own step or H, and another loss changes one of them.
     if "loss" in assumed and symptoms.at_root & {"boost.inner-value", "boost.cover"}:
         others = assumed_names(training, "margins", "steps")
         text = f"{assumed['loss']} may have been set" + f", or one of {others}" * bool(others)
-        yield Alternative(f"{text}, {_UNLESS}", no_gradients)
+        yield Variant(f"{text}, {_UNLESS}", no_gradients)
         if "steps" in assumed:
-            yield Alternative(f"{text}, {_UNLESS}", training.without("steps"))
+            yield Variant(f"{text}, {_UNLESS}", training.without("steps"))
     if symptoms.root_sizes and is_squared:
         return  # H is the weight, whatever the margins and the penalties are.
     if "margins" in assumed and symptoms.is_throughout:
         names = assumed_names(training, "margins", "loss")
-        yield Alternative(f"{names} may have been set, {_UNLESS}", no_gradients)
+        yield Variant(f"{names} may have been set, {_UNLESS}", no_gradients)
     has_levels = any(tree.levels for tree in training.ensemble.trees) and "levels" in assumed
     if "steps" in assumed and (
         symptoms.is_throughout or symptoms.only_roots or has_levels or wrong_under(no_gradients)
     ):
         names = assumed_names(training, "steps", "levels", "margins")
-        yield Alternative(f"one of {names} may have had another value", training.without("steps"))
+        yield Variant(f"one of {names} may have had another value", training.without("steps"))
 
 
-def _refit(training: Training, symptoms: Symptoms) -> Iterator[Alternative]:
+def _refit(training: Training, symptoms: Symptoms) -> Iterator[Variant]:
     """`refit()` replaces the leaves of every tree, and keeps all other numbers of the first fit."""
     if "refit" not in training.assumed or not symptoms.is_throughout:
         return
@@ -207,10 +207,10 @@ def _refit(training: Training, symptoms: Symptoms) -> Iterator[Alternative]:
     has_other_rows = last[COUNT, "wrong"] and (has_new_leaves or training.ensemble.n_rounds > 1)
     if has_other_rows or not symptoms.is_misrouted:
         text = f"{training.assumed['refit']} may have replaced its leaves, {_UNLESS}"
-        yield Alternative(text, training.on_unknown_rows())
+        yield Variant(text, training.on_unknown_rows())
 
 
-def explain_earlier_rounds(training: Training, report: Report) -> Alternative | None:
+def explain_earlier_rounds(training: Training, report: Report) -> Variant | None:
     """Training that went on with other settings has a sound last round. A damaged model has not."""
     if "earlier_rounds" not in training.assumed or not wrong_findings(report):
         return None
@@ -229,4 +229,4 @@ def explain_earlier_rounds(training: Training, report: Report) -> Alternative | 
         "the last round fits the model's settings, so the earlier ones may have had other settings "
         f"or rows ({training.assumed['earlier_rounds']})"
     )
-    return Alternative(text, other)
+    return Variant(text, other)
