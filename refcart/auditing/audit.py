@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
 from msgspec import structs
 
 from refcart.auditing.bulk.bounds import BulkBounds
-from refcart.auditing.bulk.screen import screen, screen_importances, surveyed
+from refcart.auditing.bulk.screen import screen, surveyed
 from refcart.auditing.case import TOLERANCE, AuditCase, settings_under, table_as_given
 from refcart.auditing.defects.labelling import Defect, labelled
 from refcart.auditing.following import Followed
 from refcart.auditing.node.judge import judge_node
-from refcart.auditing.node.many_levels import too_many, unless_too_many
+from refcart.auditing.node.many_levels import too_many
 from refcart.auditing.node.random_splits import leave_splits_open
 from refcart.auditing.pruning.path import judge_path
 from refcart.auditing.pruning.selection import judge_choice, judge_estimates
@@ -29,6 +28,7 @@ from refcart.auditing.tree.best_first import judge_order
 from refcart.auditing.tree.importances import judge_importances
 from refcart.auditing.tree.other_rows import other_rows
 from refcart.auditing.tree.predictions import judge_predictions
+from refcart.cart.growing.candidates import TooManySubsetsError
 from refcart.cart.sample import Sample
 from refcart.data.table import Cells, Table
 from refcart.errors import InputError
@@ -139,8 +139,10 @@ def _judge_growth(tree: Followed) -> BulkBounds | None:
         leave_splits_open(tree)
         if tree.n_leaves <= (tree.case.settings.max_leaf_nodes or tree.n_leaves):
             return bulk  # The order of growth depends on the random draws too.
-    order = unless_too_many(lambda: judge_order(tree), (0, too_many("grow.best-first")))
-    _record(tree, "order", order)
+    try:
+        _record(tree, "order", judge_order(tree))
+    except TooManySubsetsError:
+        tree.record("order", 0, too_many("grow.best-first"))
     return bulk
 
 
@@ -165,12 +167,13 @@ def _judge_results(tree: Followed, grown: Followed, bulk: BulkBounds | None) -> 
     if answer.path is not None:
         case.record("path", judge_path(grown, answer.path))
     if answer.selection is not None:
-        estimates = partial(judge_estimates, grown, answer.selection.rows)
-        case.record("selection", unless_too_many(estimates, too_many("select.risk")))
+        try:
+            case.record("selection", list(judge_estimates(grown, answer.selection.rows)))
+        except TooManySubsetsError:
+            case.record("selection", [too_many("select.risk")])
         case.record("selection", judge_choice(case, answer.selection))
     if answer.importances is not None:
-        screened = bulk and screen_importances(bulk, answer.importances)
-        case.record("importances", screened or judge_importances(tree, answer.importances))
+        case.record("importances", judge_importances(tree, answer.importances, bulk))
     if case.queries:
         splits = bulk.survey.splits if bulk else None
         _record(tree, "predictions", judge_predictions(tree, case.queries, splits))

@@ -31,7 +31,6 @@ class BulkBounds:
         self._own = np.arange(len(survey.n)) * (not inherited)
         self._parent = self._own.take(survey.tree.parents)
         self._least_factor, self._most_factor = map(nearest_double, arithmetic.factors)
-        self._known_errors: dict[bool, Array] = {}
         # Nothing overflows in any frame if it does not in the root's.
         self._is_bounded = arithmetic.rounds and not arithmetic.root.doubt_about()
 
@@ -103,11 +102,9 @@ class BulkBounds:
 
     def _loss_errors(self, exact_weights: bool) -> Array:
         """E for each node, but for underflow [bound.loss]."""
-        if exact_weights not in self._known_errors:
-            outputs = enumerate(self.survey.sample.criteria)
-            errors = [each.loss_error(*self._in_frame(k, exact_weights)) for k, each in outputs]
-            self._known_errors[exact_weights] = np.mean(errors, axis=0)
-        return self._known_errors[exact_weights]
+        outputs = enumerate(self.survey.sample.criteria)
+        errors = [each.loss_error(*self._in_frame(k, exact_weights)) for k, each in outputs]
+        return np.asarray(np.mean(errors, axis=0))
 
     def _half(self, errors: Array) -> Array:
         return np.where(self._holds, errors / 2, 0)

@@ -17,11 +17,9 @@ from refcart.auditing.following import Followed
 from refcart.auditing.node.judge import judge_node
 from refcart.auditing.results.findings import Finding, Verdict
 from refcart.auditing.results.report import Group
-from refcart.auditing.tree.importances import judge_roughly
 from refcart.cart.engines import FAST, filter_pays
 from refcart.cart.fast.segments import Flags, Indices
 from refcart.errors import InputError
-from refcart.formats.documents import Numeral
 
 _VERDICTS: dict[int, Verdict] = {EXACT: "exact", TIE: "tie", ROUNDING: "rounding"}
 
@@ -63,25 +61,6 @@ def screen(bounds: BulkBounds) -> list[tuple[int, bool]]:
     order = np.array(tree.order)
     left = order[~settled[order]]
     return list(zip(left.tolist(), (~decided[left]).tolist(), strict=True))
-
-
-def screen_importances(bounds: BulkBounds, reported: Sequence[Numeral]) -> list[Finding] | None:
-    """What `judge_importances` finds, if that is the same for every error in a rough range."""
-    survey, tree, splits = bounds.survey, bounds.survey.tree, bounds.survey.splits
-    case, width = tree.case, len(tree.case.table.columns)
-    if len(reported) != width or case.dialect.importance == "surrogate":
-        return None
-    with np.errstate(all="ignore"):
-        if (errors := bounds.total_errors()) is None:
-            return None
-    # A side may have rows, and yet none that have the column.
-    if case.settings.missing == "surrogate" and not tree.is_sound:
-        return None
-    own = np.where(splits.is_inner, splits.column, -1)
-    above = np.append(-1, own.take(tree.parents[1:]))
-    times = ((own == column).astype(np.intp) - (above == column) for column in range(width))
-    totals = [survey.branches.total_risk(each) for each in times]
-    return judge_roughly(tree, reported, totals, errors)
 
 
 def _without_doubt(tree: Followed, checks: Sequence[Check]) -> Flags:

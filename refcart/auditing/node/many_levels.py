@@ -4,11 +4,11 @@ Its decision is compared with the best subsets that can be listed. That can prov
 prove it the best.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from refcart.auditing.following import Followed
 from refcart.auditing.node.harm import branch_gain
@@ -27,19 +27,9 @@ from refcart.exact import Exact, simplify
 _CAUSE = "too-many-subsets"
 _MOST_SWEEPS = 10
 
-_Found = TypeVar("_Found")
-
 
 def too_many(rule: str) -> Finding:
     return Finding(rule, "unchecked", _CAUSE, CAUSES[_CAUSE])
-
-
-def unless_too_many(findings: Callable[[], Iterable[_Found]], instead: _Found) -> list[_Found]:
-    """The findings of a check, or `instead` if it meets a node with too many subsets."""
-    try:
-        return list(findings())
-    except TooManySubsetsError:
-        return [instead]
 
 
 def judge_by_listed(tree: Followed, index: int) -> list[Finding]:

@@ -1,10 +1,12 @@
 """Judging variable importances, on the foreign tree's own splits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from refcart.auditing.bounds.intervals import Interval
+import numpy as np
+
+from refcart.auditing.bulk.bounds import BulkBounds
 from refcart.auditing.following import Followed, unsound
 from refcart.auditing.node.missing import agreement_bound
 from refcart.auditing.results.departures import fixed_bound, judge_number, wrong_length
@@ -15,23 +17,24 @@ from refcart.exact import Exact, Number, enclose
 from refcart.formats.documents import Numeral
 
 
-def judge_importances(tree: Followed, reported: Sequence[Numeral]) -> Iterator[Finding]:
+def judge_importances(
+    tree: Followed, reported: Sequence[Numeral], bulk: BulkBounds | None
+) -> Iterable[Finding]:
     case, kind = tree.case, tree.case.dialect.importance
     rule = "importance.surrogate" if kind == "surrogate" else "importance.decrease"
     columns = case.table.columns
     if len(reported) != len(columns):
-        yield wrong_length(rule, "importances", len(reported), len(columns), "columns")
-        return
+        return [wrong_length(rule, "importances", len(reported), len(columns), "columns")]
+    if bulk and kind != "surrogate" and (findings := _in_bulk(bulk, reported)):
+        return findings
     if not tree.is_sound:
-        yield unsound(rule)
-        return
+        return [unsound(rule)]
     splits = [(tree.rows(index), _measured(tree, index)) for index in tree.inner]
     if kind == "surrogate":
         exact = surrogate_importance(case.sample, case.seen, splits)
-        yield from _against(tree, rule, reported, exact, *surrogate_importance_bound(tree))
-    else:
-        totals = decrease_importance(case.sample, case.seen, splits)
-        yield from _decreases(tree, reported, totals, tree.total_error(pruning=False), tree.doubt)
+        return _against(tree, rule, reported, exact, *surrogate_importance_bound(tree))
+    totals = decrease_importance(case.sample, case.seen, splits)
+    return _decreases(tree, reported, totals, tree.total_error(pruning=False), tree.doubt)
 
 
 def surrogate_importance_bound(tree: Followed) -> tuple[Fraction, str | None]:
@@ -46,10 +49,18 @@ def surrogate_importance_bound(tree: Followed) -> tuple[Fraction, str | None]:
     return error * arithmetic.root_weight, doubt
 
 
-def judge_roughly(
-    tree: Followed, reported: Sequence[Numeral], totals: list[Exact], errors: Interval
-) -> list[Finding] | None:
-    """The findings, if they are the same for every `total_error` in this range."""
+def _in_bulk(bounds: BulkBounds, reported: Sequence[Numeral]) -> list[Finding] | None:
+    """The findings, if they are the same for every `total_error` in a rough range [fast.audit]."""
+    survey, tree = bounds.survey, bounds.survey.tree
+    with np.errstate(all="ignore"):
+        errors = bounds.total_errors()
+    # A side may have rows, and yet none that have the column.
+    if errors is None or (tree.case.settings.missing == "surrogate" and not tree.is_sound):
+        return None
+    own = np.where(survey.splits.is_inner, survey.splits.column, -1)
+    above = np.append(-1, own.take(tree.parents[1:]))
+    times = ((own == j).astype(np.intp) - (above == j) for j in range(len(reported)))
+    totals = [survey.branches.total_risk(each) for each in times]
     low = list(_decreases(tree, reported, totals, errors.low, None))
     passes = all(finding.verdict in ("exact", "rounding") for finding in low)
     if passes and not _has_no_shares(tree, totals, errors.high):
