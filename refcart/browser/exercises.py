@@ -12,6 +12,7 @@ from refcart.render.exercises import Exercise, exercise
 from refcart.render.text import safe
 
 _SEED_DIGITS = 18
+_cached_exercise = lru_cache(maxsize=4)(exercise)
 
 
 class ExerciseRequest(PageRequest, frozen=True, kw_only=True):
@@ -62,9 +63,4 @@ def _exercise(request: ExerciseRequest) -> Exercise:
         return exercise(request.topic, criterion=request.criterion)
     if not seed.isdecimal() or len(seed) > _SEED_DIGITS:
         raise FieldError(f"The seed is a whole number of up to {_SEED_DIGITS} digits.", "seed")
-    return _from_seed(request.topic, request.criterion, int(seed))
-
-
-@lru_cache(maxsize=4)
-def _from_seed(topic: str, criterion: str, seed: int) -> Exercise:
-    return exercise(topic, criterion=criterion, seed=seed)
+    return _cached_exercise(request.topic, criterion=request.criterion, seed=int(seed))

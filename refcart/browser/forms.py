@@ -41,7 +41,10 @@ def beside(field: str) -> Iterator[None]:
         raise FieldError("There is not enough memory. Use the command line.", field) from None
 
 
-class PageOptions(NamedTuple):
+class Call(NamedTuple):
+    """A command's options, as words and as they were parsed."""
+
+    words: list[str]
     table: TableOptions
     settings: FitSettingOptions
     folds: FoldOptions
@@ -49,20 +52,16 @@ class PageOptions(NamedTuple):
     """explain's --column, which abridged working tells the student to use."""
 
 
-def arguments(fields: Mapping[str, str | Sequence[str]], typed: str) -> list[str]:
+def parsed(fields: Mapping[str, str | Sequence[str]], typed: str) -> Call:
     """An option for each field that is filled in, and then those that were typed."""
-    words = []
+    words, found = [], []
     for name, values in fields.items():
         for value in filter(None, [values] if isinstance(values, str) else values):
             words += [f"--{name.replace('_', '-')}", value]
     try:
-        return words + shlex.split(typed)
+        words += shlex.split(typed)
     except ValueError as error:
         raise FieldError(f"The options cannot be read: {error}.", "options") from None
-
-
-def parsed(words: list[str]) -> PageOptions:
-    found = []
 
     def collect(
         table: TableOptions,
@@ -70,7 +69,7 @@ def parsed(words: list[str]) -> PageOptions:
         folds: FoldOptions,
         column: list[str] | None = None,
     ) -> None:
-        found.append(PageOptions(table, settings, folds, column))
+        found.append(Call(words, table, settings, folds, column))
 
     app = typer.Typer(add_completion=False)
     app.command(add_help_option=False)(for_typer(collect))

@@ -1,12 +1,11 @@
 """The page's check of a pasted listing, which gives each of its numbers a status."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from refcart.browser.forms import FieldError, arguments, beside, command_text, parsed
-from refcart.browser.tables import Call, TableInput, check_size, command_on
+from refcart.browser.forms import Call, FieldError, beside, command_text, parsed
+from refcart.browser.tables import TableInput, check_size, command_on
 from refcart.cli.check import file_keys
 from refcart.cli.options import FoldOptions
 from refcart.errors import RefcartError
@@ -39,8 +38,12 @@ def check_listing(request: ListingRequest) -> dict[str, Any]:
         raise FieldError("Paste what the program printed.", "listing")
     with beside("listing"):
         check_size(len(request.listing.encode(errors="replace")), "This listing")
-    with _command(request) as call:
-        report = _report(request, call)
+    fields = {"criterion": request.criterion}
+    if request.has_table:
+        with command_on(request, fields) as call:
+            report = _report(request, call)
+    else:
+        report = _report(request, call := parsed(fields, request.options))
     data = ["--data", request.file_name] * request.has_table
     return {
         "command": command_text("check", "listing.txt", *data, *call.words),
@@ -59,25 +62,14 @@ def check_listing(request: ListingRequest) -> dict[str, Any]:
     }
 
 
-@contextmanager
-def _command(request: ListingRequest) -> Iterator[Call]:
-    fields = {"criterion": request.criterion}
-    if request.has_table:
-        with command_on(request, fields) as call:
-            yield call
-    else:
-        words = arguments(fields, request.options)
-        yield Call(words, parsed(words))
-
-
 def _report(request: ListingRequest, call: Call) -> CheckReport:
-    options, data = call.options, Path(request.file_name) if request.has_table else None
-    if options.folds != FoldOptions(fold_column=options.folds.fold_column):
+    data = Path(request.file_name) if request.has_table else None
+    if call.folds != FoldOptions(fold_column=call.folds.fold_column):
         raise FieldError("A listing's folds can be given only as --fold-column.", "options")
-    if options.column:
+    if call.column:
         raise FieldError("--column is for the working of a tree. Try --columns.", "options")
-    keys = file_keys(options.table, options.settings, data)
-    keys |= {"fold_column": name} if (name := options.folds.fold_column) else {}
+    keys = file_keys(call.table, call.settings, data)
+    keys |= {"fold_column": name} if (name := call.folds.fold_column) else {}
     try:
         return check(keys | {"listing": [{"text": request.listing}]})
     except RefcartError as error:

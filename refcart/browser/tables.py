@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import mode
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 from refcart import limits
-from refcart.browser.forms import FieldError, PageOptions, PageRequest, arguments, beside, parsed
+from refcart.browser.forms import Call, FieldError, PageRequest, beside, parsed
 from refcart.errors import InputError, LimitError, RefcartError
 from refcart.formats.records import HEAD_ROWS
 from refcart.formats.sheets import Sheet, read_sheet
@@ -47,13 +47,6 @@ class TableInput(PageRequest, frozen=True, kw_only=True):
         return self.file.name if _PLAIN_NAME.fullmatch(self.file.name) else "table"
 
 
-class Call(NamedTuple):
-    """A command's options, as words and as they were parsed."""
-
-    words: list[str]
-    options: PageOptions
-
-
 def columns(given: TableInput) -> dict[str, Any]:
     """The names to choose a target from."""
     with _saved(given):
@@ -67,9 +60,8 @@ def command_on(given: TableInput, fields: Mapping[str, str]) -> Iterator[Call]:
     """In the block, the table is a file of the current folder. `fields` are further options."""
     with _saved(given):
         own = {"target": given.target, "drop": given.drop, "delimiter": _sheet(given)[1]}
-        words = arguments({**own, **fields}, given.options)
         try:
-            yield Call(words, parsed(words))
+            yield parsed({**own, **fields}, given.options)
         except RefcartError as error:
             with beside("table" if given.file_name in str(error) else "form"):
                 raise
@@ -98,7 +90,7 @@ def check_size(size: int, what: str, cells: int = 0) -> None:
 
 def _sheet(given: TableInput) -> tuple[Sheet, str]:
     """The table's cells, and the delimiter if the page had to choose one."""
-    options = parsed(arguments({}, given.options)).table
+    options = parsed({}, given.options).table
     with beside("table"):
         form, delimiter = options.form(), ""
         try:

@@ -120,11 +120,10 @@ def node(request: TreeRequest) -> dict[str, Any]:
 def _fitted(given: TreeInput) -> _Fitted:
     names = ("criterion", "max_depth", "min_samples_leaf")
     with command_on(given, {name: getattr(given, name).strip() for name in names}) as call:
-        table, settings, folds, column = call.options
-        selection = SelectionOptions(**vars(folds))
-        data, fit = fit_file(Path(given.file_name), table, settings, selection, WorkOptions())
+        path, selection = Path(given.file_name), SelectionOptions(**vars(call.folds))
+        data, fit = fit_file(path, call.table, call.settings, selection, WorkOptions())
     command = command_text("explain", given.file_name, *call.words, "--words", _words(fit))
-    return _Fitted(data, fit, command, column)
+    return _Fitted(data, fit, command, call.column)
 
 
 def _words(fit: Fit) -> str:

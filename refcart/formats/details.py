@@ -1,6 +1,7 @@
 """The optional parts of the output of `refcart fit`: ties, link strengths and importances."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import msgspec
@@ -8,17 +9,9 @@ import msgspec
 from refcart.cart.fitting import Fit, deferred_importances
 from refcart.cart.importance import as_shares
 from refcart.cart.ties.summary import TieSummary
-from refcart.exact import Number, decimal_text, exact_text
-from refcart.formats.documents import (
-    Dialect,
-    Document,
-    EstimateDocument,
-    FitDocument,
-    SelectionDocument,
-    SplitDocument,
-    StepDocument,
-)
-from refcart.formats.writing import fit_document, split_document, trees_document
+from refcart.exact import Number
+from refcart.formats.documents import Document, FitDocument, SplitDocument
+from refcart.formats.writing import fit_document, number_text, split_document
 
 DIGITS = 17
 """The significant digits of a rounded number, which are enough to tell any two doubles apart."""
@@ -63,10 +56,9 @@ def importances(fit: Fit) -> dict[str, list[Number]]:
 
 
 def detailed_document(fit: Fit, details: Details) -> DetailedFit:
-    text = _rounded if details.decimals else exact_text
-    plain = _in_decimals(fit) if details.decimals else fit_document(fit)
-    document = DetailedFit(**msgspec.structs.asdict(plain))
-    document.digits = DIGITS if details.decimals else None
+    digits = DIGITS if details.decimals else None
+    text = partial(number_text, digits=digits)
+    document = DetailedFit(**msgspec.structs.asdict(fit_document(fit, digits)), digits=digits)
     if details.ties:
         document.tie_summary = fit.ties
         document.ties = [
@@ -84,25 +76,4 @@ def detailed_document(fit: Fit, details: Details) -> DetailedFit:
         kinds = importances(fit).items()
         document.importance = {kind: list(map(text, numbers)) for kind, numbers in kinds}
         document.importance_swaps = "any" if (swaps := fit.importance_swaps()) is None else swaps
-    return document
-
-
-def _rounded(number: Number) -> str:
-    return decimal_text(number, DIGITS)
-
-
-def _in_decimals(fit: Fit) -> FitDocument:
-    """The fit with its path and selection rounded. Its dialect lets an audit allow for that."""
-    document, risks = trees_document(fit), fit.path.step_risks
-    document.dialect = Dialect(input="exact", target="exact")
-    document.path = [
-        StepDocument(alpha=_rounded(s.alpha), leaves=s.leaves, risk=_rounded(risks.deferred(k)))
-        for k, s in enumerate(fit.path)
-    ]
-    if selection := fit.selection:
-        pairs = map(selection.risk_and_square, range(len(selection.rows)))
-        rows = [EstimateDocument(risk=_rounded(a), se_squared=_rounded(b)) for a, b in pairs]
-        document.selection = SelectionDocument(
-            rows=rows, best=selection.best, chosen=selection.chosen
-        )
     return document

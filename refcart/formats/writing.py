@@ -13,7 +13,7 @@ from refcart.cart.settings import Settings
 from refcart.cart.splits import Split
 from refcart.cart.tree import Tree
 from refcart.data.table import Column, Rows
-from refcart.exact import LogSum, exact_text, rational_text
+from refcart.exact import LogSum, Number, decimal_text, exact_text, rational_text
 from refcart.formats.documents import (
     ColumnDocument,
     Dialect,
@@ -47,23 +47,23 @@ def written(value: Any) -> Any:
     return value
 
 
-def fit_document(fit: Fit) -> FitDocument:
-    document = trees_document(fit)
-    document.path = path_document(fit.path)
-    document.selection = selection_document(fit.selection) if fit.selection else None
-    return document
+def number_text(number: Number, digits: int | None) -> str:
+    """Exact, or rounded to so many significant digits."""
+    return decimal_text(number, digits) if digits else exact_text(number)
 
 
-def trees_document(fit: Fit) -> FitDocument:
-    """A fit without its path and its selection."""
+def fit_document(fit: Fit, digits: int | None = None) -> FitDocument:
+    """With `digits`, the path and the selection are rounded. The dialect tells an audit so."""
     held_out = fit.held_out
     return FitDocument(
         format=FORMAT,
         name="refcart",
-        dialect=EXACT_DIALECT,
+        dialect=Dialect(input="exact", target="exact") if digits else EXACT_DIALECT,
         settings=settings_document(fit.settings),
         tree=tree_document(fit.tree),
         unpruned=None if fit.tree is fit.unpruned else tree_document(fit.unpruned),
+        path=path_document(fit.path, digits),
+        selection=fit.selection and selection_document(fit.selection, digits),
         folds=folds_document(held_out, fit.table.n_rows) if isinstance(held_out, list) else None,
     )
 
@@ -149,16 +149,20 @@ def _question(split: Split, columns: Sequence[Column]) -> dict[str, Any]:
     )
 
 
-def path_document(path: Path) -> list[StepDocument]:
-    return [
-        StepDocument(alpha=written(step.alpha), leaves=step.leaves, risk=written(step.risk))
-        for step in path
-    ]
+def path_document(path: Path, digits: int | None = None) -> list[StepDocument]:
+    steps = []
+    for k, step in enumerate(path):
+        alpha = number_text(step.alpha, digits)
+        risk = number_text(path.step_risks.deferred(k) if digits else step.risk, digits)
+        steps.append(StepDocument(alpha=alpha, leaves=step.leaves, risk=risk))
+    return steps
 
 
-def selection_document(selection: Selection) -> SelectionDocument:
+def selection_document(selection: Selection, digits: int | None = None) -> SelectionDocument:
+    bounded = (selection.risk_and_square(j) for j in range(len(selection.rows)))
+    exact = ((row.risk, row.se_squared) for row in selection.rows)
     rows = [
-        EstimateDocument(risk=written(row.risk), se_squared=written(row.se_squared))
-        for row in selection.rows
+        EstimateDocument(risk=number_text(risk, digits), se_squared=number_text(square, digits))
+        for risk, square in (bounded if digits else exact)
     ]
     return SelectionDocument(rows=rows, best=selection.best, chosen=selection.chosen)
