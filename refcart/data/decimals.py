@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from itertools import compress, repeat
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -17,7 +17,6 @@ from refcart.exact import nearest_double
 SAFE_DIGITS = 15
 """No two decimals of so few digits have the same nearest double, if that is a normal one."""
 
-_FEW = 20
 _SHORTEST = "shortest"
 _STYLES = (_SHORTEST, ".17g", ".18e")
 """How programs write a double in full: as Python, as C's %.17g, and as NumPy's savetxt."""
@@ -100,8 +99,6 @@ class Decimals(NDArrayOperatorsMixin):
         return self._exact(float(self.doubles.max()))
 
     def tolist(self) -> list[Fraction | float]:
-        if self.scale and len(self) > _FEW and not np.isnan(self.doubles).any():
-            return list(map(Fraction, self.integers().tolist(), repeat(self.scale)))
         return list(map(self._exact, self.doubles.tolist()))
 
     def __len__(self) -> int:

@@ -116,7 +116,7 @@ class TextColumn:
             return self.with_point
         has_mark = "." in self._packed or "," in self._packed
         marked = (cell[0] for cell in _MARKED.finditer(self._packed if has_mark else ""))
-        clear = (t for t in marked if not any(p.fullmatch(t) for p in _WITH_THOUSANDS.values()))
+        clear = (t for t in marked if not _WITH_THOUSANDS[","].fullmatch(t.replace(",", ".")))
         return {text: self._number(text, ".") for text in (*islice(marked, 1), *islice(clear, 1))}
 
     @cached_property

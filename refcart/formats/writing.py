@@ -63,7 +63,7 @@ def fit_document(fit: Fit, digits: int | None = None) -> FitDocument:
         tree=tree_document(fit.tree),
         unpruned=None if fit.tree is fit.unpruned else tree_document(fit.unpruned),
         path=path_document(fit.path, digits),
-        selection=fit.selection and selection_document(fit.selection, digits),
+        selection=selection_document(fit.selection, digits) if fit.selection else None,
         folds=folds_document(held_out, fit.table.n_rows) if isinstance(held_out, list) else None,
     )
 
