@@ -3,13 +3,16 @@
 import datetime
 import io
 import sys
+from dataclasses import fields
 from fractions import Fraction
 
 import openpyxl
 import pytest
 
 from refcart import Column, InputError
+from refcart.cli.options import TableOptions
 from refcart.formats.tables import Layout, ReadOptions, read_new_rows, read_table
+from refcart.worked.claims_file import ClaimsFile
 
 CLEAN = "size,colour,y\n0.1,red,1\n1/3,blue,0\n1234.5,,1\n,red,0\n"
 READ = {
@@ -305,3 +308,9 @@ def test_a_missing_number_is_matched_by_value(file):
 def test_the_row_names_of_a_table_that_pandas_saved_twice(file):
     data = read_table(file(",Unnamed: 0,x,y\n0,0,5,0\n1,1,6,1\n"), Layout(targets=["y"]))
     assert data.table.columns == (Column("x"),)
+
+
+def test_each_table_option_has_one_name_in_commands_claims_files_and_the_reader():
+    options = {each.name for each in fields(TableOptions)}
+    assert options <= set(ClaimsFile.__struct_fields__)
+    assert options - {each.name for each in fields(Layout) + fields(ReadOptions)} == {"target"}
