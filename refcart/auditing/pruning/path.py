@@ -26,7 +26,7 @@ _Departure = tuple[str, str, str, str]
 """The cause, the message, and the observed and the exact value."""
 
 
-class _Entry(NamedTuple):
+class _PathEntry(NamedTuple):
     """A reported step, with its numbers read."""
 
     written: StepDocument
@@ -50,7 +50,7 @@ def judge_path(tree: Followed, reported: Sequence[StepDocument]) -> Iterator[Fin
         yield unsound(_RULE)
         return
     entries = [
-        _Entry(step, alpha, step.leaves, None if step.risk is None else read_number(step.risk))
+        _PathEntry(step, alpha, step.leaves, None if step.risk is None else read_number(step.risk))
         for step in reported
         if not isinstance(alpha := read_number(step.alpha), float)
     ]
@@ -75,7 +75,7 @@ class _PathJudge:
     entry fails without it.
     """
 
-    def __init__(self, tree: Followed, entries: list[_Entry]) -> None:
+    def __init__(self, tree: Followed, entries: list[_PathEntry]) -> None:
         self.tree, self.path, self.entries = tree, tree.path, entries
         self._risk = cache(self._risk_of_step)
         self._alphas = [tree.alpha or Fraction(0), *(each.alpha for each in entries)]
@@ -133,7 +133,7 @@ class _PathJudge:
     def _at(self, alpha: Exact) -> Step:
         return self.path.at(max(alpha, Fraction(0)))
 
-    def _before(self, following: _Entry | None) -> Step | None:
+    def _before(self, following: _PathEntry | None) -> Step | None:
         """The optimal tree just before the next entry can be due; None for T_max, below α = 0."""
         if following is None:
             return self.path[-1]
@@ -143,7 +143,7 @@ class _PathJudge:
         return self.path[step.index - 1] if step.alpha == end else step
 
     def _departure(
-        self, k: int, following: _Entry | None, smallest: Step, largest: Step | None
+        self, k: int, following: _PathEntry | None, smallest: Step, largest: Step | None
     ) -> _Departure | None:
         path, entry, most = self.path, self.entries[k], self.tree.n_leaves
         slack = self.slack[entry.alpha]
@@ -168,7 +168,7 @@ class _PathJudge:
             return "wrong-leaves", message, str(entry.leaves), str(most)
         return None
 
-    def _size_against(self, entry: _Entry, exact: Step) -> int:
+    def _size_against(self, entry: _PathEntry, exact: Step) -> int:
         """Above 0 if the entry's tree is the larger, by its leaves or else by its risk."""
         if entry.leaves is not None:
             return entry.leaves - exact.leaves
@@ -191,7 +191,7 @@ class _PathJudge:
         risk = self._risk(step.index) - step.alpha * (leaves - step.leaves)
         return risk, risk
 
-    def _closeness(self, k: int, following: _Entry | None, smallest: Step) -> Finding:
+    def _closeness(self, k: int, following: _PathEntry | None, smallest: Step) -> Finding:
         """Judge an entry that fits the path: are its numbers a step's own, or only near them?"""
         entry, precision = self.entries[k], self.tree.case.dialect.arithmetic
         opens = k == self.first and entry.alpha >= 0
@@ -241,7 +241,7 @@ def _slacks(tree: Followed, alphas: list[Exact]) -> dict[Exact, Fraction]:
     return slacks | dict.fromkeys(waiting, Fraction(0))
 
 
-def _too_early(path: Path, entry: _Entry, optimal: Step, due: Step | None) -> _Departure:
+def _too_early(path: Path, entry: _PathEntry, optimal: Step, due: Step | None) -> _Departure:
     """`optimal` is T(α) at the entry's α, and `due` the first step as small as the entry."""
     if due is None:
         message = f"An entry has {entry.size_text}, which no subtree of the path has."
@@ -254,7 +254,9 @@ def _too_early(path: Path, entry: _Entry, optimal: Step, due: Step | None) -> _D
     return "pruned-too-early", message, entry.alpha_text, exact_text(due.alpha)
 
 
-def _too_late(path: Path, entry: _Entry, following: _Entry | None, optimal: Step) -> _Departure:
+def _too_late(
+    path: Path, entry: _PathEntry, following: _PathEntry | None, optimal: Step
+) -> _Departure:
     if following is None:
         message = f"The path ends with {entry.size_text}, not with the root alone."
         return "pruned-too-late", message, entry.size_text, "1 leaf"
@@ -274,7 +276,7 @@ def _as_text(path: Path, alpha: Exact) -> str:
     return f"α = {brief_text(alpha, 5)}{cp}".replace("= ≈", "≈ ")
 
 
-def _consequence(path: Path, entry: _Entry, since: Exact, until: Exact, optimal: Step) -> str:
+def _consequence(path: Path, entry: _PathEntry, since: Exact, until: Exact, optimal: Step) -> str:
     root = path.risks[0]
     if entry.leaves is None or not root or not 0 <= since < until:
         return ""

@@ -44,7 +44,7 @@ _MOST_VISITS = 2_000
 def rule_costs(tree: Followed) -> list[RuleCost]:
     if structs.replace(tree.case.dialect, **_PLAIN) == tree.case.dialect:
         return []
-    found = sorted(_Costs(tree).of_nodes(), key=lambda each: each.node)
+    found = sorted(_CostFinder(tree).of_nodes(), key=lambda each: each.node)
     costly = {(each.key, each.node) for each in found if each.cost}
 
     def is_nested(own: RuleCost) -> bool:
@@ -53,7 +53,7 @@ def rule_costs(tree: Followed) -> list[RuleCost]:
     return [replace(each, is_nested=is_nested(each)) for each in found]
 
 
-class _Costs:
+class _CostFinder:
     def __init__(self, tree: Followed) -> None:
         self.tree, self.case = tree, tree.case
 

@@ -88,14 +88,14 @@ def _judge_tree(
     return list(map(with_typos, results)), summary
 
 
-class _Outcome(NamedTuple):
+class _Judged(NamedTuple):
     results: list[Result]
     tree: RiskTree | None
     guessed: Mapping[str, str]
     """What had to be guessed about the table, for the report."""
 
 
-def _judge_on_rows(listed: Listed, assumed: Assumptions, source: Source) -> _Outcome:
+def _judge_on_rows(listed: Listed, assumed: Assumptions, source: Source) -> _Judged:
     """The outcome under the first view of the table in which nothing is wrong, or the closest."""
     data = source.data(listed.task, bool(listed.program.drops_rows))
     table, rows = table_as_seen(listed, data.table)
@@ -137,7 +137,7 @@ def _judge_view(
     counts: dict[str, int],
     folds: Sequence[Any] | None,
     view: TableView,
-) -> _Outcome:
+) -> _Judged:
     sample = Sample(view.table, assumed.settings)
     # refcart drops the rows of weight 0, whatever the program does with them.
     dialect = structs.replace(listed.program.dialect, zero_weight="drop")
@@ -155,9 +155,7 @@ def _judge_view(
         results, tree, of_table = [], None, _cp_table_alone(listed, sample, assumed.counts_rows)
     if folds:
         of_table = with_folds(Followed(case, listed.document), listed, of_table)
-    return _Outcome(
-        [*results, *of_table, *tree_results(listed, counts, visits)], tree, view.assumed
-    )
+    return _Judged([*results, *of_table, *tree_results(listed, counts, visits)], tree, view.assumed)
 
 
 def _exact_risks(listed: Listed, visits: Sequence[Visit]) -> RiskTree | None:
@@ -172,8 +170,8 @@ def _exact_risks(listed: Listed, visits: Sequence[Visit]) -> RiskTree | None:
 def _cp_table_alone(listed: Listed, sample: Sample, counts_rows: bool) -> list[Result]:
     """The output of printcp without its tree, against each lawful tree of the rows."""
 
-    def against(tree: RiskTree | None) -> _Outcome:
-        return _Outcome(list(cp_results(listed, tree, sample.table.n_rows, counts_rows)), tree, {})
+    def against(tree: RiskTree | None) -> _Judged:
+        return _Judged(list(cp_results(listed, tree, sample.table.n_rows, counts_rows)), tree, {})
 
     alone = against(None).results
     if not alone or any(is_missing(cells).any() for cells in sample.table.X):
@@ -186,7 +184,7 @@ def _cp_table_alone(listed: Listed, sample: Sample, counts_rows: bool) -> list[R
     return [r if ties.covers_all or r.subject in sure else doubted(r, reason) for r in closest]
 
 
-def _closest(outcomes: Iterable[_Outcome]) -> _Outcome:
+def _closest(outcomes: Iterable[_Judged]) -> _Judged:
     """The first outcome with the fewest unexplained results. One that has none ends the search."""
     tried = []
     for outcome in outcomes:
