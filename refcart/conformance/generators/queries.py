@@ -104,7 +104,7 @@ def prediction_queries(trees: LawfulTrees, problem: Problem, with_missing: bool)
     moves = list(trees.reference_moves(most))
     aimed = evenly_spaced(moves, _MOST_CUTS)
     tied = [other for move in aimed for other in trees.moves(move.at) if other not in (move, None)]
-    cuts = [_Cut(move, X) for move in (*aimed, *evenly_spaced(tied, _MOST_TIED_CUTS)) if move]
+    cuts = [_CutQueries(m, X) for m in (*aimed, *evenly_spaced(tied, _MOST_TIED_CUTS)) if m]
     beside = (row for move in moves for row in _rows_beside(move))
     rows = [X[row] for row in sorted({*beside, *evenly_spaced(range(len(X)), _MOST_ROWS)})]
     others = chain(
@@ -142,7 +142,7 @@ def _rows_beside(move: Move) -> list[int]:
     return [int(low[below.argmin()]), int(high[above.argmin()])]
 
 
-class _Cut:
+class _CutQueries:
     """Queries that reach one split."""
 
     def __init__(self, move: Move, X: list[Query]) -> None:

@@ -15,7 +15,7 @@ Between: TypeAlias = Callable[[int, int], int]
 """Draws an integer in a closed range: a seeded `Random.randint`, or a draw from Hypothesis."""
 
 
-class Source:
+class CaseSource:
     """The part that small cases and the ladders' cases have in common."""
 
     def __init__(self, capabilities: Capabilities, criterion: str, number: int) -> None:
@@ -42,7 +42,7 @@ class Source:
         )
 
 
-class RandomSource(Source):
+class RandomSource(CaseSource):
     """The source of a small case. Every draw goes through `between`."""
 
     def __init__(

@@ -33,7 +33,7 @@ def generated_outcomes(
 ) -> Iterator[Iterator[Outcome]]:
     """The outcomes of the generated cases. The clock and any other processes start on entry."""
     deadline = time.time() + (plan.seconds or math.inf)
-    here = _Runner(connection, replace(plan, stored=()), deadline)
+    here = _BatchRunner(connection, replace(plan, stored=()), deadline)
     elsewhere = replace(here, connection=copy(connection))
     every = _batches(plan.generated(connection.capabilities))
     batches = takewhile(lambda _: time.time() < deadline, every)
@@ -50,7 +50,7 @@ def generated_outcomes(
 
 
 @dataclass(frozen=True)
-class _Runner:
+class _BatchRunner:
     """Runs batches on one copy of the adapter."""
 
     connection: Connection
@@ -101,7 +101,7 @@ def _batches(planned_cases: Iterable[PlannedCase]) -> Iterator[_Batch]:
 
 
 def _on_a_cluster(
-    runner: _Runner, workers: Workers, batches: Iterator[_Batch]
+    runner: _BatchRunner, workers: Workers, batches: Iterator[_Batch]
 ) -> Generator[Outcome, None, None]:
     tasks = iter(lambda: list(islice(batches, _BATCHES_PER_TASK)), [])
     while due := list(islice(tasks, _TASKS_PER_ROUND)):

@@ -10,7 +10,7 @@ from refcart.conformance.results.examples import example_of, with_answers
 from refcart.conformance.results.verification import FindingGroup, FindingKind
 from refcart.conformance.running.predicting import NO_LAWFUL_TREE
 from refcart.conformance.running.recheck import recheck
-from refcart.conformance.running.totals import STARTS, Occurrence, Occurrences, Totals
+from refcart.conformance.running.totals import STARTS, Occurrence, Occurrences, RunTotals
 from refcart.conformance.shrinking.shrinker import Shrinker, Smallest
 from refcart.conformance.shrinking.traits import Traits
 from refcart.parallel import Progress
@@ -23,7 +23,7 @@ _FIRST_CAUSES = ("node.", "impurity.", "split.")
 
 
 def finding_groups(
-    connection: Connection, totals: Totals, progress: Progress
+    connection: Connection, totals: RunTotals, progress: Progress
 ) -> list[FindingGroup]:
     plan = totals.plan
     deadline = time.time() + (plan.seconds or math.inf) * _SHRINKING_SHARE
@@ -40,7 +40,7 @@ def finding_groups(
     return groups
 
 
-def _worst_first(totals: Totals) -> list[FindingKind]:
+def _worst_first(totals: RunTotals) -> list[FindingKind]:
     def order(kind: FindingKind) -> tuple[object, ...]:
         seen = totals.kinds[kind]
         lesser = not seen.fails, not seen.in_baseline, kind.status != "wrong", bool(kind.known)
@@ -82,7 +82,7 @@ def _causes(
 
 
 def _group(
-    totals: Totals, kind: FindingKind, smallest: Smallest, members: list[Occurrence]
+    totals: RunTotals, kind: FindingKind, smallest: Smallest, members: list[Occurrence]
 ) -> FindingGroup:
     seen, judgement = totals.kinds[kind], smallest.best
     finding = judgement.findings(kind.is_minor)[kind]

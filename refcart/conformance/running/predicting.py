@@ -76,7 +76,9 @@ class UnseenTree:
         if result.witness is None or not result.witness.answer.predictions:
             return _without_tree(reply, Finding(RULE, "unchecked", "search-cut-short", _UNDECIDED))
         answer, report = result.witness
-        report.noted = [_of_a_witness(finding) for finding in report.noted]
+        for index, finding in enumerate(report.noted):
+            if finding.verdict == "harmful":
+                report.noted[index] = replace(finding, message=_HARM + finding.message)
         if not report.counts["unchecked"]:
             note(report, [passed(RULE)])
         answer.predictions, answer.probabilities = reply.predictions, reply.probabilities
@@ -98,8 +100,3 @@ class UnseenTree:
 def _without_tree(reply: Answer, finding: Finding) -> Witness:
     note(report := Report(), [finding])
     return Witness(reply, report)
-
-
-def _of_a_witness(finding: Finding) -> Finding:
-    is_harm = finding.verdict == "harmful"
-    return replace(finding, message=_HARM + finding.message) if is_harm else finding

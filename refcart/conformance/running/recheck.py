@@ -59,16 +59,16 @@ def claims_of(finding: Finding, judgement: Judgement) -> _Claims:
         return  # The reference does not know where growth stopped [dialect.cp-stop].
     grown = "unpruned" if judgement.answer.unpruned else "tree"
     if finding.rule in ("prune.weakest-link", "prune.risk"):
-        tree = _Tree(judgement.followed(grown))
+        tree = _Rebuilt(judgement.followed(grown))
         path = pruning.pruning_path(tree.problem, tree.nodes)
         yield from _path_claims(finding, judgement.answer.path or [], path)
     elif finding.node is not None:
-        tree = _Tree(judgement.followed(finding.tree))
+        tree = _Rebuilt(judgement.followed(finding.tree))
         position = tree.positions[finding.node]
         is_early = finding.rule.startswith("stop.") and not tree.nodes[position].split
         was_pruned = is_early and tree.is_pruned and finding.cause != "wrong-reason"
         if finding.rule == "prune.subtree" or was_pruned:
-            unpruned = _Tree(judgement.followed(grown))
+            unpruned = _Rebuilt(judgement.followed(grown))
             yield from _pruning_claims(finding, tree, unpruned, position)
         elif finding.rule.startswith(("stop.", "grow.")):
             yield from _stop_claims(finding, tree, position)
@@ -82,7 +82,7 @@ def claims_of(finding: Finding, judgement: Judgement) -> _Claims:
             yield from _number_claims(finding, tree.problem, tree.nodes[position].rows)
 
 
-class _Tree:
+class _Rebuilt:
     """The library's tree in the reference's form. The reference sends the rows down it afresh."""
 
     def __init__(self, followed: Followed) -> None:
@@ -157,7 +157,7 @@ class _Tree:
         return stops - ({"min_samples_split"} if self.counts_dropped_rows else set())
 
 
-def _split_claims(finding: Finding, tree: _Tree, position: str) -> _Claims:
+def _split_claims(finding: Finding, tree: _Rebuilt, position: str) -> _Claims:
     problem, t, (split,) = tree.problem, tree.nodes[position].rows, tree.chosen(position)
     if finding.cause == "empty-child" or (
         finding.cause == "small-child" and not tree.limits_otherwise
@@ -182,7 +182,7 @@ def _split_claims(finding: Finding, tree: _Tree, position: str) -> _Claims:
         yield _cost(finding, [splits.merit(problem, t, rival) - own for rival in rivals])
 
 
-def _missing_claims(finding: Finding, tree: _Tree, position: str) -> _Claims:
+def _missing_claims(finding: Finding, tree: _Rebuilt, position: str) -> _Claims:
     t, own, _ = tree.nodes[position]
     assert own is not None
     left, right = splits.divide(t, splits.as_scored(tree.problem, own))
@@ -201,7 +201,7 @@ def _missing_claims(finding: Finding, tree: _Tree, position: str) -> _Claims:
         yield "the surrogates are not the best ones, in order", listed != due
 
 
-def _stop_claims(finding: Finding, tree: _Tree, position: str) -> _Claims:
+def _stop_claims(finding: Finding, tree: _Rebuilt, position: str) -> _Claims:
     stop = finding.rule.removeprefix("stop.").replace("-", "_")
     if stop == "max_leaf_nodes":
         most = tree.problem.settings.max_leaf_nodes
@@ -217,7 +217,7 @@ def _stop_claims(finding: Finding, tree: _Tree, position: str) -> _Claims:
             yield _cost(finding, _costs_of_leaf(finding, tree, position))
 
 
-def _costs_of_leaf(finding: Finding, tree: _Tree, position: str) -> list[Exact]:
+def _costs_of_leaf(finding: Finding, tree: _Rebuilt, position: str) -> list[Exact]:
     if finding.rule == "grow.best-first":
         earlier = (tree.decreases(p)[0] for p, node in tree.nodes.items() if node.split)
         own = min(tree.decreases(position))
@@ -225,7 +225,7 @@ def _costs_of_leaf(finding: Finding, tree: _Tree, position: str) -> list[Exact]:
     return [_branch_gain(tree, position, finding.cost or Fraction(0))]
 
 
-def _branch_gain(tree: _Tree, position: str, enough: Exact) -> Exact:
+def _branch_gain(tree: _Rebuilt, position: str, enough: Exact) -> Exact:
     """The risk that best-first growth removes below a leaf, once that is `enough`."""
     problem, t = tree.problem, tree.nodes[position].rows
     gain: Exact = Fraction(0)
@@ -242,7 +242,7 @@ def _cost(finding: Finding, possible: list[Exact]) -> tuple[str, bool]:
     return f"the decision loses {exact_text(finding.cost or 0)}", finding.cost in possible
 
 
-def _pruning_claims(finding: Finding, tree: _Tree, unpruned: _Tree, position: str) -> _Claims:
+def _pruning_claims(finding: Finding, tree: _Rebuilt, unpruned: _Rebuilt, position: str) -> _Claims:
     """The audit may have pruned either `tree` or `unpruned`, so the claim may hold on either."""
     alpha, (t, split, _) = pruning.pruning_alpha(tree.problem) or Fraction(0), tree.nodes[position]
     claim = f"pruning at α = {exact_text(alpha)} makes the node {finding.exact}"

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from refcart.conformance.results.verification import FindingKind
-from refcart.conformance.running.totals import Totals, add_once
+from refcart.conformance.running.totals import RunTotals, add_once
 
 _BY_CHANCE = 5
 """Small counts of failures vary by about so many from seed to seed."""
 
 
-def fail_frequent_kinds(totals: Totals) -> list[str]:
+def fail_frequent_kinds(totals: RunTotals) -> list[str]:
     """Fail each kind that is far more common on new cases than it was [protocol.baseline-unseen].
 
     Returns a notice for each.
@@ -33,7 +33,7 @@ def fail_frequent_kinds(totals: Totals) -> list[str]:
     return notices
 
 
-def baseline_notices(totals: Totals) -> Iterator[str]:
+def baseline_notices(totals: RunTotals) -> Iterator[str]:
     baseline = totals.plan.baseline
     for kind, seen in totals.kinds.items():
         if (new := seen.failing["new"]) and baseline.entries(kind):
@@ -59,7 +59,7 @@ def baseline_notices(totals: Totals) -> Iterator[str]:
         )
 
 
-def now_passing(totals: Totals) -> Iterator[str]:
+def now_passing(totals: RunTotals) -> Iterator[str]:
     """Entries that nothing matched, and listed cases that no longer fail in that way."""
     plan, checked = totals.plan, [test for test in totals.tests.values() if test.checked]
     ran = {test.name for test in checked if test.source != "property"}

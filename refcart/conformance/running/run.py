@@ -8,7 +8,7 @@ from collections import Counter
 from refcart import __version__
 from refcart.auditing.results.findings import RANKED, worst
 from refcart.conformance.discovery.discover import discover
-from refcart.conformance.generators.random_source import Source
+from refcart.conformance.generators.random_source import CaseSource
 from refcart.conformance.protocol.connection import Connection
 from refcart.conformance.protocol.messages import AdapterError
 from refcart.conformance.results.examples import example_of
@@ -24,7 +24,7 @@ from refcart.conformance.running.regressions import (
     fail_frequent_kinds,
     now_passing,
 )
-from refcart.conformance.running.totals import Totals
+from refcart.conformance.running.totals import RunTotals
 from refcart.formats.files import FORMAT
 from refcart.parallel import SERIAL, Progress, Workers
 
@@ -33,7 +33,7 @@ _PLAIN_TARGETS = ((1, 1, 0, 0), (0, 1, 1, 1, 1, 1))
 
 def run(connection: Connection, plan: Plan, workers: Workers = SERIAL) -> Verification:
     """Run the plan's cases and gather the result. The connection is left open."""
-    totals = Totals(plan, connection.capabilities)
+    totals = RunTotals(plan, connection.capabilities)
     _vet(connection, totals)
     found = discover(connection) if plan.discovers else None
     if found:
@@ -77,11 +77,11 @@ def run(connection: Connection, plan: Plan, workers: Workers = SERIAL) -> Verifi
     return result
 
 
-def _vet(connection: Connection, totals: Totals) -> None:
+def _vet(connection: Connection, totals: RunTotals) -> None:
     """Raise AdapterError unless the adapter answers one of two plain tables [protocol.vetting]."""
     if connection.vetted:
         return
-    source = Source(connection.capabilities, connection.capabilities.criteria[0], 0)
+    source = CaseSource(connection.capabilities, connection.capabilities.criteria[0], 0)
     troubles = []
     for classes in _PLAIN_TARGETS:
         y = [k + (not source.classes) for k in classes]
@@ -98,7 +98,7 @@ def _vet(connection: Connection, totals: Totals) -> None:
     )
 
 
-def _run_cases(connection: Connection, totals: Totals, workers: Workers) -> None:
+def _run_cases(connection: Connection, totals: RunTotals, workers: Workers) -> None:
     plan, progress = totals.plan, workers.tell
     is_endless = plan.seconds and plan.examples is None
     planned_cases = () if is_endless else plan.generated(connection.capabilities)
@@ -120,7 +120,7 @@ def _run_cases(connection: Connection, totals: Totals, workers: Workers) -> None
         totals.count(name, "property", "not_run", left)
 
 
-def _run_stored(connection: Connection, totals: Totals, progress: Progress) -> None:
+def _run_stored(connection: Connection, totals: RunTotals, progress: Progress) -> None:
     plan = totals.plan
     for done, case in enumerate(plan.stored, start=1):
         if totals.stopped:
@@ -130,7 +130,7 @@ def _run_stored(connection: Connection, totals: Totals, progress: Progress) -> N
             progress("stored cases", done, len(plan.stored))
 
 
-def _specimen(connection: Connection, totals: Totals) -> Example | None:
+def _specimen(connection: Connection, totals: RunTotals) -> Example | None:
     """A case that passed, with its tree, for the report to show."""
     if totals.specimen is None or totals.specimen.problem is None or totals.stopped:
         return None

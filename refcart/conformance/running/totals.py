@@ -62,7 +62,7 @@ class Occurrences:
     """The few smallest cases for each `Traits.kind`. If any fail the run, only those are kept."""
 
 
-class Totals:
+class RunTotals:
     def __init__(self, plan: Plan, capabilities: Capabilities) -> None:
         self.plan = plan
         self.capabilities = capabilities

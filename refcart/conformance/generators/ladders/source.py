@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from refcart.conformance.generators.case_data import CaseData
-from refcart.conformance.generators.random_source import Source
+from refcart.conformance.generators.random_source import CaseSource
 from refcart.conformance.protocol.capabilities import Capabilities
 
 Array: TypeAlias = NDArray[Any]
 _Item = TypeVar("_Item")
 
 
-class LadderSource(Source):
+class LadderSource(CaseSource):
     """No seed depends on the size, so the same case can be built again at another size."""
 
     def __init__(
