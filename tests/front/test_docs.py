@@ -100,3 +100,23 @@ def test_every_link_between_pages_leads_somewhere():
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+def absent_from_the_project(text):
+    """The files, folders and classes that a page names in backticks, and that do not exist."""
+    tops = ("refcart", "tests", "spec", "docs", "golden", "site")
+    paths = [path for top in tops for path in (ROOT / top).rglob("*")]
+    ends = [path.as_posix() + "/" * path.is_dir() for path in (*paths, *ROOT.iterdir())]
+    source = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("refcart/**/*.py"))
+    files = re.findall(r"`([\w/]+(?:/|\.py|\.md))`", text)
+    classes = re.findall(r"`([A-Z]\w+)`", text)
+    return [name for name in files if not any(end.endswith(f"/{name}") for end in ends)] + [
+        name for name in classes if not re.search(rf"^(class )?{name}\b", source, re.MULTILINE)
+    ]
+
+
+def test_the_architecture_names_only_what_exists():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    assert absent_from_the_project(page) == []
+    stale = "`cart/gone.py`, `cart/fast/`, `gone/`, `Sample`, `Gone`"
+    assert absent_from_the_project(stale) == ["cart/gone.py", "gone/", "Gone"]

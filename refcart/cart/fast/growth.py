@@ -23,7 +23,7 @@ from refcart.exact import Exact, nearest_double
 
 def grow(sample: Sample) -> Tree:
     try:
-        return Tree.of(sample, _Growth(sample).nodes())
+        return Tree.of(sample, _LayerwiseGrowth(sample).nodes())
     except LimitError:
         if sample.settings.max_leaf_nodes is None:
             raise
@@ -31,7 +31,7 @@ def grow(sample: Sample) -> Tree:
     return plain.grow(sample)
 
 
-class _Growth:
+class _LayerwiseGrowth:
     """Nodes are numbered by depth. Within a depth, all left children come before all right ones."""
 
     def __init__(self, sample: Sample) -> None:
