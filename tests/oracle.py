@@ -403,6 +403,7 @@ class Oracle:
     def output_loss(self, row, leaf, o):
         kind, value = self.settings.get("cv_loss"), self.value(leaf.rows, o)
         if not self.classifies:
+            value += self.setting("base_score", 0)
             return abs(row.y[o] - value) if kind == "absolute" else (row.y[o] - value) ** 2
         truth = int(row.y[o])
         if kind != "class_probability":

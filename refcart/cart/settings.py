@@ -126,7 +126,7 @@ class Settings:
     class_weight: PerClass | Literal["balanced"] | None = _setting(
         None,
         _class_weight,
-        "A factor for each class's row weights; balanced makes the classes weigh the same.",
+        "A factor for each class's row weights; balanced evens out the classes' row counts.",
         "classification",
     )
     priors: PerClass | None = _setting(

@@ -103,7 +103,7 @@ def command(
         Path,
         typer.Argument(
             metavar="DATA",
-            help="A table, as for fit; or a claims file (.toml), whose tree is then pruned.",
+            help="A table, as for fit; or a claims file (.toml) with a tree to prune.",
         ),
     ],
     working: WorkingOptions,

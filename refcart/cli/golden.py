@@ -50,7 +50,10 @@ def command(
     check: Annotated[bool, typer.Option("--check", help="Compare, and write nothing.")] = False,
     root: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", help="Where golden/ and spec/ are (default: refcart)."),
+        typer.Option(
+            metavar="FOLDER",
+            help="The folder that holds golden/ and spec/. By default, refcart's own.",
+        ),
     ] = None,
     json: Json = False,
 ) -> int:

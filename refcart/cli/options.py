@@ -172,7 +172,7 @@ class FitSettingOptions(SettingOptions):
 
     @classmethod
     def parameters(cls) -> list[Parameter]:
-        help = "rpart or sklearn: use that library's default settings and its terms."
+        help = "rpart or sklearn: use that library's default settings, and its words in the output."
         return [_setting("like", "LIBRARY", help), *super().parameters()]
 
 

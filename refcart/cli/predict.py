@@ -45,7 +45,8 @@ def command(
         warn(f"Numbers are read with --decimal {reading.decimal} as they were for the fit.")
     cells, warnings = read_new_rows(data, model.columns, model.targets, file.form(reading), asked)
     warn(*warnings)
-    text = (_json if json else _csv)(model, leaves_reached(model, cells, len(cells[0])), shares)
+    write = _json if json or (output and output.suffix.lower() == ".json") else _csv
+    text = write(model, leaves_reached(model, cells, len(cells[0])), shares)
     if output is not None:
         write_whole(output, text)
     elif sys.stdout.isatty():

@@ -146,7 +146,7 @@ def output_loss(problem: Problem, leaf: list[Row], row: Row, output: Output) -> 
     """The loss of a held-out row in one output [select.loss]"""
     kind, y = problem.settings.cv_loss, row.y[output.position]
     if not output.classes:
-        error: Fraction = y - value(problem, leaf, output)
+        error: Fraction = y - problem.settings.base_score - value(problem, leaf, output)
         return abs(error) if kind == "absolute" else error**2
     if kind == "class_probability":
         p = shares(leaf, output, output.q)

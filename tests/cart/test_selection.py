@@ -1,5 +1,6 @@
 """Folds and cross-validation, against the spec's recipe and a scikit-learn loop."""
 
+from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
@@ -70,3 +71,17 @@ def test_risks_agree_with_a_scikit_learn_loop(criterion):
         variance = np.average((losses - risk) ** 2, weights=weights)
         assert float(row.risk) == pytest.approx(risk, rel=1e-12)
         assert float(row.se_squared) == pytest.approx(variance / weights.sum(), rel=1e-12)
+
+
+@pytest.mark.parametrize("fit", [refcart.fit, refcart.reference.fit])
+@pytest.mark.parametrize("base_score", [0, 105, -7])
+def test_a_held_out_row_is_predicted_by_the_base_score_and_the_value(fit, base_score):
+    """[select.loss]: with no penalty, b + value is the mean, whatever b is.
+
+    Left out, x = 4 falls on the threshold and goes left, and alone errs, by 10. The root errs by 6.
+    """
+    X, y = range(1, 7), [100, 100, 100, 110, 110, 110]
+    given = {"criterion": "second_order", "base_score": base_score}
+    selection = fit(X, y, folds="loo", **given).selection
+    assert [row.risk for row in selection.rows] == [Fraction(100, 6), 36]
+    assert fit(X, y, validation=(X, y), **given).selection.rows[0].risk == 0

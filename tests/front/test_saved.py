@@ -153,6 +153,11 @@ def test_predict_finds_columns_by_name(run, saved, file):
     assert document["probabilities"][1] == ["3/4", "1/4"]
 
 
+def test_predict_writes_json_to_a_json_file(run, saved, file, tmp_path):
+    run("predict", saved, file("gender,age\nfemale,over40\n"), "--output", tmp_path / "out.json")
+    assert json.loads((tmp_path / "out.json").read_text())["predictions"] == ["lt70"]
+
+
 def test_predict_by_place_for_a_tree_without_names(run, file, tmp_path):
     save(refcart.fit([[1, 0], [2, 0]], [["1/3", 0], [2, 1]]), tree := tmp_path / "tree.json")
     assert (

@@ -144,15 +144,15 @@ class Arithmetic:
     @cached_property
     def estimate_slacks(self) -> tuple[Fraction, Fraction]:
         """The errors of a held-out risk and of its SE² [bound.selection]."""
-        root, loss = self.root, self.sample.settings.held_out_loss
-        largest = {"squared": 4 * root.magnitude**2, "absolute": 2 * root.magnitude}.get(
-            loss, 2 * self.factors[1]
-        )
+        root, settings = self.root, self.sample.settings
+        loss = settings.held_out_loss
+        size = (root.magnitude + abs(settings.base_score)) * max(settings.learning_rate, 1)
+        largest = {"squared": 4 * size**2, "absolute": 2 * size}.get(loss, 2 * self.factors[1])
         if not largest:
             return _ZERO, _ZERO
         prediction = _ZERO if loss == "zero_one" else root.any_value_error
         underflow = root.underflow(root.lightest)
-        risk = largest * (2 * prediction / root.magnitude + 2 * root.g) + underflow
+        risk = largest * (2 * prediction / size + 2 * root.g) + underflow
         return risk, (4 * largest * risk + underflow) / self.root_weight + underflow
 
 

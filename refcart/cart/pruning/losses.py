@@ -33,7 +33,7 @@ def loss_sums(trained: Sample, predicted: Sequence[Any], held: Sample, rows: Row
     empty = trained.tally(rows[:0])
     parts = zip(trained.outputs(empty), held.outputs(held.tally(rows[:0])), strict=True)
     scaled = [
-        _number_losses(kind, own.target_unit, value, y)
+        _number_losses(kind, own.target_unit, trained.settings.base_score + value, y)
         if trained.table.task == "regression"
         else _class_losses(kind, criterion, value, y)
         for ((criterion, _), (own, _)), value, y in zip(parts, predicted, targets, strict=True)

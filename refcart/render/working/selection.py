@@ -54,9 +54,10 @@ def _method(choice: Choice, formulas: Formulas, risk: str) -> Iterator[Block]:
             "and predicts the rows of the fold."
         )
     prior = "q_y " if settings.priors is not None else ""
+    error = "y - b - m" if settings.base_score else "y - m"
     loss = {
-        "squared": "$e = (y - m)²$, for the prediction $m$",
-        "absolute": "$e = |y - m|$, for the prediction $m$",
+        "squared": f"$e = ({error})²$, for the prediction $m$",
+        "absolute": f"$e = |{error}|$, for the prediction $m$",
         "zero_one": f"$e = {prior.strip() or 1}$ if its label is wrong, and 0 if it is right",
         "class_probability": f"$e = {prior}Σ_k (y_k - p_k)²$, where $y_k$ is 1 for its class and "
         "0 for the rest",
