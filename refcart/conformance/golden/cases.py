@@ -1,5 +1,7 @@
 """The golden cases, as golden/README.md describes them."""
 
+from pathlib import Path
+
 from refcart.errors import InputError
 from refcart.formats.details import LinkStrength
 from refcart.formats.documents import Answer, Case, SplitDocument
@@ -25,9 +27,9 @@ class GoldenCase(Case, kw_only=True):
     surrogate_importances: list[str] | None = None
 
 
-def golden_cases() -> list[GoldenCase]:
+def golden_cases(folder: Path = CASES) -> list[GoldenCase]:
     """Every case, in order of name."""
-    paths = sorted(CASES.glob("*.json"), key=lambda path: path.stem)
+    paths = sorted(folder.glob("*.json"), key=lambda path: path.stem)
     if not paths:
-        raise InputError(f"There are no golden cases in {CASES}. `refcart golden` writes them.")
+        raise InputError(f"There are no golden cases in {folder}. `refcart golden` writes them.")
     return [read_document(path, GoldenCase) for path in paths]
