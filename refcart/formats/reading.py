@@ -1,10 +1,12 @@
 """From parsed documents to exact numbers, splits and tables."""
 
+import json
 import math
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from refcart.cart.pruning.path import Shape
@@ -43,7 +45,24 @@ def read_number(written: object) -> Exact | float:
 
 
 def parse_fit_document(data: bytes, source: str) -> FitDocument:
-    return read_fit_document(parse_json(data, source), source)
+    try:
+        # Decoding into NodeDocuments would drop `children`, which shows a multiway tree.
+        parsed = parse_json(data, source) if b'"children"' in data else _with_typed_nodes(data)
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        parsed = parse_json(data, source)  # It takes NaN too, and says what else is wrong.
+    return read_fit_document(parsed, source)
+
+
+def _with_typed_nodes(data: bytes | msgspec.Raw) -> dict[str, Any]:
+    """Parsed JSON whose nodes are NodeDocuments: dicts take three times the time and memory."""
+
+    def parsed(key: str, raw: msgspec.Raw) -> Any:
+        if key == "nodes":
+            return msgspec.json.decode(raw, type=list[NodeDocument])
+        return _with_typed_nodes(raw) if key in ("tree", "unpruned") else json.loads(bytes(raw))
+
+    parts = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+    return {key: parsed(key, raw) for key, raw in parts.items()}
 
 
 def read_fit_document(data: Any, source: str) -> FitDocument:
