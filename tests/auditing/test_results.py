@@ -178,3 +178,20 @@ def test_importances(kind, right, wrong):
 def test_predictions_follow_the_trees_own_questions(query, said, verdict):
     """[audit.predictions]"""
     assert audit(FULL, X, Y, answer=said, queries=[[query]]).verdict == verdict
+
+
+@pytest.mark.parametrize(("factor", "is_wrong"), [(1, False), (1.0001, True)])
+def test_a_held_out_risk_is_bounded_by_the_distance_from_the_base_score(factor, is_wrong):
+    """[bound.selection]: the penalty keeps every prediction far from the small targets."""
+    settings = {"criterion": "second_order", "base_score": 10**6, "reg_lambda": 7}
+    problem = {
+        "columns": [{"name": "x", "kind": "numeric"}],
+        "X": [[x] for x in range(6)],
+        "y": [0, 1, 0, 1, 1, 0],
+        "folds": [0, 1, 2] * 2,
+        "settings": settings,
+    }
+    table, answer = exact_answer(problem)
+    (row,) = answer["selection"]["rows"]
+    row["risk"] = float(Fraction(row["risk"])) * (1 + 2**-50) * factor
+    assert (audit_answer(table, answer).verdict == "wrong") == is_wrong

@@ -146,7 +146,9 @@ class Arithmetic:
         """The errors of a held-out risk and of its SE² [bound.selection]."""
         root, settings = self.root, self.sample.settings
         loss = settings.held_out_loss
-        size = (root.magnitude + abs(settings.base_score)) * max(settings.learning_rate, 1)
+        size = (root.magnitude + abs(settings.base_score)) * max(
+            settings.learning_rate, Fraction(1)
+        )
         largest = {"squared": 4 * size**2, "absolute": 2 * size}.get(loss, 2 * self.factors[1])
         if not largest:
             return _ZERO, _ZERO
