@@ -244,3 +244,17 @@ def test_adaboost(classes):
     assert "estimators_[2]" in {
         f.tree for f in refcart.audit(other, X, y).noted if f.verdict == "wrong"
     }
+
+
+def test_a_classifier_may_clear_all_its_inner_values_but_not_change_one():
+    """[boost.inner-value]"""
+    from sklearn.ensemble import GradientBoostingClassifier
+
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    y = X[:, 0] * X[:, 1] > 0
+    model = GradientBoostingClassifier(n_estimators=1, random_state=0).fit(X, y)
+    tree = model.estimators_[0, 0].tree_
+    tree.value[tree.children_left >= 0] = 0
+    assert refcart.audit(model, X, y).passed
+    tree.value[0] = 0.25
+    assert refcart.audit(model, X, y).verdict == "wrong"
