@@ -113,9 +113,12 @@ class Fit(Displayed):
         return deferred_importances(self.tree, "decrease")
 
     @cached_property
+    def _alpha(self) -> Exact | None:
+        return pruning_alpha(self.sample)
+
+    @cached_property
     def _tie_effects(self) -> TieEffects:
-        alpha = pruning_alpha(self.sample)
-        return TieEffects(self.unpruned, self._engine, pruning_step(self), alpha)
+        return TieEffects(self.unpruned, self._engine, pruning_step(self), self._alpha)
 
     def importances(
         self, kind: Literal["share", "decrease", "surrogate"] = "share"
@@ -166,8 +169,7 @@ def pruning_alpha(sample: Sample) -> Exact | None:
 
 def pruning_step(fit: Fit) -> Step | None:
     """The step of the path that the settings prune to, if they prune."""
-    alpha = pruning_alpha(fit.sample)
-    return None if alpha is None else fit.path.at(alpha)
+    return None if fit._alpha is None else fit.path.at(fit._alpha)
 
 
 def fit_table(

@@ -3,17 +3,15 @@
 from fractions import Fraction
 from typing import Any
 
-from refcart.errors import InputError, LimitError
+from refcart.errors import InputError, LimitError, located
 from refcart.exact.logs import Exact, LogSum
 from refcart.exact.rational import rational_text, to_rational
 from refcart.exact.text import parse_exact
 
 
 def any_number(name: str, value: Any) -> Fraction:
-    try:
+    with located(name):
         return to_rational(value)
-    except InputError as error:
-        raise type(error)(f"{name}: {error}") from None
 
 
 def positive_number(name: str, value: Any) -> Fraction:

@@ -66,8 +66,6 @@ class LibraryTraits:
     """It keeps only this many digits of a gain, and of an inner node's numbers."""
     scales_inner_values: bool = False
     """It multiplies an inner node's value by the learning rate, as it does a leaf's."""
-    clears_inner_values: bool = False
-    """It may set every inner node's value to 0, and so report none [boost.inner-value]."""
     root_is_zero: bool = False
     """A root's value is 0, even if it is a leaf."""
     omits_root_score: bool = False

@@ -193,8 +193,7 @@ def _of_trees(training: Training, model: Any) -> Training:
     )
     bins = [binning.at_midpoints(x, _LEAST_GAP) for x in training.X.T]
     bags = list(_bags(model, training.weights > 0)) if training.knows("rows") else None
-    traits = replace(training.traits, clears_inner_values=has_classes(model))
-    return replace(training, bins=bins, bags=bags, traits=traits)
+    return replace(training, bins=bins, bags=bags)
 
 
 def _bags(model: Any, has_weight: Flags) -> Iterator[Flags]:

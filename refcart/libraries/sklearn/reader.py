@@ -142,6 +142,10 @@ def _gradient_boosting(model: Any) -> Ensemble:
         for members in model.estimators_
         for output, member in enumerate(members)
     ]
+    for tree in trees if has_classes(model) else ():
+        # From release 1.10 these are all set to 0, and so report nothing [boost.inner-value].
+        if not tree.value[inner := tree.left >= 0].any():
+            tree.value[inner] = np.nan
     return _ensemble(model, trees, base, trees_per_round=base.size, **_link(model))
 
 

@@ -179,9 +179,7 @@ class InnerValueCheck(_ValueCheck):
     def reported(self) -> Any:
         stored = self.tree.stored
         values = stored.value[:, 0] if stored.unscaled is None else stored.unscaled
-        inner = values[self.nodes()]
-        are_cleared = self.tree.traits.clears_inner_values and not inner.any()
-        return None if are_cleared or np.isnan(inner).all() else values
+        return None if np.isnan(values[self.nodes()]).all() else values
 
     def nodes(self) -> Indices:
         return super().nodes()[int(self.tree.traits.root_is_zero) :]
